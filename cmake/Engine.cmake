@@ -1,0 +1,74 @@
+# The engines and biases, which know nothing of LAMMPS.
+# Defines GPUCOORD_ENGINE_OBJECTS and GPUCOORD_ENGINE_LIBRARIES.
+
+# The settings of every target that has sources of ours.
+function(gpucoord_configure target)
+  target_include_directories(${target} PRIVATE "${GPUCOORD_SOURCE_DIR}")
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(NOT CMAKE_CXX_STANDARD OR CMAKE_CXX_STANDARD LESS 17)
+    set_target_properties(${target} PROPERTIES CXX_STANDARD 17)
+  endif()
+  # Fast-math would break the rounding of images and the checks for NaN.
+  set(options -Wall -Wextra -fno-fast-math -fno-math-errno)
+  if(GPUCOORD_WERROR)
+    list(APPEND options -Werror)
+  endif()
+  if(GPUCOORD_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    list(APPEND options ${sanitizers} -g1 -O1)
+    target_link_options(${target} PRIVATE ${sanitizers})
+  endif()
+  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    list(APPEND options --host-only)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+endfunction()
+
+function(gpucoord_configure_cuda target)
+  set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_ARCHITECTURES "${GPUCOORD_ARCHITECTURES}")
+  set(options --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
+  if(GPUCOORD_WERROR)
+    list(APPEND options --Werror=all-warnings)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${options}>")
+endfunction()
+
+function(gpucoord_engine_part target)
+  add_library(${target} OBJECT ${ARGN})
+  gpucoord_configure(${target})
+  set(GPUCOORD_ENGINE_OBJECTS ${GPUCOORD_ENGINE_OBJECTS} $<TARGET_OBJECTS:${target}> PARENT_SCOPE)
+endfunction()
+
+set(GPUCOORD_ENGINE_OBJECTS)
+set(GPUCOORD_ENGINE_LIBRARIES ${CMAKE_DL_LIBS})
+
+file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/core/*.cpp"
+     "${GPUCOORD_SOURCE_DIR}/bias/*.cpp" "${GPUCOORD_SOURCE_DIR}/host/*.cpp")
+gpucoord_engine_part(gpucoord_host ${gpucoord_sources})
+
+if(BUILD_OMP)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  target_link_libraries(gpucoord_host PRIVATE OpenMP::OpenMP_CXX)
+  list(APPEND GPUCOORD_ENGINE_LIBRARIES ${OpenMP_CXX_LIBRARIES})
+endif()
+
+# The kernels again for newer CPUs. host/engine.cpp picks among them at run time.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
+  gpucoord_engine_part(gpucoord_avx2 "${GPUCOORD_SOURCE_DIR}/host/kernels.cpp")
+  gpucoord_engine_part(gpucoord_avx512 "${GPUCOORD_SOURCE_DIR}/host/kernels.cpp")
+  target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
+  target_compile_options(gpucoord_avx512 PRIVATE -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq
+                         -mavx512vl -mfma -mbmi -mprefer-vector-width=512 -ffp-contract=fast)
+endif()
+
+if(GPUCOORD_HAS_CUDA)
+  file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/cuda/*.cu")
+  gpucoord_engine_part(gpucoord_cuda ${gpucoord_sources})
+  gpucoord_configure_cuda(gpucoord_cuda)
+  # The static runtime needs no driver until it is used, so the same binary runs without a GPU.
+  find_library(GPUCOORD_CUDART cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+  list(APPEND GPUCOORD_ENGINE_LIBRARIES ${GPUCOORD_CUDART} ${CMAKE_DL_LIBS} rt pthread)
+else()
+  gpucoord_engine_part(gpucoord_cuda "${GPUCOORD_SOURCE_DIR}/cuda/absent.cpp")
+endif()

@@ -1,0 +1,54 @@
+#include "core/failure.h"
+
+#include <atomic>
+#include <iomanip>
+#include <sstream>
+
+namespace gpucoord {
+namespace {
+
+std::atomic<long> passes_left{-1};
+std::atomic<long> allocations_made{0};
+std::atomic<long> allocations_live{0};
+
+} // namespace
+
+std::string format_number(double value)
+{
+  std::ostringstream text;
+  text << value;
+  return text.str();
+}
+
+std::string format_bytes(double bytes)
+{
+  const char *unit = "bytes";
+  for (const char *larger : {"kB", "MB", "GB", "TB"}) {
+    if (bytes < 999.5) break;
+    bytes /= 1000;
+    unit = larger;
+  }
+  std::ostringstream text;
+  text << std::setprecision(3) << bytes << ' ' << unit;
+  return text.str();
+}
+
+void failure_point(const char *action)
+{
+  if (passes_left.load(std::memory_order_relaxed) >= 0 && passes_left-- == 0)
+    throw Failure(std::string("injected failure in ") + action);
+}
+
+bool inject_failure(long passes) { return passes_left.exchange(passes) >= 0; }
+
+void note_allocation()
+{
+  ++allocations_made;
+  ++allocations_live;
+}
+
+void note_release() noexcept { --allocations_live; }
+
+AllocationCounts allocation_counts() { return {allocations_made, allocations_live}; }
+
+} // namespace gpucoord

@@ -1,0 +1,35 @@
+// How the package reports errors, and the hooks with which tests provoke them.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace gpucoord {
+
+// Its text is for the user. The LAMMPS layer adds the command's name.
+class Failure : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+std::string format_number(double value);
+std::string format_bytes(double bytes);
+
+// Every allocation and launch passes through here first.
+void failure_point(const char *action);
+
+// Makes the failure point after the next `passes` throw, once. A negative number disarms it.
+// Returns whether an earlier injection was still pending.
+bool inject_failure(long passes);
+
+struct AllocationCounts {
+  long made;
+  long live;
+};
+
+void note_allocation();
+void note_release() noexcept;
+AllocationCounts allocation_counts();
+
+} // namespace gpucoord

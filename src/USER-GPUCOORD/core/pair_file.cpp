@@ -1,0 +1,153 @@
+#include "core/pair_file.h"
+
+#include "core/failure.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <numeric>
+#include <optional>
+#include <string_view>
+
+namespace gpucoord {
+namespace {
+
+struct PairLine {
+  std::int64_t id[2];
+  long line;
+};
+
+[[noreturn]] void reject(const std::string &file, long line, const std::string &problem)
+{
+  throw Failure("pairs file " + file + ", line " + std::to_string(line) + ": " + problem);
+}
+
+void split(std::string_view line, std::vector<std::string_view> &fields)
+{
+  constexpr std::string_view separators = " \t,;\"";
+  fields.clear();
+  for (std::size_t start = line.find_first_not_of(separators); start != std::string_view::npos;) {
+    const std::size_t end = line.find_first_of(separators, start);
+    fields.push_back(line.substr(start, end - start));
+    start = line.find_first_not_of(separators, end);
+  }
+}
+
+// Takes "12.0" and NumPy's default "1.2e+01" too.
+std::optional<std::int64_t> to_id(std::string_view field)
+{
+  double value = 0;
+  const char *end = field.data() + field.size();
+  const auto parsed = std::from_chars(field.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end || !(value >= 1 && value < 9e15)) return {};
+  const auto id = static_cast<std::int64_t>(value);
+  return static_cast<double>(id) == value ? std::optional(id) : std::nullopt;
+}
+
+bool starts_like_a_number(std::string_view field)
+{
+  return std::string_view("0123456789+-.").find(field[0]) != std::string_view::npos;
+}
+
+std::vector<PairLine> parse(std::string_view text, const std::string &file)
+{
+  if (text.find('\0') != std::string_view::npos)
+    throw Failure("pairs file " + file + " is binary or UTF-16: save it as UTF-8 text");
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text.substr(0, byte_order_mark.size()) == byte_order_mark)
+    text.remove_prefix(byte_order_mark.size());
+
+  std::vector<PairLine> pairs;
+  std::vector<std::string_view> fields;
+  for (long number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.substr(0, 2) == "\r\n" ? 2 : std::min<std::size_t>(1, text.size()));
+    split(line.substr(0, line.find('#')), fields);
+    if (fields.empty()) continue;
+    // A line with any number may be a mistyped pair, and is never passed over as a header.
+    if (pairs.empty() && std::none_of(fields.begin(), fields.end(), starts_like_a_number)) continue;
+
+    const std::optional<std::int64_t> first = to_id(fields.front());
+    const std::optional<std::int64_t> second = to_id(fields.back());
+    if (fields.size() != 2 || !first || !second)
+      reject(file, number, "expected two atom IDs, found '" + std::string(line.substr(0, 80)) + "'");
+    if (*first == *second)
+      reject(file, number, "atom " + std::to_string(*first) + " is paired with itself");
+    pairs.push_back({{*first, *second}, number});
+  }
+  if (pairs.empty()) throw Failure("pairs file " + file + " lists no pairs");
+  return pairs;
+}
+
+// The ends of all pairs, numbered 2 * pair + side, in the order of their atom IDs. A radix sort,
+// which is linear and keeps the file's order for each atom.
+std::vector<std::size_t> ends_by_id(const std::vector<PairLine> &pairs)
+{
+  constexpr int digit_bits = 11;
+  constexpr std::size_t digits = std::size_t{1} << digit_bits;
+  std::vector<std::size_t> ends(2 * pairs.size());
+  std::vector<std::size_t> sorted(ends.size());
+  std::iota(ends.begin(), ends.end(), 0);
+  std::int64_t largest = 0;
+  for (const PairLine &pair : pairs) largest = std::max({largest, pair.id[0], pair.id[1]});
+  for (int shift = 0; largest >> shift != 0; shift += digit_bits) {
+    const auto digit = [&](std::size_t end) { return (pairs[end / 2].id[end % 2] >> shift) % digits; };
+    std::vector<std::size_t> next(digits + 1);
+    for (std::size_t end = 0; end < ends.size(); ++end) ++next[digit(end) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    for (const std::size_t end : ends) sorted[next[digit(end)]++] = end;
+    ends.swap(sorted);
+  }
+  return ends;
+}
+
+} // namespace
+
+PairList read_pairs(std::istream &text, const std::string &file)
+{
+  const std::vector<PairLine> pairs = parse(std::string(std::istreambuf_iterator<char>(text), {}), file);
+  const std::vector<std::size_t> ends = ends_by_id(pairs);
+
+  PairList list;
+  list.file = file;
+  std::vector<int> atom_of_end(ends.size());
+  for (std::size_t k = 0; k < ends.size(); ++k) {
+    const PairLine &pair = pairs[ends[k] / 2];
+    if (list.ids.empty() || list.ids.back() != pair.id[ends[k] % 2]) {
+      list.ids.push_back(pair.id[ends[k] % 2]);
+      list.first_line.push_back(pair.line);
+      list.first.push_back(static_cast<std::int64_t>(k));
+    }
+    atom_of_end[ends[k]] = static_cast<int>(list.ids.size() - 1);
+  }
+  list.first.push_back(static_cast<std::int64_t>(ends.size()));
+
+  // Where each atom was last entered as a partner: within the current atom's run, it is a repeat.
+  std::vector<std::int64_t> entered(list.ids.size(), -1);
+  for (const std::size_t end : ends) {
+    const int partner = atom_of_end[end ^ 1U];
+    if (entered[partner] >= list.first[atom_of_end[end]]) {
+      const PairLine &pair = pairs[end / 2];
+      reject(file, pair.line,
+             "the pair " + std::to_string(pair.id[0]) + " " + std::to_string(pair.id[1]) +
+                 " repeats line " + std::to_string(pairs[ends[entered[partner]] / 2].line));
+    }
+    entered[partner] = static_cast<std::int64_t>(list.partner.size());
+    list.partner.push_back(partner);
+  }
+  return list;
+}
+
+PairList read_pair_file(const std::string &file)
+{
+  std::ifstream text(file, std::ios::binary);
+  text.peek(); // A directory opens, and fails only here.
+  if (text.fail()) throw Failure("can't read pairs file " + file + ": " + std::strerror(errno));
+  return read_pairs(text, file);
+}
+
+} // namespace gpucoord

@@ -1,0 +1,66 @@
+// What lets one piece of arithmetic serve scalars, SIMD vectors and CUDA threads.
+#pragma once
+
+#include <cmath>
+
+// Always inlined: the host kernels are compiled once for each instruction set, and an out-of-line
+// copy from one of them could be picked by the linker for all.
+#define GPUCOORD_HOST_INLINE inline __attribute__((always_inline))
+#ifdef __CUDACC__
+#define GPUCOORD_INLINE __host__ __device__ __forceinline__
+#else
+#define GPUCOORD_INLINE GPUCOORD_HOST_INLINE
+#endif
+
+namespace gpucoord {
+
+// The operations that C++ has no common spelling for. host/simd.h adds the vector types.
+template <class V> struct Lanes {
+  using Scalar = V;
+  static constexpr int width = 1;
+
+  static GPUCOORD_INLINE V sqrt(V a) { return std::sqrt(a); }
+  static GPUCOORD_INLINE V round(V a) { return std::rint(a); }
+  static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
+  static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
+
+  // For finite, normal arguments only: the device skips the special cases of a full division.
+  static GPUCOORD_INLINE V reciprocal(V a)
+  {
+#ifdef __CUDA_ARCH__
+    V guess;
+    if constexpr (sizeof(V) == sizeof(float)) {
+      asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(a));
+      return guess;
+    } else {
+      // One cubic step takes the hardware's 20 bits to 53.
+      asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a));
+      const V residual = 1 - a * guess;
+      return guess + guess * (residual + residual * residual);
+    }
+#else
+    return 1 / a;
+#endif
+  }
+};
+
+template <class V, class T> GPUCOORD_INLINE V splat(T value)
+{
+  return static_cast<typename Lanes<V>::Scalar>(value) - V{};
+}
+
+template <class T> GPUCOORD_INLINE T lesser(T a, T b) { return b < a ? b : a; }
+template <class T> GPUCOORD_INLINE T greater(T a, T b) { return a < b ? b : a; }
+template <class T> GPUCOORD_INLINE constexpr T ceil_div(T a, T b) { return (a + b - 1) / b; }
+
+template <class V> GPUCOORD_INLINE V integer_power(V base, int exponent)
+{
+  V result = (exponent & 1) != 0 ? base : splat<V>(1);
+  for (exponent >>= 1; exponent != 0; exponent >>= 1) {
+    base *= base;
+    if ((exponent & 1) != 0) result *= base;
+  }
+  return result;
+}
+
+} // namespace gpucoord

@@ -1,0 +1,40 @@
+#include "core/switching.h"
+
+#include "core/failure.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+
+double Switch::reach() const { return cutoff / std::min({metric.x, metric.y, metric.z}); }
+
+double Switch::cutoff_for(double tolerance) const
+{
+  const auto above = [&](double x) { return shape.at(x, true).value > tolerance; };
+  double inside = 0;
+  double outside = 1;
+  while (above(outside)) {
+    inside = outside;
+    outside *= 2;
+    if (outside > 1e100) return no_cutoff;
+  }
+  for (double middle = (inside + outside) / 2; inside < middle && middle < outside;) {
+    (above(middle) ? inside : outside) = middle;
+    middle = (inside + outside) / 2;
+  }
+  return d0 + r0 * outside;
+}
+
+void Switch::cut(double at, bool stretch)
+{
+  cutoff = shape.ends_at_one() ? std::min(at, d0 + r0) : at;
+  if (!stretch || cutoff == no_cutoff || cutoff < at) return;
+  floor = cutoff > d0 ? shape.at((cutoff - d0) / r0, true).value : 1;
+  // Any closer, and the stretch would magnify rounding errors past the promised 1e-9.
+  if (floor > 1 - 1e-6)
+    throw Failure("the switching function is still 1 at the cutoff, so it can't be stretched: "
+                  "raise the cutoff or use 'stretch no'");
+  gain = 1 / (1 - floor);
+}
+
+} // namespace gpucoord

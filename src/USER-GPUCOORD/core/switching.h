@@ -1,0 +1,117 @@
+// The switching functions. To add one, give it a kind, a name and a formula here.
+#pragma once
+
+#include "core/rational.h"
+#include "core/vec3.h"
+
+#include <cstdint>
+#include <limits>
+
+namespace gpucoord {
+
+enum class SwitchKind : std::uint8_t { rational, exp, gaussian, tanh, smap, cosinus, cubic };
+
+// In the order of SwitchKind.
+constexpr const char *switch_names[] = {"rational", "exp",     "gaussian", "tanh",
+                                        "smap",     "cosinus", "cubic"};
+
+// s(x), before any cutoff.
+template <class T> struct Shape {
+  SwitchKind kind = SwitchKind::rational;
+  int n = 6;
+  int m = 12;
+  T a = 0;
+  T b = 0;
+  T log_smap_factor = 0; // log(2^(a/b) - 1)
+
+  // These reach zero at x = 1 and need no cutoff to be short-ranged.
+  [[nodiscard]] bool ends_at_one() const
+  {
+    return kind == SwitchKind::cosinus || kind == SwitchKind::cubic;
+  }
+
+  // For x > 0. Lanes that are not `wanted` may hold anything afterwards.
+  template <class V, class Mask> [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V x, Mask wanted) const
+  {
+    if (kind == SwitchKind::rational) {
+      const RationalValue<V> q = rational(x, n, m);
+      return {q.value, q.slope};
+    }
+    if (kind == SwitchKind::cubic) {
+      const V rest = greater(1 - x, V{});
+      return {rest * rest * (1 + 2 * x), -6 * x * rest};
+    }
+    const V flag = wanted ? splat<V>(1) : V{};
+    ValueAndSlope<V> result{};
+    for (int lane = 0; lane < Lanes<V>::width; ++lane) {
+      if (Lanes<V>::get(flag, lane) == 0) continue;
+      const ValueAndSlope<T> one = transcendental(*this, Lanes<V>::get(x, lane));
+      Lanes<V>::set(result.value, lane, one.value);
+      Lanes<V>::set(result.slope, lane, one.slope);
+    }
+    return result;
+  }
+};
+
+// Out of line on the device, where a copy for each unrolled pair would spill registers.
+template <class T>
+#ifdef __CUDA_ARCH__
+__host__ __device__ __noinline__
+#else
+GPUCOORD_INLINE
+#endif
+    ValueAndSlope<T> transcendental(Shape<T> shape, T x)
+{
+  switch (shape.kind) {
+    case SwitchKind::exp: {
+      const T s = std::exp(-x);
+      return {s, -s};
+    }
+    case SwitchKind::gaussian: {
+      const T s = std::exp(-x * x / 2);
+      return {s, -x * s};
+    }
+    case SwitchKind::tanh: {
+      const T decay = std::exp(-2 * x);
+      const T s = 2 * decay / (1 + decay);
+      return {s, -s * (2 - s)};
+    }
+    case SwitchKind::smap: {
+      // In logarithms, since both the factor and x^a overflow at large powers.
+      const T log_term = shape.log_smap_factor + shape.a * std::log(x);
+      const T small = std::exp(log_term > 0 ? -log_term : log_term);
+      const T s = std::exp(-shape.b / shape.a * (greater(log_term, T(0)) + std::log1p(small)));
+      return {s, -shape.b * s / x * (log_term > 0 ? 1 : small) / (1 + small)};
+    }
+    case SwitchKind::cosinus: {
+      if (x >= 1) return {0, 0};
+      constexpr T half_pi = T(1.5707963267948966);
+      const T cosine = std::sin(half_pi * (1 - x));
+      return {cosine * cosine, -2 * half_pi * cosine * std::sin(half_pi * x)};
+    }
+    default: return {0, 0};
+  }
+}
+
+constexpr double no_cutoff = std::numeric_limits<double>::infinity();
+
+// A shape placed on the distance axis: (shape((r - d0)/r0) - floor) * gain for r < cutoff.
+struct Switch {
+  Shape<double> shape;
+  Vec3d metric{1, 1, 1}; // Multiplies a separation before r is taken: 1/r0xyz, and then r0 is 1.
+  double r0 = 1;
+  double d0 = 0;
+  double cutoff = no_cutoff;
+  double floor = 0;
+  double gain = 1;
+
+  // The largest real distance at which a pair can count.
+  [[nodiscard]] double reach() const;
+
+  // The cutoff at which the shape has fallen to `tolerance`.
+  [[nodiscard]] double cutoff_for(double tolerance) const;
+
+  void cut(double at, bool stretch);
+};
+
+} // namespace gpucoord

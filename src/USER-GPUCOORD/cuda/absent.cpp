@@ -1,0 +1,9 @@
+#include "cuda/engine.h"
+
+namespace gpucoord {
+
+std::string gpu_problem() { return "USER-GPUCOORD was built without CUDA"; }
+
+std::unique_ptr<Engine> make_cuda_engine(int /*rank_in_node*/) { throw Failure(gpu_problem()); }
+
+} // namespace gpucoord

@@ -1,0 +1,87 @@
+// The CUDA runtime as one variable sees it: a device, a stream, memory, and checked launches.
+#pragma once
+
+#include "core/failure.h"
+
+#include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
+
+namespace gpucoord {
+
+void check(cudaError_t status, const char *action);
+
+// A range in a profiler's timeline.
+struct NvtxRange {
+  explicit NvtxRange(const char *name) { nvtxRangePushA(name); }
+  NvtxRange(const NvtxRange &) = delete;
+  NvtxRange &operator=(const NvtxRange &) = delete;
+  ~NvtxRange() { nvtxRangePop(); }
+};
+
+// Where a grid's blocks meet to add up their sums: see grid_sum.cuh.
+struct GridSumSpace {
+  static constexpr int max_blocks = 2048;
+  static constexpr int max_entries = 16;
+
+  double *block_sums;
+  unsigned *arrivals;
+  double *result; // In host memory, which the device writes directly.
+};
+
+class CudaContext {
+public:
+  explicit CudaContext(int device) : device_(device) {}
+  CudaContext(const CudaContext &) = delete;
+  CudaContext &operator=(const CudaContext &) = delete;
+  ~CudaContext();
+
+  // Later work goes to this stream.
+  void activate(cudaStream_t stream);
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  [[nodiscard]] const GridSumSpace &sum_space() const { return sum_space_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+  void *allocate(std::size_t bytes);
+  void release(void *memory, std::size_t bytes) noexcept;
+  void clear(void *memory, std::size_t bytes);
+  void copy(void *to, const void *from, std::size_t bytes);
+  void upload(void *to, const void *from, std::size_t bytes);
+  void download(void *to, const void *from, std::size_t bytes);
+  void wait();
+
+  template <class... Parameters, class... Arguments>
+  void launch(const char *name, void (*kernel)(Parameters...), int blocks, int threads,
+              const Arguments &...arguments)
+  {
+    failure_point(name);
+    const NvtxRange range(name);
+    cudaLaunchConfig_t config{};
+    config.gridDim = blocks;
+    config.blockDim = threads;
+    config.stream = stream_;
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
+  }
+
+  // The result of the last kernel that ended in grid_sum().
+  template <class Sum> Sum finished_sum()
+  {
+    static_assert(Sum::size <= GridSumSpace::max_entries);
+    wait();
+    Sum sum{};
+    for (int k = 0; k < Sum::size; ++k) sum[k] = sum_space_.result[k];
+    return sum;
+  }
+
+private:
+  void transfer(void *to, const void *from, std::size_t bytes, cudaMemcpyKind kind);
+
+  int device_;
+  int multiprocessors_ = 0;
+  cudaStream_t stream_ = nullptr;
+  std::size_t bytes_ = 0;
+  GridSumSpace sum_space_{};
+};
+
+} // namespace gpucoord

@@ -1,0 +1,215 @@
+// The two sides of a variable: which owned atoms are members, and their packed copies.
+#pragma once
+
+#include "core/communicator.h"
+#include "engine/buffer.h"
+#include "engine/group_jobs.h"
+
+namespace gpucoord {
+
+// Its buffers go by slot: the owned members first, then the tile path's halo.
+template <class Backend> struct Group {
+  GroupSettings settings;
+  int owned = 0;
+  double total = 0;  // Members on all ranks.
+  double weight = 0; // Of each site, until a reduction sets another.
+  double total_mass = 0;
+  Vec3d centre{};
+  double grid_step = 0; // Zero in double precision.
+
+  Buffer<int, Backend> atom;
+  Buffer<Site, Backend> site;
+  Buffer<GridSite, Backend> grid_site;
+  Buffer<Label, Backend> label;
+  Buffer<Anchor, Backend> anchor;
+  Buffer<double, Backend> mass, gradient, counts;
+
+  Group(Backend &b, GroupSettings group_settings)
+      : settings(std::move(group_settings)), atom(b), site(b), grid_site(b), label(b), anchor(b),
+        mass(b), gradient(b), counts(b)
+  {
+  }
+
+  [[nodiscard]] bool is_atoms() const { return settings.role == Role::atoms; }
+
+  // A centre or a point is one site, of which every rank has a copy.
+  [[nodiscard]] int own_sites() const { return is_atoms() ? owned : 1; }
+  [[nodiscard]] double total_sites() const { return is_atoms() ? total : 1; }
+
+  [[nodiscard]] Sites sites(int count) const
+  {
+    return {count, site.data(), grid_site.data(), label.data()};
+  }
+
+  [[nodiscard]] SiteWriter writer() const
+  {
+    if (grid_step == 0) return {site.data(), nullptr, 0};
+    return {site.data(), grid_site.data(), 1 / grid_step};
+  }
+
+  double *output(Pass pass)
+  {
+    const std::size_t size = static_cast<std::size_t>(own_sites()) * output_width(pass);
+    return (pass == Pass::counts ? counts : gradient).reserve(size);
+  }
+};
+
+struct PackOutcome {
+  bool regrouped; // The selected members are out of date, on some rank.
+  bool drifted;   // The masks are.
+  double drift;   // On this rank.
+};
+
+template <class Backend> class Groups {
+public:
+  Groups(Backend &backend, Communicator &ranks, const GroupPair &settings)
+      : backend_(backend), ranks_(ranks), settings_(settings),
+        side_{{backend, settings.side[0]}, {backend, settings.side[1]}}
+  {
+    // A pair's two weights add up to 1.
+    side_[0].weight = settings.within_one_group() ? 0.5 : 1;
+  }
+
+  Group<Backend> &operator[](int side) { return side_[side]; }
+  const Group<Backend> &operator[](int side) const { return side_[side]; }
+  [[nodiscard]] const GroupPair &settings() const { return settings_; }
+  [[nodiscard]] int side_count() const { return settings_.within_one_group() ? 1 : 2; }
+  [[nodiscard]] int partner_of(int side) const { return side_count() - 1 - side; }
+  [[nodiscard]] const Vec3d &origin() const { return origin_; }
+
+  // Finds the members, in the order of the atoms.
+  void select(const Frame &frame)
+  {
+    origin_ = frame.box.origin();
+    const auto found = backend_.template reduce<Packing::Sum>("census", census(frame.atoms));
+    double totals[2] = {found[Packing::first_census], found[Packing::second_census]};
+    for (int s = 0; s < 2; ++s) {
+      Group<Backend> &group = side_[s];
+      group.grid_step = 0;
+      group.owned = static_cast<int>(totals[s]);
+      if (!group.settings.has_members()) continue;
+      backend_.select(frame.atoms, group.settings.bit, group.atom.reserve(group.owned), group.owned);
+      group.site.reserve(group.own_sites());
+      if (!group.is_atoms()) group.mass.reserve(group.owned);
+    }
+    ranks_.sum(totals, 2);
+    for (int s = 0; s < 2; ++s) {
+      side_[s].total = totals[s];
+      if (side_[s].settings.role == Role::centre && totals[s] == 0)
+        throw Failure("group '" + side_[s].settings.name + "' is empty, so it has no centre");
+    }
+  }
+
+  // Labels the slots in their present order, leaving room for a halo.
+  void write_labels(const Frame &frame, int side, int halo)
+  {
+    Group<Backend> &group = side_[side];
+    Label *label = group.label.reserve(static_cast<std::size_t>(group.own_sites()) + halo);
+    if (group.is_atoms())
+      backend_.for_each("label", WriteLabels{group.owned, group.atom.data(), labeller(frame), label});
+    else
+      backend_.for_each("label", Fill<Label>{1, label, Labeller::of_single_site(side)});
+  }
+
+  // Fills the sites of atoms, and finds the centres. With `motion`, sites follow their anchors.
+  PackOutcome pack(const Frame &frame, const BoxMotion *motion, bool check_labels)
+  {
+    const Vec3d *edge = frame.box.edge;
+    const PackSource source{frame.atoms,     origin_, {edge[0], edge[1], edge[2]},
+                            labeller(frame), motion != nullptr ? *motion : BoxMotion{},
+                            settings_.equal_weights};
+    check_labels = check_labels && settings_.exclude_molecules;
+    auto sum = backend_.template reduce<Packing::Sum>(
+        "pack", census(frame.atoms), pack_job<0>(source, motion != nullptr, check_labels),
+        pack_job<1>(source, motion != nullptr, check_labels));
+
+    // If all the old members still are members and the counts agree, there are no new ones.
+    if (sum[Packing::first_census] != side_[0].owned || sum[Packing::second_census] != side_[1].owned)
+      sum[Packing::misfits] += 1;
+    const double drift = std::sqrt(greater(sum[Packing::drift2], 0.0));
+    constexpr int drifters = Packing::misfits + 1;
+    sum[drifters] = motion != nullptr && drift >= motion->allowed_drift ? 1 : 0;
+    ranks_.sum(sum.entry, drifters + 1);
+
+    if (sum[Packing::not_finite] != 0)
+      throw Failure("an atom has a non-numeric coordinate: the simulation is unstable");
+    const bool regrouped = sum[Packing::misfits] != 0;
+    if (!regrouped) {
+      find_centre(side_[0], &sum[Packing::first_centre]);
+      find_centre(side_[1], &sum[Packing::second_centre]);
+    }
+    return {regrouped, sum[drifters] != 0, drift};
+  }
+
+  void add_gradient(double scale, const AtomArray &target)
+  {
+    backend_.add_to(target, 3, [&](const AtomArray &reachable) {
+      // One side after the other, since an atom may be in both.
+      for (const Group<Backend> &group : side_) {
+        if (!group.settings.has_members()) continue;
+        const bool shared = !group.is_atoms();
+        backend_.for_each("spread gradient",
+                          SpreadGradient{group.owned, group.atom.data(), group.gradient.data(),
+                                         shared ? group.mass.data() : nullptr,
+                                         shared ? scale / group.total_mass : scale, reachable});
+      }
+    });
+    ranks_.agree();
+  }
+
+  void add_counts(const AtomArray &target)
+  {
+    const Group<Backend> &group = side_[0];
+    if (!group.is_atoms()) return;
+    backend_.add_to(target, 1, [&](const AtomArray &reachable) {
+      backend_.for_each("spread counts", SpreadCounts{group.owned, group.atom.data(),
+                                                      group.counts.data(), reachable});
+    });
+    ranks_.agree();
+  }
+
+private:
+  [[nodiscard]] Census<Backend::grain> census(const Atoms &atoms) const
+  {
+    return {ceil_div(atoms.count(), Backend::grain), atoms.count(), atoms.mask,
+            {side_[0].settings.bit, side_[1].settings.bit}};
+  }
+
+  [[nodiscard]] Labeller labeller(const Frame &frame) const
+  {
+    return {settings_.exclude_molecules ? frame.atoms.molecule : IntegerArray{}, ranks_.rank()};
+  }
+
+  template <int side>
+  [[nodiscard]] Pack<side> pack_job(const PackSource &source, bool anchored, bool check_labels) const
+  {
+    const Group<Backend> &group = side_[side];
+    return {group.owned,
+            source,
+            group.settings.bit,
+            group.atom.data(),
+            check_labels ? group.label.data() : nullptr,
+            anchored ? group.anchor.data() : nullptr,
+            group.writer(),
+            group.weight,
+            group.is_atoms() ? nullptr : group.mass.data()};
+  }
+
+  void find_centre(Group<Backend> &group, const double *sums) const
+  {
+    if (group.settings.role == Role::point) group.centre = group.settings.point - origin_;
+    if (group.settings.role != Role::centre) return;
+    if (!(sums[0] > 0))
+      throw Failure("group '" + group.settings.name + "' has no mass, so it has no centre");
+    group.total_mass = sums[0];
+    group.centre = {sums[1] / sums[0], sums[2] / sums[0], sums[3] / sums[0]};
+  }
+
+  Backend &backend_;
+  Communicator &ranks_;
+  GroupPair settings_;
+  Group<Backend> side_[2];
+  Vec3d origin_{};
+};
+
+} // namespace gpucoord

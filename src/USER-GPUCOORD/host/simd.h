@@ -1,0 +1,148 @@
+// The vector types of one instruction set, as GCC and Clang spell them. Only for kernels.cpp, where
+// everything is static or inlined, so that no copy built for a newer CPU escapes.
+#pragma once
+
+#include "core/sweep.h"
+
+#include <cstdint>
+#include <utility>
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#ifndef GPUCOORD_SIMD_BYTES
+#define GPUCOORD_SIMD_BYTES 16
+#endif
+
+namespace gpucoord {
+
+using Doubles = double __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
+using Integers = std::int64_t __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
+using Floats = float __attribute__((vector_size(GPUCOORD_SIMD_BYTES < 32 ? 16 : 32)));
+
+constexpr int double_lanes = sizeof(Doubles) / sizeof(double);
+constexpr int float_lanes = sizeof(Floats) / sizeof(float);
+
+template <> struct Lanes<Floats> {
+  using Scalar = float;
+
+  // A bit for each lane where a < b.
+  static GPUCOORD_INLINE unsigned below(Floats a, Floats b)
+  {
+#if GPUCOORD_SIMD_BYTES >= 32
+    return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ));
+#elif defined(__SSE2__)
+    return _mm_movemask_ps(_mm_cmplt_ps(a, b));
+#else
+    unsigned bits = 0;
+    for (int lane = 0; lane < float_lanes; ++lane) bits |= (a[lane] < b[lane] ? 1U : 0U) << lane;
+    return bits;
+#endif
+  }
+
+  static GPUCOORD_INLINE Floats load(const float *from)
+  {
+    Floats a;
+    __builtin_memcpy(&a, from, sizeof a);
+    return a;
+  }
+};
+
+template <> struct Lanes<Doubles> {
+  using Scalar = double;
+  static constexpr int width = double_lanes;
+
+  static GPUCOORD_INLINE Doubles reciprocal(Doubles a) { return 1 / a; }
+  static GPUCOORD_INLINE double get(Doubles a, int lane) { return a[lane]; }
+  static GPUCOORD_INLINE void set(Doubles &a, int lane, double value) { a[lane] = value; }
+
+  static GPUCOORD_INLINE Doubles sqrt(Doubles a)
+  {
+    for (int lane = 0; lane < width; ++lane) a[lane] = __builtin_sqrt(a[lane]);
+    return a;
+  }
+
+  // Adding 1.5 * 2^52 pushes the fraction out of the mantissa, on any instruction set.
+  static GPUCOORD_INLINE Doubles round(Doubles a)
+  {
+    constexpr double shifter = 6755399441055744.0;
+    return (a + shifter) - shifter;
+  }
+
+  static GPUCOORD_INLINE unsigned below(Doubles a, Doubles b)
+  {
+#if GPUCOORD_SIMD_BYTES == 64
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif GPUCOORD_SIMD_BYTES == 32
+    return _mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ));
+#else
+    return (a[0] < b[0] ? 1U : 0U) | (a[1] < b[1] ? 2U : 0U);
+#endif
+  }
+
+  static GPUCOORD_INLINE double sum(Doubles a)
+  {
+    double total = 0;
+    for (int lane = 0; lane < width; ++lane) total += a[lane];
+    return total;
+  }
+
+  static GPUCOORD_INLINE Integers indices()
+  {
+    Integers index{};
+    for (int lane = 0; lane < width; ++lane) index[lane] = lane;
+    return index;
+  }
+};
+
+// A few rows, one in each lane, with their running sums.
+template <Pass pass> struct RowLanes {
+  Vec3<Doubles> position;
+  Doubles weight;
+  Doubles value{};
+  Vec3<Doubles> gradient{};
+
+  // Lanes past the end repeat the last row.
+  static GPUCOORD_INLINE RowLanes load(const Sites &rows, int first)
+  {
+    return load(rows.site + first, rows.count - 1 - first, std::make_integer_sequence<int, double_lanes>{});
+  }
+
+  template <int... lane>
+  static GPUCOORD_INLINE RowLanes load(const Site *site, int last, std::integer_sequence<int, lane...> /*lanes*/)
+  {
+    return {{Doubles{site[lesser(lane, last)].position.x...}, Doubles{site[lesser(lane, last)].position.y...},
+             Doubles{site[lesser(lane, last)].position.z...}},
+            Doubles{site[lesser(lane, last)].weight...}};
+  }
+
+  GPUCOORD_INLINE void add(PairTerm<Doubles> &term, double column_weight, Doubles (&virial)[virial_size])
+  {
+    value += term.value;
+    if constexpr (has_weights(pass)) term.slope *= weight + column_weight;
+    if constexpr (pass != Pass::counts) gradient += term.gradient();
+    if constexpr (pass == Pass::virial) term.add_virial_to(virial);
+  }
+
+  template <bool adding>
+  GPUCOORD_INLINE void store(const Scales &scales, int first, int row_count, double *output) const
+  {
+    if (output == nullptr) return;
+    const Vec3<Doubles> g = gradient * as<Doubles>(scales.gradient);
+    const Doubles column[3] = {pass == Pass::counts ? value * scales.value : g.x, g.y, g.z};
+    output += std::ptrdiff_t{first} * output_width(pass);
+    for (int lane = 0, lanes = lesser(double_lanes, row_count - first); lane < lanes; ++lane)
+      for (int c = 0; c < output_width(pass); ++c, ++output)
+        *output = adding ? *output + column[c][lane] : column[c][lane];
+  }
+};
+
+static GPUCOORD_INLINE void add_totals(const Scales &scales, Doubles value,
+                                       const Doubles (&virial)[virial_size], double *totals)
+{
+  totals[0] += Lanes<Doubles>::sum(value) * scales.value;
+  for (int k = 0; k < virial_size; ++k) totals[1 + k] += Lanes<Doubles>::sum(virial[k]) * scales.virial[k];
+}
+
+} // namespace gpucoord

@@ -1,0 +1,70 @@
+# Shared by the scripts in this folder.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${GPUCOORD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/user-gpucoord}
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+mkdir -p "$cache"
+
+# Relative paths let a second clone reuse the first one's objects.
+export CCACHE_DIR=${CCACHE_DIR:-$cache/objects} CCACHE_BASEDIR=$root
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# Each argument is PROGRAM:PACKAGE or /FILE:PACKAGE. Installs the Debian packages of those missing.
+require() {
+  local item what missing=() sudo=()
+  for item in "$@"; do
+    what=${item%%:*}
+    [ -e "$what" ] && [[ $what == /* ]] || command -v "$what" >/dev/null || missing+=("${item##*:}")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  command -v apt-get >/dev/null || fail "install your system's equivalent of: ${missing[*]}"
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable third-party source shouldn't stop the install.
+  "${sudo[@]}" apt-get update -qq >&2 || true
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
+}
+
+# Puts the pinned Python tools on PATH.
+use_python() {
+  local venv=$cache/python-$(sha256sum <"$root/tools/requirements.txt" | cut -c1-12)
+  if [ ! -e "$venv/complete" ]; then
+    require python3:python3
+    python3 -c 'import ensurepip' 2>/dev/null || require /nonexistent:python3-venv
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement "$root/tools/requirements.txt" >&2
+    touch "$venv/complete"
+  fi
+  PATH=$venv/bin:$PATH
+}
+
+# conda_environment NAME PACKAGE...: prints the folder of these packages from conda-forge.
+conda_environment() {
+  local folder=$cache/$1 client
+  shift
+  if [ ! -e "$folder/complete" ]; then
+    client=$(command -v micromamba || command -v mamba || command -v conda) ||
+      fail "PLUMED comes from conda-forge: install micromamba, mamba or conda, and run this again"
+    rm -rf "$folder"
+    "$client" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
+# LAMMPS with Colvars and PLUMED 2.9 as the peer to compare with. Its PLUMED serves our fix too.
+use_peer() {
+  GPUCOORD_PEER=$(conda_environment peer-2025.07.22 \
+    'lammps=2025.07.22=cpu_py312_*_mpi_openmpi_*' 'plumed=2.9.2')
+  export GPUCOORD_PEER
+}
+
+# The LAMMPS tree that build/ was made from.
+built_lammps() {
+  dirname "$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$root/build/CMakeCache.txt")"
+}

@@ -1,0 +1,40 @@
+# Included by both ways of building. The LAMMPS tests are added where there is a `lammps` target.
+enable_testing()
+find_package(GTest REQUIRED CONFIG)
+set(gpucoord_tests "${CMAKE_CURRENT_LIST_DIR}")
+
+function(gpucoord_test_program target)
+  add_executable(${target} ${ARGN})
+  gpucoord_configure(${target})
+  target_include_directories(${target} PRIVATE "${gpucoord_tests}")
+  if(BUILD_OMP)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endfunction()
+
+function(gpucoord_engine_program target)
+  gpucoord_test_program(${target} ${ARGN} ${GPUCOORD_ENGINE_OBJECTS})
+  target_link_libraries(${target} PRIVATE ${GPUCOORD_ENGINE_LIBRARIES})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  if(GPUCOORD_HAS_CUDA)
+    target_compile_definitions(${target} PRIVATE GPUCOORD_TEST_CUDA)
+    target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  endif()
+endfunction()
+
+add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp")
+gpucoord_configure(gpucoord_oracle)
+target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
+
+file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/core/*.cpp" "${gpucoord_tests}/engine/*.cpp")
+gpucoord_engine_program(engine_tests ${gpucoord_sources})
+target_link_libraries(engine_tests PRIVATE gpucoord_oracle GTest::gmock_main)
+add_test(NAME engine COMMAND engine_tests --gtest_brief=1)
+
+gpucoord_engine_program(engine_benchmark "${gpucoord_tests}/benchmarks/main.cpp")
+if(GPUCOORD_HAS_CUDA)
+  target_sources(engine_benchmark PRIVATE "${gpucoord_tests}/benchmarks/gpu.cu" "${gpucoord_tests}/benchmarks/per_atom_list.cu")
+  gpucoord_configure_cuda(engine_benchmark)
+  target_compile_options(engine_benchmark PRIVATE
+      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=$<IF:$<BOOL:${BUILD_OMP}>,-fopenmp,-Wno-unknown-pragmas>>)
+endif()

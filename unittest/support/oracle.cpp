@@ -1,0 +1,316 @@
+#include "support/oracle.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <iterator>
+#include <numeric>
+#include <set>
+#include <sstream>
+
+namespace oracle {
+namespace {
+
+using Real = long double;
+
+// A number with its derivative, so that no slope is derived by hand here.
+struct Dual {
+  Real v, d;
+  Dual(Real value, Real derivative = 0) : v(value), d(derivative) {}
+};
+
+Dual operator+(Dual a, Dual b) { return {a.v + b.v, a.d + b.d}; }
+Dual operator-(Dual a, Dual b) { return {a.v - b.v, a.d - b.d}; }
+Dual operator*(Dual a, Dual b) { return {a.v * b.v, a.d * b.v + a.v * b.d}; }
+Dual operator/(Dual a, Dual b) { return {a.v / b.v, (a.d - a.v / b.v * b.d) / b.v}; }
+Dual exp(Dual a) { return {std::exp(a.v), std::exp(a.v) * a.d}; }
+Dual cos(Dual a) { return {std::cos(a.v), -std::sin(a.v) * a.d}; }
+Dual pow(Dual a, Real p) { return {std::pow(a.v, p), p * std::pow(a.v, p - 1) * a.d}; }
+
+Dual rational(Dual x, int n, int m)
+{
+  if (std::abs(x.v - 1) > 0.01) return (1 - pow(x, n)) / (1 - pow(x, m));
+  const auto series = [&](int terms) {
+    Dual sum = 0;
+    for (int k = 0; k < terms; ++k) sum = sum * x + 1;
+    return sum;
+  };
+  return series(n) / series(m);
+}
+
+class Definition {
+public:
+  explicit Definition(const std::string &text) : words(split(text)) {}
+
+  [[nodiscard]] bool has(const std::string &key) const { return find(key) != words.end(); }
+  [[nodiscard]] std::string word(const std::string &key, int k = 1) const { return has(key) ? *(find(key) + k) : ""; }
+  [[nodiscard]] double number(const std::string &key, double otherwise, int k = 1) const
+  {
+    return has(key) ? std::stod(word(key, k)) : otherwise;
+  }
+
+  std::vector<std::string> words;
+
+private:
+  [[nodiscard]] std::vector<std::string>::const_iterator find(const std::string &key) const
+  {
+    return std::find(words.begin() + 2, words.end(), key);
+  }
+};
+
+class SwitchingFunction {
+public:
+  explicit SwitchingFunction(const Definition &d)
+      : name_(d.word("switch")), d0_(d.number("d0", 0)), cutoff_(d.number("cutoff", INFINITY)),
+        r0_(name_ == "cubic" ? cutoff_ - d0_ : d.number("r0", 1)), a_(d.number("a", 0)),
+        b_(d.number("b", 0)), n_(static_cast<int>(d.number("nn", 6))), m_(static_cast<int>(d.number("mm", 0)))
+  {
+    if (m_ == 0) m_ = 2 * n_;
+    for (int k = 0; k < 3; ++k) scale[k] = d.number("r0xyz", 1, k + 1);
+    if (d.has("tolerance")) {
+      Real inside = d0_;
+      cutoff_ = d0_ + 1e6 * r0_;
+      for (int k = 0; k < 100; ++k) {
+        const Real middle = (inside + cutoff_) / 2;
+        (uncut(middle).v > d.number("tolerance", 0) ? inside : cutoff_) = middle;
+      }
+    }
+    if (std::isfinite(cutoff_) && d.word("stretch") != "no") floor_ = uncut(cutoff_).v;
+  }
+
+  [[nodiscard]] Dual at(Real r) const { return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0; }
+
+  Triple scale{};
+
+private:
+  [[nodiscard]] Dual uncut(Real r) const
+  {
+    if (r <= d0_) return 1;
+    const Dual x = (Dual(r, 1) - d0_) / r0_;
+    if (name_ == "exp") return exp(0 - x);
+    if (name_ == "gaussian") return exp(0 - x * x / 2);
+    if (name_ == "tanh") return x.v > 5000 ? 0 : 2 / (exp(2 * x) + 1);
+    if (name_ == "smap") return pow(1 + (std::pow(Real{2}, a_ / b_) - 1) * pow(x, a_), -b_ / a_);
+    if (name_ == "cosinus") return x.v < 1 ? (1 + cos(std::acos(Real{-1}) * x)) / 2 : 0;
+    if (name_ == "cubic") return (x - 1) * (x - 1) * (1 + 2 * x);
+    return rational(x, n_, m_);
+  }
+
+  std::string name_;
+  Real d0_, cutoff_, r0_, a_, b_;
+  Real floor_ = 0;
+  int n_, m_;
+};
+
+double length2(const Triple &d) { return d[0] * d[0] + d[1] * d[1] + d[2] * d[2]; }
+
+Triple moved(Triple d, const Triple &step, double times)
+{
+  for (int k = 0; k < 3; ++k) d[k] += times * step[k];
+  return d;
+}
+
+// The cell matrix is triangular, so z depends on one image index, y on two and x on all. That
+// bounds an exhaustive search by the best length so far.
+void search_images(const System &s, int axis, const Triple &d, double fixed2, Triple &best)
+{
+  if (axis < 0) {
+    if (length2(d) < length2(best)) best = d;
+    return;
+  }
+  const double centre = s.periodic[axis] ? -std::rint(d[axis] / s.edge[axis][axis]) : 0;
+  for (const int direction : {1, -1}) {
+    for (int step = direction > 0 ? 0 : 1; s.periodic[axis] || step == 0; ++step) {
+      const Triple image = moved(d, s.edge[axis], centre + direction * step);
+      const double so_far = fixed2 + image[axis] * image[axis];
+      if (!(so_far < length2(best))) break;
+      search_images(s, axis - 1, image, so_far, best);
+    }
+  }
+}
+
+// An atom, a centre or a point, with the share of its gradient that each atom takes.
+struct Site {
+  std::array<Real, 3> x{};
+  int atom = -1;
+  std::vector<std::pair<int, double>> shares;
+};
+
+Triple separation(const System &s, const Site &a, const Site &b)
+{
+  Triple d{};
+  for (int k = 0; k < 3; ++k) d[k] = static_cast<double>(a.x[k] - b.x[k]);
+  Triple best = d;
+  search_images(s, 2, d, 0, best);
+  return best;
+}
+
+std::vector<Site> sites_of(const System &s, const std::string &group, bool centre, bool equal)
+{
+  std::vector<Site> sites;
+  Site middle;
+  double total = 0;
+  for (int i = 0; i < static_cast<int>(s.atoms.size()); ++i) {
+    const Atom &atom = s.atoms[i];
+    if ((atom.mask & s.group_bit.at(group)) == 0) continue;
+    sites.push_back({{atom.x[0], atom.x[1], atom.x[2]}, i, {{i, 1.0}}});
+    const double mass = equal ? 1 : atom.mass;
+    middle.shares.emplace_back(i, mass);
+    total += mass;
+    for (int k = 0; k < 3; ++k) {
+      Real unwrapped = atom.x[k];
+      for (int e = 0; e < 3; ++e) unwrapped += atom.image[e] * s.edge[e][k];
+      middle.x[k] += mass * unwrapped;
+    }
+  }
+  if (!centre) return sites;
+  for (Real &x : middle.x) x /= total;
+  for (auto &share : middle.shares) share.second /= total;
+  return {middle};
+}
+
+void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d, const Triple &g)
+{
+  for (const auto &[atom, share] : a.shares) answer.gradient[atom] = moved(answer.gradient[atom], g, share);
+  for (const auto &[atom, share] : b.shares) answer.gradient[atom] = moved(answer.gradient[atom], g, -share);
+  constexpr int row[6] = {0, 1, 2, 0, 0, 1};
+  constexpr int column[6] = {0, 1, 2, 1, 2, 2};
+  for (int k = 0; k < 6; ++k) answer.virial[k] += d[row[k]] * g[column[k]];
+  answer.virial_magnitude += std::sqrt(length2(d) * length2(g));
+}
+
+// Sets the value, and returns its derivative by each n.
+std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double pair_share, Answer &answer)
+{
+  const std::string kind = d.word("reduce");
+  const auto count = static_cast<Real>(n.size());
+  const Real mean = std::accumulate(n.begin(), n.end(), Real{0}) / count;
+  const Real parameter = kind.empty() || kind == "sum" || kind == "mean" ? 0 : d.number("reduce", 0, 2);
+  std::vector<Real> slope;
+  Real value = 0;
+  Real magnitude = 0;
+  for (const Real n_i : n) {
+    const Dual own(n_i, 1);
+    Dual term = own * (kind == "mean" ? 1 / count : pair_share);
+    if (kind == "moment") term = pow(own - mean, parameter) / count;
+    if (kind == "lessthan" || kind == "morethan") {
+      const auto q = [&](Dual at) {
+        return rational(at / parameter, std::stoi(d.word("reduce", 3)), std::stoi(d.word("reduce", 4)));
+      };
+      const Real floor = d.has("nmax") ? q(d.number("nmax", 0)).v : 0;
+      term = n_i < d.number("nmax", INFINITY) ? (q(own) - floor) / (1 - floor) : 0;
+      if (kind == "morethan") term = 1 - term;
+    }
+    value += term.v;
+    magnitude += std::abs(term.v);
+    slope.push_back(term.d);
+  }
+  if (kind == "moment") {
+    const Real through_mean = std::accumulate(slope.begin(), slope.end(), Real{0}) / count;
+    for (Real &s : slope) s -= through_mean;
+  }
+  if (kind == "softmax" || kind == "softmin") {
+    const Real width = kind == "softmax" ? parameter : -parameter;
+    const Real extreme = kind == "softmax" ? *std::max_element(n.begin(), n.end()) : *std::min_element(n.begin(), n.end());
+    Real sum = 0;
+    for (const Real n_i : n) sum += std::exp((n_i - extreme) / width);
+    for (std::size_t i = 0; i < n.size(); ++i) slope[i] = std::exp((n[i] - extreme) / width) / sum;
+    value = extreme + width * std::log(sum);
+    magnitude = std::abs(extreme) + std::abs(width * std::log(sum));
+  }
+  answer.value = static_cast<double>(value);
+  answer.magnitude = static_cast<double>(magnitude);
+  return slope;
+}
+
+std::set<std::pair<std::int64_t, std::int64_t>> read_pairs(const std::string &file)
+{
+  std::set<std::pair<std::int64_t, std::int64_t>> pairs;
+  std::ifstream text(file);
+  for (std::int64_t a = 0, b = 0; text >> a >> b;) pairs.insert({{a, b}, {b, a}});
+  return pairs;
+}
+
+void coordination(const System &s, const Definition &d, Answer &answer)
+{
+  const std::string centre = d.word("center");
+  const bool equal = d.word("weight") == "equal";
+  const std::vector<Site> first = sites_of(s, d.words[0], centre == "group1" || centre == "both", equal);
+  std::vector<Site> second = first;
+  if (d.has("group")) second = sites_of(s, d.word("group"), centre == "group2" || centre == "both", equal);
+  if (d.has("point"))
+    second = {{{d.number("point", 0, 1), d.number("point", 0, 2), d.number("point", 0, 3)}, -1, {}}};
+  const bool by_file = d.has("pairs");
+  const auto listed = read_pairs(d.word("pairs"));
+  const bool exclude = d.word("exclude") == "molecule";
+  const auto left_out = [&](const Site &a, const Site &b) {
+    if (a.atom < 0 || b.atom < 0) return false;
+    const Atom &i = s.atoms[a.atom];
+    const Atom &j = s.atoms[b.atom];
+    return a.atom == b.atom || (exclude && i.molecule != 0 && i.molecule == j.molecule) ||
+           (by_file && listed.count({i.id, j.id}) == 0);
+  };
+
+  struct Pair {
+    std::size_t i, j;
+    Triple d, g;
+  };
+  const SwitchingFunction function(d);
+  std::vector<Pair> pairs;
+  std::vector<Real> n(first.size());
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    for (std::size_t j = 0; j < second.size(); ++j) {
+      if (left_out(first[i], second[j])) continue;
+      Pair pair{i, j, separation(s, first[i], second[j]), {}};
+      for (int k = 0; k < 3; ++k) pair.g[k] = pair.d[k] / function.scale[k];
+      const double r = std::sqrt(length2(pair.g));
+      const Dual term = function.at(r);
+      n[i] += term.v;
+      if (r == 0 || term.d == 0) continue;
+      for (int k = 0; k < 3; ++k) pair.g[k] *= static_cast<double>(term.d) / (r * function.scale[k]);
+      pairs.push_back(pair);
+    }
+    if (first[i].atom >= 0) answer.counts[first[i].atom] = static_cast<double>(n[i]);
+  }
+
+  const std::vector<Real> slope = reduce(d, n, d.has("group") || d.has("point") ? 1 : 0.5, answer);
+  for (const Pair &pair : pairs)
+    add_gradient(answer, first[pair.i], second[pair.j], pair.d, moved({}, pair.g, static_cast<double>(slope[pair.i])));
+}
+
+void distance(const System &s, const Definition &d, Answer &answer)
+{
+  const bool equal = d.word("weight") == "equal";
+  const Site from = sites_of(s, d.words[0], true, equal).front();
+  const Site to = sites_of(s, d.words[2], true, equal).front();
+  const Triple apart = separation(s, to, from);
+  answer.value = answer.magnitude = std::sqrt(length2(apart));
+  Triple g = moved({}, apart, answer.value > 0 ? 1 / answer.value : 0);
+  if (d.has("component")) {
+    const int axis = d.word("component")[0] - 'x';
+    answer.value = apart[axis];
+    g = {};
+    g[axis] = 1;
+  }
+  add_gradient(answer, to, from, apart, g);
+}
+
+} // namespace
+
+std::vector<std::string> split(const std::string &text)
+{
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+Answer evaluate(const System &system, const std::string &definition)
+{
+  const Definition d(definition);
+  Answer answer;
+  answer.gradient.resize(system.atoms.size());
+  answer.counts.resize(system.atoms.size());
+  (d.words[1] == "gpucoord" ? coordination : distance)(system, d, answer);
+  return answer;
+}
+
+} // namespace oracle
