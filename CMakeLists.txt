@@ -12,7 +12,24 @@ include(cmake/Languages.cmake)
 find_package(OpenMP COMPONENTS CXX)
 option(BUILD_OMP "Thread the CPU engine with OpenMP" ${OpenMP_CXX_FOUND})
 include(cmake/Engine.cmake)
+include(GNUInstallDirs)
+
+if(LAMMPS_BUILD_DIR)
+  include(cmake/Plugin.cmake)
+endif()
 
 if(GPUCOORD_TESTS)
   include(unittest/Tests.cmake)
 endif()
+
+# With these installed, share/user-gpucoord/cmake/USER-GPUCOORD.cmake builds the package into any LAMMPS.
+install(DIRECTORY cmake doc examples src DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord" USE_SOURCE_PERMISSIONS)
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord")
+
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_PACKAGE_FILE_NAME "user-gpucoord-${PROJECT_VERSION}")
+# Builds, caches and hidden folders other than .ci.
+string(REGEX REPLACE "[][.+*?^$()|]" "\\\\\\0" source_pattern "${CMAKE_CURRENT_SOURCE_DIR}")
+set(CPACK_SOURCE_IGNORE_FILES "^${source_pattern}/(build[^/]*|[.][^/][^/][^/]+)/" "/__pycache__/" "/_CPack_Packages/")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

@@ -9,6 +9,10 @@ mkdir -p "$cache"
 # Relative paths let a second clone reuse the first one's objects.
 export CCACHE_DIR=${CCACHE_DIR:-$cache/objects} CCACHE_BASEDIR=$root
 
+# Lets Open MPI run the tests' three ranks on fewer cores, and in a container.
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+export OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+
 fail() {
   echo "error: $*" >&2
   exit 1

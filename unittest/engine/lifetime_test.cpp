@@ -197,7 +197,7 @@ TEST_P(Lifetime, RecoversFromAFailureAtEveryAllocationAndLaunch)
       } catch (const gpucoord::Failure &) {
         thrown = true;
       }
-      reached = !gpucoord::inject_failure(-1);
+      reached = gpucoord::inject_failure(-1) < 0;
       ASSERT_EQ(thrown, reached) << "failure point " << passes;
       ASSERT_TRUE(subject.matches_oracle(after)) << "after failure point " << passes;
     }

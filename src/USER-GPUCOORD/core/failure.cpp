@@ -39,7 +39,7 @@ void failure_point(const char *action)
     throw Failure(std::string("injected failure in ") + action);
 }
 
-bool inject_failure(long passes) { return passes_left.exchange(passes) >= 0; }
+long inject_failure(long passes) { return passes_left.exchange(passes); }
 
 void note_allocation()
 {

@@ -20,8 +20,8 @@ std::string format_bytes(double bytes);
 void failure_point(const char *action);
 
 // Makes the failure point after the next `passes` throw, once. A negative number disarms it.
-// Returns whether an earlier injection was still pending.
-bool inject_failure(long passes);
+// Returns the passes that an earlier injection had left, or -1 if none was pending.
+long inject_failure(long passes);
 
 struct AllocationCounts {
   long made;

@@ -18,8 +18,8 @@ struct Scales {
   Vec3d gradient;
   double virial[virial_size];
 
-  GPUCOORD_HOST_INLINE Scales(const Switch &s, const Vec3d &gradient_scale, const Vec3d &length)
-      : value(s.gain), gradient(gradient_scale),
+  GPUCOORD_HOST_INLINE Scales(double value_scale, const Vec3d &gradient_scale, const Vec3d &length)
+      : value(value_scale), gradient(gradient_scale),
         virial{length.x * gradient.x, length.y * gradient.y, length.z * gradient.z,
                length.x * gradient.y, length.x * gradient.z, length.y * gradient.z}
   {
@@ -30,20 +30,31 @@ struct Scales {
 // root. `fixed_half` is n/2 if that is known at compile time, else 0.
 template <class T, int fixed_half> struct EvenRationalForm {
   using Real = T;
+
+  // Double has the range to take 1 / (r0^6 + r^6) instead, which saves a multiplication.
+  static constexpr bool unscaled = fixed_half == 3 && std::is_same_v<T, double>;
+
   T cutoff2;
   T floor;
   T inverse_r0_2;
+  T offset;
   T largest_y; // Keeps y^half finite; s is negligible there.
   int half;
   Scales scales;
 
   // Separations will arrive in multiples of `unit`.
   GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit)
-      : cutoff2(T(s.cutoff / unit * (s.cutoff / unit))), floor(T(s.floor)),
-        inverse_r0_2(T(unit / s.r0 * (unit / s.r0))),
-        largest_y(T(std::pow(std::numeric_limits<T>::max() / 1e3, 2.0 / s.shape.n))),
+      : EvenRationalForm(s, unit, unscaled ? integer_power(s.r0 / unit, 6) : 1, unscaled ? unit : s.r0)
+  {
+  }
+
+  GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit, double height, double length)
+      : cutoff2(T(s.cutoff / unit * (s.cutoff / unit))), floor(T(s.floor / height)),
+        inverse_r0_2(T(unit / length * (unit / length))), offset(T(height)),
+        largest_y(T(fixed_half == 0 ? std::pow(std::numeric_limits<T>::max() / 1e3, 2.0 / s.shape.n) : 0)),
         half(s.shape.n / 2),
-        scales(s, Vec3d{1, 1, 1} * (-s.shape.n * s.gain * unit / (s.r0 * s.r0)), {unit, unit, unit})
+        scales(s.gain * height, Vec3d{1, 1, 1} * (-s.shape.n * s.gain * height * unit / (length * length)),
+               {unit, unit, unit})
   {
   }
 
@@ -51,17 +62,11 @@ template <class T, int fixed_half> struct EvenRationalForm {
 
   template <class V, class Mask> [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
   {
-    V y = r2 * inverse_r0_2;
-    V lower_power;
-    if constexpr (fixed_half == 3) {
-      lower_power = y * y;
-    } else {
-      y = lesser(y, splat<V>(largest_y));
-      lower_power = integer_power(y, half - 1);
-    }
-    const V whole = Lanes<V>::reciprocal(lower_power * y + 1);
-    const V s = inside ? whole : V{};
-    return {inside ? whole - floor : V{}, lower_power * s * s};
+    V y = unscaled ? r2 : r2 * inverse_r0_2;
+    if constexpr (fixed_half == 0) y = lesser(y, splat<V>(largest_y));
+    const V lower_power = integer_power(y, (fixed_half == 0 ? half : fixed_half) - 1);
+    const V s = Lanes<V>::reciprocal(lower_power * y + offset, inside);
+    return {s, lower_power * s * s};
   }
 };
 
@@ -80,7 +85,7 @@ template <class T> struct GeneralForm {
         metric(as<T>(s.metric * unit)),
         shape{s.shape.kind, s.shape.n, s.shape.m, T(s.shape.a), T(s.shape.b),
               T(s.shape.log_smap_factor)},
-        scales(s, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})
+        scales(s.gain, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})
   {
   }
 
@@ -96,7 +101,7 @@ template <class T> struct GeneralForm {
     const V x = (r - d0) * inverse_r0;
     const auto sloped = inside && x > splat<V>(std::numeric_limits<T>::min());
     const ValueAndSlope<V> s = shape.at(sloped ? x : one, sloped);
-    const V value = (sloped ? s.value : one) - floor;
+    const V value = sloped ? s.value : one;
     return {inside ? value : V{}, sloped ? s.slope * Lanes<V>::reciprocal(r) : V{}};
   }
 };
@@ -107,12 +112,14 @@ template <class T, class Use> GPUCOORD_HOST_INLINE void with_form(const Switch &
   const Shape<double> &shape = s.shape;
   const bool even = shape.kind == SwitchKind::rational && shape.n % 2 == 0 && shape.m == 2 * shape.n;
   const bool plain = s.d0 == 0 && s.metric.x == 1 && s.metric.y == 1 && s.metric.z == 1;
-  // The fixed form doesn't guard against overflow, which float meets at about 10^6 r0.
-  const bool in_range = std::is_same_v<T, double> || s.cutoff < 1e4 * s.r0;
+  // The fixed forms don't guard against overflow, which float meets at 1,600 r0 for n = 12.
+  const bool in_range = std::is_same_v<T, double> ? s.r0 > 1e-15 : s.cutoff < 200 * s.r0;
   if (!even || !plain)
     use(GeneralForm<T>(s, unit));
   else if (shape.n == 6 && in_range)
     use(EvenRationalForm<T, 3>(s, unit));
+  else if (shape.n == 12 && in_range)
+    use(EvenRationalForm<T, 6>(s, unit));
   else
     use(EvenRationalForm<T, 0>(s, unit));
 }
@@ -121,6 +128,10 @@ template <class V> struct PairTerm {
   V value;
   V slope;
   Vec3<V> d;
+
+  // For kernels that subtract the floor once for all their pairs.
+  V uncut;
+  decltype(V{} < V{}) inside;
 
   [[nodiscard]] GPUCOORD_INLINE Vec3<V> gradient() const { return d * slope; }
 
@@ -142,8 +153,9 @@ GPUCOORD_INLINE PairTerm<V> pair_term(const Form &form, const Vec3<V> &separatio
 {
   const Vec3<V> d = form.measure(separation);
   const V r2 = norm2(d);
-  const ValueAndSlope<V> s = form.at(r2, listed && r2 < splat<V>(form.cutoff2));
-  return {s.value, s.slope, d};
+  const auto inside = listed && r2 < splat<V>(form.cutoff2);
+  const ValueAndSlope<V> s = form.at(r2, inside);
+  return {inside ? s.value - form.floor : V{}, s.slope, d, s.value, inside};
 }
 
 } // namespace gpucoord

@@ -24,22 +24,24 @@ template <class V> struct Lanes {
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
   static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
 
-  // For finite, normal arguments only: the device skips the special cases of a full division.
-  static GPUCOORD_INLINE V reciprocal(V a)
+  // 1/a where wanted, else 0. For finite, normal arguments only: the device skips the special cases
+  // of a full division.
+  static GPUCOORD_INLINE V reciprocal(V a, bool wanted = true)
   {
 #ifdef __CUDA_ARCH__
     V guess;
     if constexpr (sizeof(V) == sizeof(float)) {
       asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(a));
-      return guess;
+      return wanted ? guess : 0;
     } else {
-      // One cubic step takes the hardware's 20 bits to 53.
+      // One cubic step takes the hardware's 20 bits to 53, and keeps a guess of zero.
       asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a));
+      guess = __hiloint2double(wanted ? __double2hiint(guess) : 0, 0);
       const V residual = 1 - a * guess;
       return guess + guess * (residual + residual * residual);
     }
 #else
-    return 1 / a;
+    return wanted ? 1 / a : 0;
 #endif
   }
 };

@@ -7,6 +7,10 @@
 
 #include "core/portable.h"
 
+#ifdef __CUDACC__
+#include <cuda/std/bit>
+#endif
+
 namespace gpucoord {
 
 template <class V> struct ValueAndSlope {
@@ -23,17 +27,20 @@ template <class V> struct GeometricSum {
 // By doubling, so the cost grows with log k.
 template <class V> GPUCOORD_INLINE GeometricSum<V> geometric_sum(V z, int k)
 {
-  int top = 1;
-  while (2 * top <= k) top *= 2;
+#ifdef __CUDA_ARCH__
+  const unsigned top = cuda::std::bit_floor(static_cast<unsigned>(k));
+#else
+  const unsigned top = 0x80000000U >> __builtin_clz(k);
+#endif
   GeometricSum<V> g{z, splat<V>(1), V{}};
-  int terms = 1;
-  for (int bit = top / 2; bit != 0; bit /= 2) {
-    g.moment += g.power * (g.moment + g.sum * splat<V>(terms));
+  typename Lanes<V>::Scalar terms = 1;
+  for (unsigned bit = top / 2; bit != 0; bit /= 2) {
+    g.moment += g.power * (g.moment + g.sum * terms);
     g.sum += g.power * g.sum;
     g.power *= g.power;
     terms *= 2;
     if ((k & bit) != 0) {
-      g.moment += g.power * splat<V>(terms);
+      g.moment += g.power * terms;
       g.sum += g.power;
       g.power *= z;
       ++terms;

@@ -38,28 +38,25 @@ GPUCOORD_INLINE bool image_exists(const Lattice &lattice, int image)
   return true;
 }
 
-// A tile's column cluster and image.
+// A tile's column cluster, with the image in the low byte.
 struct TileColumn {
-  static constexpr int cluster_bits = 27;
   std::uint32_t bits;
 
   static GPUCOORD_INLINE TileColumn of(int cluster, int image)
   {
-    return {static_cast<std::uint32_t>(cluster) | static_cast<std::uint32_t>(image) << cluster_bits};
+    return {static_cast<std::uint32_t>(cluster) << 8U | static_cast<std::uint32_t>(image)};
   }
-  [[nodiscard]] GPUCOORD_INLINE int first_site() const
-  {
-    return static_cast<int>(bits & ((1U << cluster_bits) - 1)) * cluster_size;
-  }
-  [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits >> cluster_bits); }
+  [[nodiscard]] GPUCOORD_INLINE int first_site() const { return static_cast<int>(bits >> 8U) * cluster_size; }
+  [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits & 0xFFU); }
 };
 
-constexpr int max_sites = cluster_size << TileColumn::cluster_bits;
+constexpr int max_sites = cluster_size << 24;
 
 // The tiles of one row cluster.
 struct alignas(16) TileRange {
   std::int64_t first;
   int count;
+  int has_images; // Whether any may be of an image other than 0.
 };
 
 struct Tiles {
@@ -72,6 +69,7 @@ struct Tiles {
 // Where a site was at the last build, wrapped into the box.
 struct alignas(16) Anchor {
   Vec3f position;
+  float padding = 0; // Written, so that the whole can be read at once.
 };
 
 // Bounding boxes of the clusters (level 0), of each 32 of those, and so on up to one root. The

@@ -32,7 +32,8 @@ struct Report {
   bool mixed = false;
   double pairs = 0; // Over all ranks: listed on the tile path, else all.
   long builds = 0;
-  std::size_t bytes = 0; // On this rank, scratch included.
+  std::size_t bytes = 0;      // On this rank, scratch included.
+  std::size_t list_bytes = 0; // The part of that which holds tiles.
 };
 
 // A collective variable. Calls that can throw are collective, and need Communicator::guard.

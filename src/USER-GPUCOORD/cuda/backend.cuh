@@ -68,7 +68,7 @@ public:
     int longest = 1;
     ((longest = greater(longest, jobs.count)), ...);
     const int blocks = lesser(ceil_div(longest, job_threads), lesser(4 * multiprocessors(), GridSumSpace::max_blocks));
-    launch(name, add_up_jobs<Sum, Jobs...>, blocks, job_threads, sum_space(), jobs...);
+    launch(name, add_up_jobs<Sum, Jobs...>, blocks, job_threads, next_sum_space(), jobs...);
     return finished_sum<Sum>();
   }
 

@@ -1,9 +1,15 @@
 #include "cuda/context.cuh"
 
+#include <cstdint>
+#include <cstring>
+
 namespace gpucoord {
 namespace {
 
 constexpr std::size_t block_sum_bytes = sizeof(double) * GridSumSpace::max_blocks * GridSumSpace::max_entries;
+
+// A NaN that no arithmetic produces.
+constexpr std::uint64_t unwritten = ~std::uint64_t{1};
 
 } // namespace
 
@@ -18,7 +24,7 @@ CudaContext::~CudaContext()
 {
   if (sum_space_.block_sums != nullptr) release(sum_space_.block_sums, block_sum_bytes);
   if (sum_space_.arrivals != nullptr) release(sum_space_.arrivals, sizeof(unsigned));
-  if (sum_space_.result != nullptr && cudaFreeHost(sum_space_.result) != cudaSuccess) cudaGetLastError();
+  if (results_ != nullptr && cudaFreeHost(results_) != cudaSuccess) cudaGetLastError();
 }
 
 void CudaContext::activate(cudaStream_t stream)
@@ -32,8 +38,8 @@ void CudaContext::activate(cudaStream_t stream)
   GridSumSpace &space = sum_space_;
   if (space.block_sums == nullptr) space.block_sums = static_cast<double *>(allocate(block_sum_bytes));
   if (space.arrivals == nullptr) space.arrivals = static_cast<unsigned *>(allocate(sizeof(unsigned)));
-  if (space.result == nullptr)
-    check(cudaHostAlloc(&space.result, sizeof(double) * GridSumSpace::max_entries, cudaHostAllocMapped),
+  if (results_ == nullptr)
+    check(cudaHostAlloc(&results_, sizeof(double) * result_slots * GridSumSpace::max_entries, cudaHostAllocMapped),
           "pinning host memory");
   clear(space.arrivals, sizeof(unsigned));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
@@ -95,6 +101,29 @@ void CudaContext::download(void *to, const void *from, std::size_t bytes)
 {
   transfer(to, from, bytes, cudaMemcpyDeviceToHost);
   wait();
+}
+
+GridSumSpace CudaContext::next_sum_space()
+{
+  last_slot_ = (last_slot_ + 1) % result_slots;
+  sum_space_.result = results_ + std::ptrdiff_t{last_slot_} * GridSumSpace::max_entries;
+  for (int k = 0; k < GridSumSpace::max_entries; ++k) std::memcpy(sum_space_.result + k, &unwritten, sizeof unwritten);
+  return sum_space_;
+}
+
+// Watching the result arrive is microseconds quicker than waiting for the stream.
+double CudaContext::await_result(int entry)
+{
+  const auto *watched = reinterpret_cast<const std::uint64_t *>(sum_space_.result + entry);
+  for (unsigned spins = 1; __atomic_load_n(watched, __ATOMIC_ACQUIRE) == unwritten; ++spins) {
+    // A kernel that has failed will never write it.
+    if (spins % 65536 != 0) continue;
+    const cudaError_t status = cudaStreamQuery(stream_);
+    if (status == cudaErrorNotReady) continue;
+    check(status, "a kernel");
+    break;
+  }
+  return sum_space_.result[entry];
 }
 
 void CudaContext::wait() { check(cudaStreamSynchronize(stream_), "a kernel"); }

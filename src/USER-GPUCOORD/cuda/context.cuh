@@ -40,7 +40,6 @@ public:
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
-  [[nodiscard]] const GridSumSpace &sum_space() const { return sum_space_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
   void *allocate(std::size_t bytes);
@@ -64,24 +63,32 @@ public:
     check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
   }
 
-  // The result of the last kernel that ended in grid_sum().
+  // For a kernel that ends in grid_sum().
+  GridSumSpace next_sum_space();
+
+  // The result of the last such kernel.
   template <class Sum> Sum finished_sum()
   {
     static_assert(Sum::size <= GridSumSpace::max_entries);
-    wait();
     Sum sum{};
-    for (int k = 0; k < Sum::size; ++k) sum[k] = sum_space_.result[k];
+    for (int k = 0; k < Sum::size; ++k) sum[k] = await_result(k);
     return sum;
   }
 
 private:
+  // More than the kernels that are ever in flight at once.
+  static constexpr int result_slots = 8;
+
   void transfer(void *to, const void *from, std::size_t bytes, cudaMemcpyKind kind);
+  double await_result(int entry);
 
   int device_;
   int multiprocessors_ = 0;
   cudaStream_t stream_ = nullptr;
   std::size_t bytes_ = 0;
   GridSumSpace sum_space_{};
+  double *results_ = nullptr;
+  int last_slot_ = 0;
 };
 
 } // namespace gpucoord

@@ -8,7 +8,6 @@ namespace gpucoord {
 namespace {
 
 static_assert(tree_fanout == warp_size);
-constexpr int warps_per_block = 4;
 constexpr int tiles_per_step = warp_size / cluster_size;
 
 // A cluster's tiles wait in shared memory until their number is known. With more, it is searched
@@ -27,16 +26,22 @@ struct Shifts {
   unsigned existing;
 };
 
+__device__ Vec3f load(const Anchor *anchor)
+{
+  const float4 all = __ldg(reinterpret_cast<const float4 *>(anchor));
+  return {all.x, all.y, all.z};
+}
+
 template <bool labelled> class ClusterSearch {
 public:
   __device__ ClusterSearch(const TileSearch &search, const Shifts &shifts, WarpMemory &memory, int cluster)
-      : search_(search), shifts_(shifts), memory_(memory), lane_(static_cast<int>(threadIdx.x % warp_size)),
+      : search_(search), shifts_(shifts), memory_(memory), lane_(static_cast<int>(threadIdx.x)),
         first_row_(cluster * cluster_size), row_count_(lesser(cluster_size, search.row_count - first_row_)),
-        radius2_(search.radius * search.radius), lo_(search.row_anchor[first_row_].position), hi_(lo_)
+        radius2_(search.radius * search.radius), lo_(load(search.row_anchor + first_row_)), hi_(lo_)
   {
 #pragma unroll
     for (int row = 0; row < cluster_size; ++row) {
-      const Vec3f p = search.row_anchor[first_row_ + lesser(row, row_count_ - 1)].position;
+      const Vec3f p = load(search.row_anchor + first_row_ + lesser(row, row_count_ - 1));
       row_[row] = p;
       lo_ = {fminf(lo_.x, p.x), fminf(lo_.y, p.y), fminf(lo_.z, p.z)};
       hi_ = {fmaxf(hi_.x, p.x), fmaxf(hi_.y, p.y), fmaxf(hi_.z, p.z)};
@@ -55,12 +60,13 @@ public:
          images &= images - 1) {
       const int image = cuda::std::countr_zero(images);
       const Vec3f shift = shifts_.of_image[image];
+      has_images = has_images || image != 0;
       int candidates = 0;
       int depth = 0;
       for (int node = tree.root_level - 1; node >= 0;) {
-        const int level = node % 8;
-        const int child = node / 8 * tree_fanout + lane_;
-        const bool near = gap2(tree.group[tree.first_group[level] + node / 8], lane_, shift) < radius2_;
+        const int level = node & 7;
+        const int child = (node >> 3) * tree_fanout + lane_;
+        const bool near = gap2(tree.group[tree.first_group[level] + (node >> 3)], lane_, shift) < radius2_;
         const unsigned nears = __ballot_sync(all_lanes, near);
         const int place = cuda::std::popcount(nears & lanes_below(lane_));
         if (level > 0) {
@@ -84,6 +90,7 @@ public:
   }
 
   int tiles = 0; // The same in every lane.
+  bool has_images = false;
   int pairs = 0; // This lane's share.
 
 private:
@@ -111,7 +118,7 @@ private:
   // The rows that are in range of one column site.
   [[nodiscard]] __device__ unsigned column_byte(int site, const Vec3f &shift) const
   {
-    const Vec3f p = search_.column_anchor[site].position + shift;
+    const Vec3f p = load(search_.column_anchor + site) + shift;
     unsigned byte = 0;
 #pragma unroll
     for (int row = cluster_size - 1; row >= 0; --row) {
@@ -125,8 +132,8 @@ private:
 #pragma unroll
       for (int row = 0; row < cluster_size; ++row)
         if (search_.row_label[first_row_ + lesser(row, row_count_ - 1)] == label) byte &= ~(1U << row);
-    } else if (site / cluster_size == first_row_ / cluster_size) {
-      byte &= ~(1U << site % cluster_size);
+    } else {
+      byte &= ~(1U << lesser(static_cast<unsigned>(site - first_row_), unsigned{cluster_size}));
     }
     return byte;
   }
@@ -135,9 +142,10 @@ private:
   __device__ void make_tiles(const int *candidate, int count, int image, const Vec3f &shift,
                              TileColumn *column, TileMask *mask, int capacity)
   {
-    const int team = lane_ / cluster_size;
+    const auto team = static_cast<int>(threadIdx.x / cluster_size);
+    const auto own_column = static_cast<int>(threadIdx.x % cluster_size);
     const int cluster = candidate[lesser(team, count - 1)];
-    const int site = cluster * cluster_size + lane_ % cluster_size;
+    const int site = cluster * cluster_size + own_column;
     unsigned byte = column_byte(lesser(site, search_.column_count - 1), shift);
     if (team >= count || site >= search_.column_count) byte = 0;
     pairs += cuda::std::popcount(byte);
@@ -148,8 +156,8 @@ private:
     const int place = tiles + cuda::std::popcount(filled & lanes_below(team * cluster_size));
     tiles += cuda::std::popcount(filled);
     if ((filled >> team * cluster_size & 0x80U) == 0 || place >= capacity) return;
-    reinterpret_cast<std::uint8_t *>(mask + place)[lane_ % cluster_size] = static_cast<std::uint8_t>(byte);
-    if (lane_ % cluster_size == 0) column[place] = TileColumn::of(cluster, image);
+    reinterpret_cast<std::uint8_t *>(mask + place)[own_column] = static_cast<std::uint8_t>(byte);
+    if (own_column == 0) column[place] = TileColumn::of(cluster, image);
   }
 
   const TileSearch &search_;
@@ -163,17 +171,15 @@ private:
   Vec3f row_[cluster_size]{};
 };
 
+// A block is one warp, which keeps addresses and branches uniform.
 // Where a cluster's tiles land varies from run to run. What they are, and their order, doesn't.
 template <bool labelled>
-__global__ void __launch_bounds__(warps_per_block *warp_size)
+__global__ void __launch_bounds__(warp_size, 32)
     find_tiles(const __grid_constant__ TileSearch search, const __grid_constant__ Shifts shifts, SearchCount *count)
 {
-  __shared__ WarpMemory of_warp[warps_per_block];
-  WarpMemory &memory = of_warp[threadIdx.x / warp_size];
-  const auto lane = static_cast<int>(threadIdx.x % warp_size);
-  const int cluster = static_cast<int>(blockIdx.x * warps_per_block + threadIdx.x / warp_size) * search.cluster_stride;
-  if (cluster >= ceil_div(search.row_count, cluster_size)) return;
-
+  __shared__ WarpMemory memory;
+  const auto lane = static_cast<int>(threadIdx.x);
+  const int cluster = static_cast<int>(blockIdx.x) * search.cluster_stride;
   ClusterSearch<labelled> rows(search, shifts, memory, cluster);
   rows.find(memory.column, memory.mask, waiting_room);
   const int size = rows.tiles;
@@ -185,7 +191,7 @@ __global__ void __launch_bounds__(warps_per_block *warp_size)
       first = static_cast<std::int64_t>(atomicAdd(&count->tiles, size));
       atomicAdd(&count->pairs, pairs);
     }
-    tiles.range[cluster] = {first, size};
+    tiles.range[cluster] = {first, size, rows.has_images ? 1 : 0};
   }
   first = __shfl_sync(all_lanes, first, 0);
   if (first + size > tiles.capacity) return;
@@ -212,7 +218,7 @@ SearchCount search_tiles(CudaContext &context, DeviceBuffer<char> &scratch, cons
   context.clear(on_device, sizeof(SearchCount));
   const int clusters = ceil_div(ceil_div(search.row_count, cluster_size), search.cluster_stride);
   context.launch("search", search.row_label != nullptr ? find_tiles<true> : find_tiles<false>,
-                 ceil_div(clusters, warps_per_block), warps_per_block * warp_size, search, shifts, on_device);
+                 clusters, warp_size, search, shifts, on_device);
   SearchCount count{};
   context.download(&count, on_device, sizeof count);
   return count;

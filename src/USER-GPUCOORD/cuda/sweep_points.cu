@@ -107,7 +107,7 @@ void launch_rows(CudaContext &context, DeviceBuffer<char> &scratch, PointsSweep 
   with_form<double>(sweep.function, 1, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {
       context.launch("sweep points", sum_points<decltype(pass)::value, std::decay_t<decltype(form)>>, blocks,
-                     threads_per_block, sweep, form, shape, context.sum_space());
+                     threads_per_block, sweep, form, shape, context.next_sum_space());
     });
   });
   if (sliced)

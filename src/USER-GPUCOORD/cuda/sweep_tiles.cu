@@ -4,212 +4,191 @@
 // of a warp takes four rows of the cluster. The columns that have a pair with those rows are queued
 // in shared memory, and dealt out one to a lane. A lane meets its column with all four rows, which
 // stay in registers. Each pair is visited from both ends, which needs no atomics.
-#include "cuda/grid_sum.cuh"
 #include "cuda/stages.cuh"
+#include "cuda/tile_queue.cuh"
+#include "cuda/tile_sites.cuh"
 
-#include <cuda/std/bit>
-
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 5
-#endif
-#ifndef TUNE_FBLOCKS
-#define TUNE_FBLOCKS 7
-#endif
 
 namespace gpucoord {
 namespace {
 
 constexpr int warps_per_block = 4;
 constexpr int threads_per_block = warps_per_block * warp_size;
-constexpr int team_rows = cluster_size / 2;
-constexpr int team_lanes = warp_size / 2;
 
-// Tiles that are queued at once. The two teams' queues even out over a whole cluster, and this
-// holds one for most cutoffs.
-constexpr int batch_tiles = 128;
-
-struct WarpMemory {
-  TileColumn column[batch_tiles];
-  // The tile within the batch (7 bits), its column (3), and the team's rows in that column (4).
-  std::uint16_t queue[2][batch_tiles * cluster_size];
-};
-
-// How sites are read and subtracted in each precision.
-template <class Real> struct Precision;
-
-template <> struct Precision<double> {
-  using Stored = Site;
-  using Position = Vec3d;
-
-  static __device__ const Stored *sites(const Sites &all) { return all.site; }
-  static __device__ Position convert(const Vec3d &shift, double /*grid_step*/) { return shift; }
-  static __device__ Vec3d separation(const Position &a, const Position &b) { return a - b; }
-};
-
-template <> struct Precision<float> {
-  using Stored = GridSite;
-  using Position = Vec3<std::uint32_t>;
-
-  static __device__ const Stored *sites(const Sites &all) { return all.grid_site; }
-  static __device__ Position convert(const Vec3d &shift, double grid_step) { return to_grid(shift, 1 / grid_step); }
-  static __device__ Vec3f separation(const Position &a, const Position &b) { return as<float>(as<int>(a - b)); }
-};
-
-// Through the read-only path, 16 bytes at a time.
-template <class Stored> __device__ Stored load(const Stored *site)
-{
-  int4 parts[sizeof(Stored) / sizeof(int4)];
-#pragma unroll
-  for (unsigned k = 0; k < sizeof(Stored) / sizeof(int4); ++k) parts[k] = __ldg(reinterpret_cast<const int4 *>(site) + k);
-  Stored value;
-  memcpy(&value, parts, sizeof value);
-  return value;
-}
-
-// Bit 4 c + 3 is set if the nibble c has any.
-__device__ unsigned filled_nibbles(unsigned nibbles)
-{
-  return (((nibbles & 0x77777777U) + 0x77777777U) | nibbles) & 0x88888888U;
-}
-
-// Returns the lengths of the two queues, in 16 bits each.
-__device__ unsigned fill_queues(const Tiles &tiles, std::int64_t first, int count, WarpMemory &memory)
-{
-  const auto lane = static_cast<int>(threadIdx.x % warp_size);
-  unsigned lengths = 0;
-  for (int start = 0; start < count; start += warp_size) {
-    const int tile = start + lane;
-    TileMask mask = 0;
-    if (tile < count) {
-      mask = __ldcs(tiles.mask + first + tile);
-      memory.column[tile].bits = __ldcs(&tiles.column[first + tile].bits);
-    }
-    // Nibbles alternate between the teams.
-    const unsigned half[2] = {static_cast<unsigned>(mask), static_cast<unsigned>(mask >> 32U)};
-    const unsigned filled = filled_nibbles(half[0]) >> 1U | filled_nibbles(half[1]);
-    const unsigned own = cuda::std::popcount(filled & 0x0F0F0F0FU) | cuda::std::popcount(filled & 0xF0F0F0F0U) << 16U;
-    unsigned through = own;
-#pragma unroll
-    for (int step = 1; step < warp_size; step *= 2) {
-      const unsigned earlier = __shfl_up_sync(all_lanes, through, step);
-      if (lane >= step) through += earlier;
-    }
-    const unsigned before = lengths + through - own;
-    std::uint16_t *next[2] = {memory.queue[0] + (before & 0xFFFFU), memory.queue[1] + (before >> 16U)};
-#pragma unroll
-    for (int nibble = 0; nibble < 2 * cluster_size; ++nibble) {
-      const unsigned rows = half[nibble / 8] >> nibble % 8 * 4 & 0xFU;
-      if (rows != 0) *next[nibble % 2]++ = static_cast<std::uint16_t>((tile * cluster_size + nibble / 2) * 16 + rows);
-    }
-    lengths += __shfl_sync(all_lanes, through, warp_size - 1);
-  }
-  __syncwarp();
-  return lengths;
-}
-
-// Adds each row's sums over the team. Lanes swap halves of their rows, so this takes fewer
-// shuffles than a sum for each. Lane l ends with the total of row l / 4.
-template <class Real> __device__ Real sum_rows(const Real (&of_row)[team_rows])
-{
-  const bool upper = (threadIdx.x & 8U) != 0;
-  const bool odd = (threadIdx.x & 4U) != 0;
-  const auto swap_add = [](bool second, Real a, Real b, int step) {
-    return (second ? b : a) + __shfl_xor_sync(all_lanes, second ? a : b, step);
-  };
-  Real sum = swap_add(odd, swap_add(upper, of_row[0], of_row[2], 8), swap_add(upper, of_row[1], of_row[3], 8), 4);
-  sum += __shfl_xor_sync(all_lanes, sum, 2);
-  return sum + __shfl_xor_sync(all_lanes, sum, 1);
-}
-
-template <Pass pass, class Form> struct TeamSums {
+// One lane's sums over the columns dealt to it.
+template <Pass pass, class Form> struct LaneSums {
   using Real = typename Form::Real;
-  using Stored = typename Precision<Real>::Stored;
+  using Read = Precision<Real, has_weights(pass)>;
+  static constexpr int values = pass == Pass::counts ? team_rows : 1;
 
-  Stored row[team_rows];
-  Real output[output_width(pass)][team_rows]{};
-  Real value = 0;
+  typename Read::Stored row[team_rows];
+  Real sum[values]{};
+  int floors[values]{}; // Still to be subtracted.
+  Vec3<Real> gradient[team_rows]{};
   Real virial[virial_size]{};
 
-  __device__ void meet(const Form &form, const Stored &column, unsigned listed_rows)
+  [[nodiscard]] __device__ Real value(const Form &form, int r) const { return sum[r] - Real(floors[r]) * form.floor; }
+
+  // Each precision's cheapest way to subtract the floor.
+  __device__ void add_value(const Form &form, const PairTerm<Real> &term, int r)
+  {
+    if constexpr (std::is_same_v<Real, float>) {
+      sum[r] += __saturatef(term.uncut - form.floor);
+    } else {
+      sum[r] += term.uncut;
+      asm("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p add.s32 %0, %0, 1; }" : "+r"(floors[r]) : "r"(term.inside ? 1 : 0));
+    }
+  }
+
+  __device__ void meet(const Form &form, const typename Read::Stored &column, unsigned entry)
   {
 #pragma unroll
     for (int r = 0; r < team_rows; ++r) {
-      PairTerm<Real> term = pair_term(form, Precision<Real>::separation(row[r].position, column.position),
-                                      (listed_rows & 1U << r) != 0);
-      if constexpr (pass == Pass::counts) {
-        output[0][r] += term.value;
-      } else {
-        value += term.value;
-        if constexpr (has_weights(pass)) term.slope *= row[r].weight + column.weight;
-        const Vec3<Real> g = term.gradient();
-        for (int axis = 0; axis < 3; ++axis) output[axis][r] += g[axis];
-        if constexpr (pass == Pass::virial) term.add_virial_to(virial);
-      }
+      PairTerm<Real> term = pair_term(form, Read::separation(row[r].position, column.position), has_bit(entry, r + 1));
+      add_value(form, term, r % values);
+      if constexpr (has_weights(pass)) term.slope *= row[r].weight + column.weight;
+      if constexpr (pass != Pass::counts) gradient[r] += term.gradient();
+      if constexpr (pass == Pass::virial) term.add_virial_to(virial);
     }
+  }
+
+  template <bool with_images>
+  __device__ void meet_tiles(const TileSweep &sweep, const Form &form, const TileRange &range, const Team &team,
+                             const typename Read::Position *shift)
+  {
+    const std::int64_t first = range.first + team.lane;
+    TileReader reader{sweep.tiles.mask + first, sweep.tiles.column + first, range.count - team.lane};
+    Tile tile = reader.next();
+    for (int left = range.count; left > 0;) {
+      int length = 0;
+      do {
+        const Tile next = reader.next();
+        length = team.enqueue<with_images>(tile, length);
+        tile = next;
+        left -= team_lanes;
+      } while (left > 0 && __all_sync(all_lanes, length <= queue_size - round_size));
+      store_shared(team.entry + (length + team.lane) * entry_bytes, 0);
+      __syncwarp();
+      meet_queue<with_images>(sweep, form, team, length, shift);
+      __syncwarp();
+    }
+  }
+
+  // Each column is fetched a step ahead. After the queue's end come zeros, which fetch site 0 and do no harm.
+  template <bool with_images>
+  __device__ void meet_queue(const TileSweep &sweep, const Form &form, const Team &team, int length,
+                             const typename Read::Position *shift)
+  {
+    struct Fetched {
+      unsigned entry;
+      typename Read::Stored column;
+    };
+    const auto fetch = [&](unsigned address) {
+      const unsigned entry = load_shared(address);
+      return Fetched{entry, Read::load(sweep.columns, entry & entry_site_bits)};
+    };
+    const unsigned end = team.entry + length * entry_bytes;
+    unsigned address = team.entry + team.lane * entry_bytes;
+    const std::uint8_t *image = team.image + team.lane;
+    if (address >= end) return;
+    Fetched now = fetch(address);
+#pragma unroll 1
+    do {
+      address += team_lanes * entry_bytes;
+      const Fetched next = fetch(address);
+      if constexpr (with_images) now.column.position += shift[*image];
+      image += team_lanes;
+      meet(form, now.column, now.entry);
+      now = next;
+    } while (address < end);
+  }
+
+  // Lane l of a team gets number l of the team's output. Through shared memory, this takes a third
+  // of the instructions that shuffles do.
+  __device__ Real add_over_team(const Form &form, const Team &team, WarpMemory &memory) const
+  {
+    constexpr int width = output_width(pass);
+    constexpr int per_load = 16 / sizeof(Real);
+    struct alignas(16) Load {
+      Real part[per_load];
+    };
+    const auto line = [&](int number) { return reinterpret_cast<Real *>(memory.transposed[number]) + team.number * team_lanes; };
+#pragma unroll
+    for (int k = 0; k < team_rows * width; ++k)
+      line(k)[team.lane] = pass == Pass::counts ? value(form, k % values) : gradient[k / width][k % width];
+    __syncwarp();
+    Load total{};
+    if (team.lane < team_rows * width) {
+      const auto *loads = reinterpret_cast<const Load *>(line(team.lane));
+      total = loads[0];
+#pragma unroll
+      for (int k = 1; k < team_lanes / per_load; ++k) {
+        const Load load = loads[k];
+        for (int p = 0; p < per_load; ++p) total.part[p] += load.part[p];
+      }
+      for (int p = 1; p < per_load; ++p) total.part[0] += total.part[p];
+    }
+    __syncwarp();
+    return total.part[0];
   }
 };
 
-template <Pass pass, class Form> constexpr int resident_blocks()
-{
-  if (sizeof(typename Form::Real) == sizeof(float)) return pass == Pass::virial ? 6 : TUNE_FBLOCKS;
-  return has_weights(pass) || std::is_same_v<Form, GeneralForm<double>> ? 4 : TUNE_BLOCKS;
-}
+// More blocks would take registers from the four rows, and cache from the columns.
+template <class Form> constexpr int resident_blocks = std::is_same_v<typename Form::Real, float> ? 5 : 4;
 
 template <Pass pass, class Form>
-__global__ void __launch_bounds__(threads_per_block, resident_blocks<pass, Form>())
+__global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
     sum_tiles(const __grid_constant__ TileSweep sweep, const __grid_constant__ Form form, const GridSumSpace space)
 {
   using Real = typename Form::Real;
-  using Read = Precision<Real>;
+  using Read = Precision<Real, has_weights(pass)>;
   __shared__ WarpMemory of_warp[warps_per_block];
   __shared__ typename Read::Position shift[image_count];
   if (threadIdx.x < image_count)
     shift[threadIdx.x] = Read::convert(image_shift(sweep.lattice, static_cast<int>(threadIdx.x)), sweep.grid_step);
   __syncthreads();
 
-  WarpMemory &memory = of_warp[threadIdx.x / warp_size];
-  const auto team = static_cast<int>(threadIdx.x % warp_size / team_lanes);
-  const auto team_lane = static_cast<int>(threadIdx.x % team_lanes);
+  // The shuffle tells the compiler that this is the same in all lanes.
+  const auto warp = static_cast<int>(__shfl_sync(all_lanes, threadIdx.x / warp_size, 0));
+  WarpMemory &memory = of_warp[warp];
+  const auto half = static_cast<int>(threadIdx.x % warp_size / team_lanes);
+  const Team team{half, static_cast<int>(threadIdx.x % team_lanes), shared_address(memory.queue.entry[half]), memory.queue.image[half]};
   const int clusters = ceil_div(sweep.rows.count, cluster_size);
+  const int stride = static_cast<int>(gridDim.x) * warps_per_block;
+  constexpr int width = output_width(pass);
   Tally<pass == Pass::virial ? Totals::size : 1> totals{};
 
-  for (auto cluster = static_cast<int>(blockIdx.x * warps_per_block + threadIdx.x / warp_size);
-       cluster < clusters; cluster += static_cast<int>(gridDim.x) * warps_per_block) {
-    const TileRange range = sweep.tiles.range[cluster];
-    const int first_row = cluster * cluster_size + team * team_rows;
-    TeamSums<pass, Form> sums;
-#pragma unroll
-    for (int r = 0; r < team_rows; ++r)
-      sums.row[r] = load(Read::sites(sweep.rows) + lesser(first_row + r, sweep.rows.count - 1));
-
-    for (int done = 0; done < range.count; done += batch_tiles) {
-      const unsigned lengths = fill_queues(sweep.tiles, range.first + done, lesser(batch_tiles, range.count - done), memory);
-      const auto length = static_cast<int>(team == 0 ? lengths & 0xFFFFU : lengths >> 16U);
-      for (int k = team_lane; k < length; k += team_lanes) {
-        const unsigned entry = memory.queue[team][k];
-        const TileColumn tile = memory.column[entry / 16 / cluster_size];
-        auto column = load(Read::sites(sweep.columns) + tile.first_site() + entry / 16 % cluster_size);
-        if (tile.image() != 0) column.position += shift[tile.image()];
-        sums.meet(form, column, entry);
-      }
-      __syncwarp();
-    }
-
-    // Float sums span one cluster at most.
-    const int row = first_row + team_lane / 4;
-    const int component = team_lane % 4;
+  // Tiles come from DRAM, so they are asked for a cluster ahead, and their range two ahead.
+  const auto range_of = [&](int cluster) { return cluster < clusters ? sweep.tiles.range[cluster] : TileRange{}; };
+  int cluster = static_cast<int>(blockIdx.x) * warps_per_block + warp;
+  TileRange next = range_of(cluster);
+  TileRange after_next = range_of(cluster + stride);
+  for (; cluster < clusters; cluster += stride) {
+    const TileRange range = next;
+    next = after_next;
+    after_next = range_of(cluster + 2 * stride);
+    prefetch_tiles(sweep.tiles, next);
+    const int first_row = cluster * cluster_size + team.number * team_rows;
     double result = 0;
+    if (range.count > 0) {
+      LaneSums<pass, Form> sums;
 #pragma unroll
-    for (int c = 0; c < output_width(pass); ++c) {
-      const Real sum = sum_rows(sums.output[c]);
-      if (component == c) result = sum;
+      for (int r = 0; r < team_rows; ++r)
+        sums.row[r] = Read::load(sweep.rows, lesser(first_row + r, sweep.rows.count - 1) * sizeof(Site));
+      if (range.has_images != 0)
+        sums.template meet_tiles<true>(sweep, form, range, team, shift);
+      else
+        sums.template meet_tiles<false>(sweep, form, range, team, shift);
+
+      // Float sums span one cluster at most.
+      result = sums.add_over_team(form, team, memory);
+      totals[0] += pass == Pass::counts ? result : sums.value(form, 0);
+      if constexpr (pass == Pass::virial)
+        for (int k = 0; k < virial_size; ++k) totals[1 + k] += sums.virial[k];
     }
-    totals[0] += pass == Pass::counts ? result : sums.value;
-    if constexpr (pass == Pass::virial)
-      for (int k = 0; k < virial_size; ++k) totals[1 + k] += sums.virial[k];
-    if (sweep.output != nullptr && row < sweep.rows.count && component < output_width(pass))
-      sweep.output[std::int64_t{row} * output_width(pass) + component] =
-          result * (pass == Pass::counts ? form.scales.value : form.scales.gradient[component]);
+    if (sweep.output != nullptr && team.lane < lesser(team_rows, sweep.rows.count - first_row) * width)
+      sweep.output[first_row * width + team.lane] =
+          result * (pass == Pass::counts ? form.scales.value : form.scales.gradient[team.lane % 3]);
   }
   grid_sum<threads_per_block>(space, totals, [&](int k, double total) {
     space.result[k] = total * (k == 0 ? form.scales.value : form.scales.virial[k - 1]);
@@ -223,9 +202,9 @@ template <class Real> void launch_in(CudaContext &context, const TileSweep &swee
       using Form = std::decay_t<decltype(form)>;
       constexpr Pass pass = decltype(constant)::value;
       const int wanted = ceil_div(greater(sweep.rows.count, 1), cluster_size * warps_per_block);
-      const int resident = context.multiprocessors() * resident_blocks<pass, Form>();
+      const int resident = context.multiprocessors() * resident_blocks<Form>;
       context.launch("sweep tiles", sum_tiles<pass, Form>, lesser(wanted, lesser(resident, GridSumSpace::max_blocks)),
-                     threads_per_block, sweep, form, context.sum_space());
+                     threads_per_block, sweep, form, context.next_sum_space());
     });
   });
 }

@@ -6,33 +6,34 @@
 
 namespace gpucoord {
 
-// Fills one level. Entries past its end get an empty box, which is near nothing.
-struct BoundChildren {
+// Fills one level, an axis of an entry for each index. Entries past the level's end get an empty
+// box, which is near nothing.
+template <class Child> struct BoundChildren {
   int count;
   int child_count;
-  const Anchor *anchor; // The children of level 0, else null.
-  const BoxGroup *children;
+  const Child *children;
   BoxGroup *level;
 
-  GPUCOORD_INLINE void operator()(int k) const
+  GPUCOORD_INLINE void operator()(int index) const
   {
-    for (int axis = 0; axis < 3; ++axis) {
-      float lo = HUGE_VALF;
-      float hi = -HUGE_VALF;
-      if (anchor != nullptr) {
-        for (int c = k * cluster_size, end = lesser(c + cluster_size, child_count); c < end; ++c) {
-          lo = lesser(lo, anchor[c].position[axis]);
-          hi = greater(hi, anchor[c].position[axis]);
-        }
-      } else if (k < child_count) {
-        for (int c = 0; c < tree_fanout; ++c) {
-          lo = lesser(lo, children[k].lo[axis][c]);
-          hi = greater(hi, children[k].hi[axis][c]);
-        }
+    const int entry = index / 3;
+    const int axis = index % 3;
+    float lo = HUGE_VALF;
+    float hi = -HUGE_VALF;
+    if constexpr (std::is_same_v<Child, Anchor>) {
+      for (int c = 0; c < cluster_size && entry * cluster_size < child_count; ++c) {
+        const float x = (&children[lesser(entry * cluster_size + c, child_count - 1)].position.x)[axis];
+        lo = lesser(lo, x);
+        hi = greater(hi, x);
       }
-      level[k / tree_fanout].lo[axis][k % tree_fanout] = lo;
-      level[k / tree_fanout].hi[axis][k % tree_fanout] = hi;
+    } else if (entry < child_count) {
+      for (int c = 0; c < tree_fanout; ++c) {
+        lo = lesser(lo, children[entry].lo[axis][c]);
+        hi = greater(hi, children[entry].hi[axis][c]);
+      }
     }
+    level[entry / tree_fanout].lo[axis][entry % tree_fanout] = lo;
+    level[entry / tree_fanout].hi[axis][entry % tree_fanout] = hi;
   }
 };
 
@@ -52,10 +53,10 @@ BoxTree build_box_tree(Backend &backend, const Anchor *anchor, int count,
   }
   BoxGroup *all = storage.reserve(tree.first_group[tree.root_level] + 1);
   tree.group = all;
-  backend.for_each("bound clusters", BoundChildren{groups[0] * tree_fanout, count, anchor, nullptr, all});
+  backend.for_each("bound clusters", BoundChildren<Anchor>{3 * groups[0] * tree_fanout, count, anchor, all});
   for (int level = 1; level <= tree.root_level; ++level)
     backend.for_each("bound boxes",
-                     BoundChildren{groups[level] * tree_fanout, groups[level - 1], nullptr,
+                     BoundChildren<BoxGroup>{3 * groups[level] * tree_fanout, groups[level - 1],
                                    all + tree.first_group[level - 1], all + tree.first_group[level]});
   return tree;
 }

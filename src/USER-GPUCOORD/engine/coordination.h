@@ -26,6 +26,7 @@ public:
   {
     Report report = report_;
     report.bytes = backend_.bytes();
+    report.list_bytes = tiles_ ? tiles_->list_bytes() : 0;
     return report;
   }
 

@@ -75,20 +75,20 @@ struct WriteLabels {
 };
 
 struct SiteWriter {
-  Site *site;
+  Site *site;          // Null if only grid sites are needed.
   GridSite *grid_site; // Null in double precision.
   double steps_per_length;
 
   GPUCOORD_INLINE void write(int k, const Site &value) const
   {
-    site[k] = value;
+    if (site != nullptr) site[k] = value;
     if (grid_site != nullptr)
       grid_site[k] = {to_grid(value.position, steps_per_length), static_cast<float>(value.weight)};
   }
 
   GPUCOORD_INLINE void set_weight(int k, double weight) const
   {
-    site[k].weight = weight;
+    if (site != nullptr) site[k].weight = weight;
     if (grid_site != nullptr) grid_site[k].weight = static_cast<float>(weight);
   }
 };

@@ -16,6 +16,7 @@ template <class Backend> struct Group {
   double total_mass = 0;
   Vec3d centre{};
   double grid_step = 0; // Zero in double precision.
+  bool has_halo = false; // A halo is sent in double, whatever the precision.
 
   Buffer<int, Backend> atom;
   Buffer<Site, Backend> site;
@@ -44,7 +45,7 @@ template <class Backend> struct Group {
   [[nodiscard]] SiteWriter writer() const
   {
     if (grid_step == 0) return {site.data(), nullptr, 0};
-    return {site.data(), grid_site.data(), 1 / grid_step};
+    return {has_halo ? site.data() : nullptr, grid_site.data(), 1 / grid_step};
   }
 
   double *output(Pass pass)

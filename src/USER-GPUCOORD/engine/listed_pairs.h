@@ -62,7 +62,8 @@ public:
   [[nodiscard]] Report report() const override
   {
     const char *remark = settings_.path == Path::tiles ? "tiles can't serve a file of pairs" : "";
-    return {"pairs", remark, false, static_cast<double>(pairs_->size()), 0, backend_.bytes()};
+    return {"pairs", remark, false, static_cast<double>(pairs_->size()), 0, backend_.bytes(),
+            partner_.capacity() * sizeof(int)};
   }
 
   Result evaluate(const Frame &given, Request request) override

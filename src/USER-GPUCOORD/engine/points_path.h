@@ -28,7 +28,7 @@ public:
     const auto size = [&](int side) { return groups_[side].is_atoms() ? groups_[side].total : -1; };
     copied_ = groups_.side_count() == 2 && size(1) <= size(0) ? 1 : 0;
     Group<Backend> &copied = groups_[copied_];
-    if (copied.total_sites() > max_sites / 2)
+    if (copied.total_sites() > max_sites)
       throw Failure("too many atoms to visit all pairs: set a cutoff under half the box");
     for (int s = 0; s < groups_.side_count(); ++s) groups_.write_labels(frame, s, 0);
     if (gathers()) {

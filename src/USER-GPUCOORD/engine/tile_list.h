@@ -20,6 +20,8 @@ public:
     return {range_.data(), column_.data(), mask_.data(), capacity};
   }
 
+  [[nodiscard]] std::size_t bytes() const { return tiles().capacity * tile_bytes; }
+
   // Returns the number of listed pairs.
   double build(TileSearch search)
   {
@@ -44,6 +46,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t tile_bytes = sizeof(TileMask) + sizeof(TileColumn);
+
   void reserve(std::size_t count)
   {
     try {
@@ -52,7 +56,7 @@ private:
       column_.reserve(count + 1);
     } catch (const Failure &failure) {
       mask_.release();
-      const double bytes = static_cast<double>(count) * (sizeof(TileMask) + sizeof(TileColumn));
+      const double bytes = static_cast<double>(count) * tile_bytes;
       throw Failure("the pair list needs " + format_bytes(bytes) + " (" + failure.what() +
                     "): shorten the cutoff or use more ranks");
     }

@@ -19,6 +19,7 @@ public:
   }
 
   [[nodiscard]] double pairs() const { return pairs_; }
+  [[nodiscard]] std::size_t list_bytes() const { return list_[0].bytes() + list_[1].bytes(); }
 
   // From freshly selected groups.
   void build(const Frame &frame)
@@ -40,6 +41,7 @@ public:
       if (mixed_) {
         // The grid spans four radii each way, which no listed pair can drift out of.
         group.grid_step = search_radius / (1 << 29);
+        group.has_halo = ranks_.size() > 1;
         group.grid_site.reserve(site_count(s));
       }
       if (!labelled) continue;

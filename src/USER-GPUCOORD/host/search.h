@@ -168,7 +168,7 @@ static void search_clusters(const TileSearch &search, int begin, int end, Search
     const auto size = static_cast<int>(found.tiles);
     const auto first = static_cast<std::int64_t>(__atomic_fetch_add(&count.tiles, size, __ATOMIC_RELAXED));
     pairs += found.pairs;
-    tiles.range[cluster] = {first, size};
+    tiles.range[cluster] = {first, size, 1};
     if (size == 0 || first + size > tiles.capacity) continue;
     if (size > waiting_room) {
       rows.find(shift, images, tiles.column + first, tiles.mask + first, size);

@@ -54,6 +54,10 @@ template <> struct Lanes<Doubles> {
   static constexpr int width = double_lanes;
 
   static GPUCOORD_INLINE Doubles reciprocal(Doubles a) { return 1 / a; }
+  template <class Mask> static GPUCOORD_INLINE Doubles reciprocal(Doubles a, Mask wanted)
+  {
+    return wanted ? 1 / a : Doubles{};
+  }
   static GPUCOORD_INLINE double get(Doubles a, int lane) { return a[lane]; }
   static GPUCOORD_INLINE void set(Doubles &a, int lane, double value) { a[lane] = value; }
 

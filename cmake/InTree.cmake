@@ -1,0 +1,31 @@
+# The part of USER-GPUCOORD.cmake that waits until LAMMPS has defined its targets.
+include("${CMAKE_CURRENT_LIST_DIR}/Engine.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/Styles.cmake")
+
+# For targets of ours that include LAMMPS's headers.
+function(gpucoord_see_lammps target)
+  target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:lammps,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:lammps,COMPILE_DEFINITIONS>)
+endfunction()
+
+add_library(gpucoord_styles OBJECT ${GPUCOORD_STYLE_SOURCES})
+gpucoord_configure(gpucoord_styles)
+gpucoord_see_lammps(gpucoord_styles)
+
+target_sources(lammps PRIVATE $<TARGET_OBJECTS:gpucoord_styles> ${GPUCOORD_ENGINE_OBJECTS})
+target_link_libraries(lammps PRIVATE ${GPUCOORD_ENGINE_LIBRARIES})
+set_target_properties(lammps lmp PROPERTIES LINKER_LANGUAGE CXX)
+
+if(PKG_KOKKOS)
+  # Inside LAMMPS's target, whose precision and layout are private to it.
+  target_sources(lammps PRIVATE "${GPUCOORD_KOKKOS_SOURCE}")
+  set_source_files_properties("${GPUCOORD_KOKKOS_SOURCE}" PROPERTIES INCLUDE_DIRECTORIES "${GPUCOORD_SOURCE_DIR}")
+endif()
+
+if(GPUCOORD_SANITIZE)
+  message(FATAL_ERROR "GPUCOORD_SANITIZE applies to the plugin build")
+endif()
+if(GPUCOORD_TESTS)
+  set(GPUCOORD_LAMMPS_LIBRARIES lammps)
+  include("${GPUCOORD_ROOT}/unittest/Tests.cmake")
+endif()

@@ -1,0 +1,214 @@
+#include "bias/plumed_bias.h"
+
+#include "core/failure.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+namespace {
+
+// PLUMED applies a force on the energy by scaling the caller's forces and virial. A marker this
+// large, in an entry of the virial that LAMMPS doesn't use, brings back just the factor.
+constexpr double marker = 0x1p200;
+
+} // namespace
+
+PlumedSettings parse_plumed(Arguments in)
+{
+  PlumedSettings settings;
+  settings.file = in.word("PLUMED's input file");
+  do {
+    const std::string id = in.compute_id("the variable");
+    if (std::count(settings.computes.begin(), settings.computes.end(), id) != 0) throw Failure("c_" + id + " is repeated");
+    settings.computes.push_back(id);
+  } while (in.next_starts_with("c_"));
+  while (!in.done()) {
+    const std::string key = in.keyword();
+    if (key == "outfile")
+      settings.log = in.word(key);
+    else if (key == "temp")
+      settings.temperature = in.positive(key);
+    else if (key == "restart")
+      settings.restart = in.yes_or_no(key);
+    else if (key == "atoms")
+      settings.atoms = in.yes_or_no(key);
+    else
+      throw Failure("unknown keyword '" + key + "'");
+  }
+  return settings;
+}
+
+void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input)
+{
+  const std::vector<std::string> &ids = settings.computes;
+  const auto unlisted = std::find_if(input.extra_cvs.begin(), input.extra_cvs.end(), [&](const std::string &name) {
+    return std::count(ids.begin(), ids.end(), name) == 0;
+  });
+  if (unlisted != input.extra_cvs.end())
+    throw Failure(settings.file + " has EXTRACV NAME=" + *unlisted + ", but the fix doesn't list c_" + *unlisted);
+  if (!settings.atoms && !input.needs_atoms.empty())
+    throw Failure(input.needs_atoms + " in " + settings.file + " needs atoms, the box or the energy: add 'atoms yes'");
+  if (settings.restart && input.restart && *settings.restart != *input.restart)
+    throw Failure("keyword 'restart' contradicts RESTART in " + settings.file);
+}
+
+PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input, MdSystem system)
+    : system_(std::move(system)), position_(system_.mass.size()), force_(system_.mass.size())
+{
+  const double length_scale = measure_units(input.units_line);
+  for (std::size_t k = 0; k < settings.computes.size(); ++k) {
+    const std::string &name = settings.computes[k];
+    if (system_.dimensions[k] == Dimension::mixed && std::abs(length_scale - 1) > 1e-12)
+      throw Failure("c_" + name + " adds distances to counts, so " + settings.file +
+                    " must use LAMMPS's length unit: set UNITS LENGTH there");
+    slots_.push_back({input.extra_cvs.count(name) != 0, system_.dimensions[k] == Dimension::length ? length_scale : 1,
+                      "setExtraCV " + name, "setExtraCVForce " + name, "isExtraCVNeeded " + name, 0, 0});
+  }
+  wants_.variable.resize(slots_.size());
+  outcome_.slopes.resize(slots_.size());
+
+  if (system_.replica_mpi != nullptr) {
+    plumed_.command("GREX setMPIIntracomm", system_.own_mpi);
+    plumed_.command("GREX setMPIIntercomm", system_.replica_mpi);
+    plumed_.command("GREX init");
+    plumed_.command("setMPIComm", system_.own_mpi);
+  }
+  set_units(plumed_);
+  if (!settings.log.empty()) plumed_.command("setLogFile", (settings.log + system_.suffix).c_str());
+  const auto atom_count = static_cast<int>(position_.size());
+  plumed_.command("setNatoms", &atom_count);
+  plumed_.command("setTimestep", &system_.timestep);
+  if (settings.temperature) {
+    thermal_energy_ = system_.boltzmann * *settings.temperature;
+    plumed_.command("setKbT", &thermal_energy_);
+  }
+  const int restart = settings.restart.value_or(false) ? 1 : 0;
+  plumed_.command("setRestart", &restart);
+  plumed_.command("init");
+  if (!system_.suffix.empty()) plumed_.command("readInputLine", ("_SET_SUFFIX " + system_.suffix).c_str());
+  plumed_.command("read", settings.file.c_str());
+}
+
+void PlumedBias::set_units(const PlumedInstance &plumed) const
+{
+  plumed.command("setMDEngine", "LAMMPS");
+  if (system_.natural_units) {
+    plumed.command("setNaturalUnits");
+    return;
+  }
+  plumed.command("setMDEnergyUnits", &system_.energy_in_kj_per_mol);
+  plumed.command("setMDLengthUnits", &system_.length_in_nm);
+  plumed.command("setMDTimeUnits", &system_.time_in_ps);
+  plumed.command("setMDMassUnits", &system_.mass_in_amu);
+  plumed.command("setMDChargeUnits", &system_.charge_in_e);
+}
+
+// PLUMED converts neither an EXTRACV nor the force on it. A throwaway instance with the same UNITS
+// shows both factors, whatever UNITS says. Returns that of lengths.
+double PlumedBias::measure_units(const std::string &units_line)
+{
+  const auto bias_of = [&](const char *line, double value, double &force) {
+    const int atoms = 1;
+    const long step = 0;
+    const double cell[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const double ones[3] = {1, 1, 1};
+    double ignored[2][9] = {};
+    const PlumedInstance probe;
+    set_units(probe);
+    probe.command("setLogFile", "/dev/null");
+    probe.command("setNatoms", &atoms);
+    probe.command("setTimestep", &system_.timestep);
+    probe.command("init");
+    for (const char *text : {units_line.c_str(), line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
+    probe.command("setStepLong", &step);
+    probe.command("setBox", cell);
+    for (const char *name : {"setPositions", "setMasses", "setCharges"}) probe.command(name, ones);
+    probe.command("setForces", ignored[0]);
+    probe.command("setVirial", ignored[1]);
+    probe.command("setExtraCV probe", &value);
+    probe.command("setExtraCVForce probe", &force);
+    probe.command("prepareCalc");
+    probe.command("performCalcNoUpdate");
+    return probe.query<double>("getBias");
+  };
+  double force = 0;
+  const double unit_energy = bias_of("probe: EXTRACV NAME=probe", 1, force);
+  force_to_md_ = -unit_energy / force;
+  return std::cbrt(bias_of("probe: VOLUME", 0, force) / unit_energy);
+}
+
+const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
+{
+  step_ = step;
+  plumed_.command("setStepLong", &step_);
+  plumed_.command("setStopFlag", &stop_);
+  for (Slot &slot : slots_) {
+    if (!slot.used) continue;
+    plumed_.command(slot.set_value, &slot.value);
+    plumed_.command(slot.set_force, &slot.force);
+  }
+  plumed_.command("prepareDependencies");
+  stop_ = 0; // PLUMED 2.10 raises it here on every step that has no active action.
+  for (std::size_t k = 0; k < slots_.size(); ++k)
+    wants_.variable[k] = slots_[k].used && plumed_.query<int>(slots_[k].is_needed) != 0 ? 1 : 0;
+  if (position_.empty()) return wants_;
+
+  wants_.energy = plumed_.query<int>("isEnergyNeeded") != 0;
+  wants_.atom_ids.resize(plumed_.query<int>("createFullList"));
+  const auto *index = plumed_.query<const int *>("getFullList");
+  for (std::int64_t &id : wants_.atom_ids) id = *index++ + 1;
+  plumed_.command("clearFullList");
+  return wants_;
+}
+
+const PlumedBias::Outcome &PlumedBias::calculate(const Given &given)
+{
+  for (std::size_t k = 0; k < slots_.size(); ++k) {
+    slots_[k].value = given.values[k] * slots_[k].scale;
+    slots_[k].force = 0;
+  }
+  if (!position_.empty()) hand_over_atoms(given);
+  plumed_.command("shareData");
+  if (wants_.energy) plumed_.command("setEnergy", &potential_energy_);
+  plumed_.command("performCalcNoUpdate");
+  outcome_.energy = plumed_.query<double>("getBias");
+  if (given.advance) {
+    const int checkpoint = given.checkpoint ? 1 : 0;
+    plumed_.command("doCheckPoint", &checkpoint);
+    plumed_.command("update");
+  }
+  outcome_.stop = stop_ != 0;
+  for (std::size_t k = 0; k < slots_.size(); ++k) outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].scale;
+  if (!position_.empty()) take_back_forces();
+  return outcome_;
+}
+
+void PlumedBias::hand_over_atoms(const Given &given)
+{
+  for (std::size_t k = 0; k < wants_.atom_ids.size(); ++k) position_[wants_.atom_ids[k] - 1] = given.positions[k];
+  std::copy_n(given.box.edge, 3, cell_);
+  for (double(&row)[3] : virial_) std::fill_n(row, 3, 0.0);
+  virial_[1][0] = marker;
+  potential_energy_ = given.potential_energy;
+  plumed_.command("setPositions", position_.data());
+  plumed_.command("setBox", cell_);
+  plumed_.command("setForces", force_.data());
+  plumed_.command("setVirial", virial_);
+  plumed_.command("setMasses", system_.mass.data());
+  plumed_.command("setCharges", system_.charge.data());
+}
+
+void PlumedBias::take_back_forces()
+{
+  outcome_.forces.clear();
+  for (const std::int64_t id : wants_.atom_ids) {
+    outcome_.forces.push_back(force_[id - 1]);
+    if (!is_finite(force_[id - 1])) throw Failure("PLUMED's force on atom " + std::to_string(id) + " is not a number");
+    force_[id - 1] = {};
+  }
+  // PLUMED's virial has the opposite sign.
+  outcome_.virial = {-virial_[0][0], -virial_[1][1], -virial_[2][2], -virial_[0][1], -virial_[0][2], -virial_[1][2]};
+  outcome_.force_factor = virial_[1][0] / marker;
+}
+
+} // namespace gpucoord

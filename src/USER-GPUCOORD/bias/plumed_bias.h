@@ -1,0 +1,109 @@
+// A bias from PLUMED, in the MD program's units throughout. It lives on one rank.
+#pragma once
+
+#include "bias/plumed_input.h"
+#include "bias/plumed_kernel.h"
+#include "core/arguments.h"
+#include "core/box.h"
+#include "core/pair_term.h"
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace gpucoord {
+
+struct PlumedSettings {
+  std::string file;
+  std::vector<std::string> computes;
+  std::string log; // Empty for the screen.
+  std::optional<double> temperature;
+  std::optional<bool> restart;
+  bool atoms = false;
+};
+
+// `arguments` start after the word "plumed".
+PlumedSettings parse_plumed(Arguments arguments);
+
+// Throws if the input asks for what the settings don't supply.
+void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input);
+
+enum class Dimension : std::uint8_t { count, length, mixed };
+
+struct MdSystem {
+  bool natural_units = false;
+  double energy_in_kj_per_mol = 1;
+  double length_in_nm = 1;
+  double time_in_ps = 1;
+  double mass_in_amu = 1;
+  double charge_in_e = 1;
+  double boltzmann = 1;
+  double timestep = 0;
+  std::string suffix;                // Of this partition's files.
+  const void *own_mpi = nullptr;     // Pointers to MPI communicators: for this rank alone,
+  const void *replica_mpi = nullptr; // and between the partitions. Null unless needed.
+  std::vector<Dimension> dimensions; // Of each variable.
+  std::vector<double> mass, charge;  // By atom ID from 1; empty without atoms.
+};
+
+class PlumedBias {
+public:
+  PlumedBias(const PlumedSettings &settings, const PlumedInput &input, MdSystem system);
+
+  struct Wants {
+    std::vector<char> variable;
+    std::vector<std::int64_t> atom_ids;
+    bool energy = false;
+  };
+
+  struct Given {
+    const std::vector<double> &values;
+    const std::vector<Vec3d> &positions; // Of the wanted atoms.
+    Box box;
+    double potential_energy;
+    bool advance;    // False leaves PLUMED's history alone.
+    bool checkpoint; // Makes PLUMED flush its files.
+  };
+
+  struct Outcome {
+    double energy = 0;
+    std::vector<double> slopes;
+    std::vector<Vec3d> forces; // On the wanted atoms.
+    std::array<double, virial_size> virial{};
+    double force_factor = 1; // A bias on the energy scales all earlier forces and their virial.
+    bool stop = false;
+  };
+
+  const Wants &prepare(std::int64_t step);
+  const Outcome &calculate(const Given &given);
+
+private:
+  struct Slot {
+    bool used;
+    double scale; // From the MD program's unit to PLUMED's.
+    std::string set_value, set_force, is_needed;
+    double value, force;
+  };
+
+  void set_units(const PlumedInstance &plumed) const;
+  double measure_units(const std::string &units_line);
+  void hand_over_atoms(const Given &given);
+  void take_back_forces();
+
+  // PLUMED keeps pointers into these, so they come before it.
+  MdSystem system_;
+  double thermal_energy_ = 0;
+  double force_to_md_ = 1;
+  std::vector<Slot> slots_;
+  std::vector<Vec3d> position_, force_;
+  Vec3d cell_[3]{};
+  double virial_[3][3]{};
+  double potential_energy_ = 0;
+  long step_ = 0;
+  int stop_ = 0;
+  Wants wants_;
+  Outcome outcome_;
+  PlumedInstance plumed_;
+};
+
+} // namespace gpucoord

@@ -1,0 +1,105 @@
+#include "bias/plumed_kernel.h"
+
+#include "core/failure.h"
+
+#include <cstdlib>
+
+#include <dlfcn.h>
+
+namespace gpucoord {
+namespace {
+
+struct ErrorHandler {
+  void *context;
+  void (*handle)(void *context, int code, const char *what, const void *details);
+};
+
+// The start of the table of C functions that every kernel since 2.5 exports.
+struct SymbolTable {
+  int version;
+  void *(*create)();
+  void (*throwing_command)(void *, const char *, const void *);
+  void (*finalize)(void *);
+  void (*command)(void *, const char *, const void *, ErrorHandler);
+};
+
+struct Kernel {
+  std::string path;
+  void *handle = nullptr;
+  const SymbolTable *table = nullptr;
+  bool isolated = false;
+};
+
+std::string kernel_path()
+{
+  const char *path = std::getenv("PLUMED_KERNEL");
+  return path != nullptr && *path != '\0' ? path : "libplumedKernel.so";
+}
+
+Kernel load()
+{
+  Kernel kernel{kernel_path()};
+  int flags = RTLD_NOW | RTLD_LOCAL;
+#if defined(RTLD_DEEPBIND) && !defined(__SANITIZE_ADDRESS__)
+  flags |= RTLD_DEEPBIND; // Else a kernel built for another MPI would call ours.
+#endif
+  kernel.handle = dlopen(kernel.path.c_str(), flags);
+  const std::string problem = kernel.handle == nullptr ? dlerror() : "";
+#ifdef LM_ID_NEWLM
+  // A kernel from conda-forge needs a newer libstdc++ than ours. A namespace of its own lets it
+  // load the one that it came with.
+  if (problem.find("libstdc++") != std::string::npos || problem.find("libgcc_s") != std::string::npos) {
+    kernel.handle = dlmopen(LM_ID_NEWLM, kernel.path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    kernel.isolated = true;
+  }
+#endif
+  if (kernel.handle == nullptr)
+    throw Failure("can't load PLUMED (" + problem +
+                  "). Set PLUMED_KERNEL to the path of libplumedKernel.so. To get one: "
+                  "micromamba create -p DIR -c conda-forge plumed; it is then in DIR/lib");
+  kernel.table = static_cast<const SymbolTable *>(dlsym(kernel.handle, "plumed_symbol_table"));
+  if (kernel.table == nullptr || kernel.table->version < 2)
+    throw Failure(kernel.path + " is not a kernel of PLUMED 2.9 or later: check PLUMED_KERNEL");
+  return kernel;
+}
+
+// Never unloaded: its threads and exit handlers may outlive any fix.
+const Kernel &kernel()
+{
+  static const Kernel loaded = load();
+  return loaded;
+}
+
+} // namespace
+
+void *plumed_kernel_symbol(const char *name) { return dlsym(kernel().handle, name); }
+
+std::string plumed_isolation_advice()
+{
+  if (!kernel().isolated) return "";
+  const std::string &path = kernel().path;
+  return " This kernel also needs a newer libstdc++, and can share our MPI only with LD_PRELOAD=" +
+         path.substr(0, path.rfind('/') + 1) + "libstdc++.so.6";
+}
+
+PlumedInstance::PlumedInstance() : main_(kernel().table->create())
+{
+  constexpr int api_of_version_2_9 = 10;
+  if (query<int>("getApiVersion") >= api_of_version_2_9) return;
+  kernel().table->finalize(main_);
+  throw Failure(kernel().path + " is older than PLUMED 2.9");
+}
+
+PlumedInstance::~PlumedInstance() { kernel().table->finalize(main_); }
+
+void PlumedInstance::command(const std::string &name, const void *data) const
+{
+  std::string problem;
+  const auto note = [](void *context, int /*code*/, const char *what, const void * /*details*/) {
+    *static_cast<std::string *>(context) += std::string(" ") + (what != nullptr ? what : "");
+  };
+  kernel().table->command(main_, name.c_str(), data, {&problem, note});
+  if (!problem.empty()) throw Failure("PLUMED says:" + problem);
+}
+
+} // namespace gpucoord

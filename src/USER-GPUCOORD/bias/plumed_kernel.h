@@ -1,0 +1,36 @@
+// PLUMED's kernel library, loaded at run time, so that the build needs nothing of PLUMED.
+#pragma once
+
+#include <string>
+
+namespace gpucoord {
+
+// The address of a symbol as the kernel sees it, or null. Loads the kernel if need be.
+void *plumed_kernel_symbol(const char *name);
+
+// Advice on loading the kernel beside our own libraries, if it had to be kept apart from them.
+std::string plumed_isolation_advice();
+
+// One PLUMED simulation. Its errors become Failures.
+class PlumedInstance {
+public:
+  PlumedInstance();
+  PlumedInstance(const PlumedInstance &) = delete;
+  PlumedInstance &operator=(const PlumedInstance &) = delete;
+  ~PlumedInstance();
+
+  // PLUMED may keep `data`, and read or write it later.
+  void command(const std::string &name, const void *data = nullptr) const;
+
+  template <class T> [[nodiscard]] T query(const std::string &name) const
+  {
+    T answer{};
+    command(name, &answer);
+    return answer;
+  }
+
+private:
+  void *main_;
+};
+
+} // namespace gpucoord

@@ -1,0 +1,34 @@
+#ifdef COMPUTE_CLASS
+// clang-format off
+ComputeStyle(gpucoord/combine,ComputeGpucoordCombine);
+#ifdef LMP_KOKKOS
+ComputeStyle(gpucoord/combine/kk,ComputeGpucoordCombine);
+ComputeStyle(gpucoord/combine/kk/device,ComputeGpucoordCombine);
+ComputeStyle(gpucoord/combine/kk/host,ComputeGpucoordCombine);
+#endif
+// clang-format on
+#else
+
+#ifndef LMP_COMPUTE_GPUCOORD_COMBINE_H
+#define LMP_COMPUTE_GPUCOORD_COMBINE_H
+
+#include "compute_gpucoord_base.h"
+
+namespace LAMMPS_NS {
+
+class ComputeGpucoordCombine : public ComputeGpucoordBase {
+public:
+  ComputeGpucoordCombine(LAMMPS *lmp, int narg, char **arg);
+  void init() override;
+
+protected:
+  void collect(double factor, int depth, std::vector<gpucoord::Term> &terms) const override;
+
+private:
+  std::vector<std::pair<double, std::string>> parts_;
+};
+
+} // namespace LAMMPS_NS
+
+#endif
+#endif

@@ -1,0 +1,133 @@
+#include "fix_gpucoord.h"
+
+#include "lammps/bias_force.h"
+#include "lammps/errors.h"
+#include "lammps/sampling_checks.h"
+#include "lammps/style_name.h"
+
+#include "atom_masks.h"
+#include "comm.h"
+#include "force.h"
+#include "modify.h"
+#include "respa.h"
+#include "update.h"
+
+#include <algorithm>
+
+using namespace LAMMPS_NS;
+using namespace FixConst;
+using gpucoord::Failure;
+using gpucoord::or_lammps_error;
+
+FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg) : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id)
+{
+  // A suffix reaches `style` only after the constructor.
+  const bool by_suffix = lmp->suffix_enable != 0 && lmp->suffix != nullptr && style == gpucoord::without_kk(style);
+  const bool prefer_device = gpucoord::asks_for_device(lmp, by_suffix ? std::string(style) + "/" + lmp->suffix : style);
+  or_lammps_error(lmp, who_, [&] {
+    if (igroup != 0) throw Failure("the group must be all");
+    bias_ = std::make_unique<gpucoord::BiasForce>(lmp, this, who_, gpucoord::style_arguments(narg, arg), prefer_device);
+  });
+
+  scalar_flag = vector_flag = global_freq = 1;
+  size_vector = bias_->output_size();
+  extscalar = extvector = 0;
+  energy_global_flag = virial_global_flag = thermo_energy = thermo_virial = 1;
+  restart_global = respa_level_support = dynamic_group_allow = 1;
+  nevery = MAXSMALLINT;
+  std::fill_n(virial, gpucoord::virial_size, 0.0);
+
+  // Data is synchronised by hand, and only what is needed.
+  kokkosable = 1;
+  datamask_read = datamask_modify = EMPTY_MASK;
+}
+
+FixGpucoord::~FixGpucoord() = default;
+
+// Restart records are matched by style, and must pass between plain and /kk runs.
+void FixGpucoord::post_constructor() { style[gpucoord::without_kk(style).size()] = '\0'; }
+
+int FixGpucoord::setmask()
+{
+  const int mask = POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
+  // This hook keeps KOKKOS from starting the next step early, which a stop would leave half done.
+  return bias_->driver().can_stop() ? mask | END_OF_STEP : mask;
+}
+
+void FixGpucoord::init()
+{
+  const auto *respa = dynamic_cast<const Respa *>(update->integrate);
+  const int outermost = respa != nullptr ? respa->nlevels - 1 : -1;
+  level_ = respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
+  in_trial_ = checked_ = false;
+
+  std::vector<const gpucoord::BiasForce *> earlier;
+  for (int k = 0; modify->fix[k] != this; ++k) {
+    const auto *other = dynamic_cast<const FixGpucoord *>(modify->fix[k]);
+    if (other != nullptr && other->level_ == level_) earlier.push_back(other->bias_.get());
+  }
+  or_lammps_error(lmp, who_, [&] {
+    gpucoord::require_order(lmp, this);
+    bias_->init(earlier, level_ != outermost);
+  });
+}
+
+void FixGpucoord::check_once()
+{
+  if (!checked_) gpucoord::warn_if_monte_carlo_is_blind(lmp, who_, this);
+  checked_ = true;
+}
+
+void FixGpucoord::setup(int vflag)
+{
+  check_once();
+  in_trial_ = false;
+  auto *respa = dynamic_cast<Respa *>(update->integrate);
+  if (respa != nullptr) respa->copy_flevel_f(level_);
+  post_force(vflag);
+  if (respa != nullptr) respa->copy_f_flevel(level_);
+}
+
+void FixGpucoord::min_setup(int vflag) { min_post_force(vflag); }
+
+// Monte Carlo fixes call the first of these before their trials, and only a real step calls the second.
+void FixGpucoord::pre_neighbor() { in_trial_ = true; }
+void FixGpucoord::post_neighbor() { in_trial_ = false; }
+
+void FixGpucoord::post_force(int vflag) { apply(vflag, !in_trial_); }
+
+void FixGpucoord::post_force_respa(int vflag, int level, int /*loop*/)
+{
+  if (level == level_) post_force(vflag);
+}
+
+void FixGpucoord::min_post_force(int vflag) { apply(vflag, false); }
+
+void FixGpucoord::post_run() { bias_->driver().end_run(); }
+
+void FixGpucoord::apply(int vflag, bool dynamics)
+{
+  const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
+  const auto total = or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial}); });
+  // LAMMPS adds up the ranks' parts.
+  if (with_virial && comm->me == 0) std::copy(total.begin(), total.end(), virial);
+}
+
+double FixGpucoord::compute_scalar() { return bias_->energy(); }
+
+double FixGpucoord::compute_vector(int index) { return bias_->output(index); }
+
+void FixGpucoord::write_restart(FILE *file)
+{
+  if (comm->me != 0) return;
+  const std::vector<double> record = bias_->driver().save().write();
+  const auto bytes = static_cast<int>(record.size() * sizeof(double));
+  // LAMMPS checks the stream for errors when it closes the file.
+  fwrite(&bytes, sizeof bytes, 1, file);
+  fwrite(record.data(), bytes, 1, file);
+}
+
+void FixGpucoord::restart(char *record)
+{
+  or_lammps_error(lmp, who_, [&] { bias_->driver().restore(gpucoord::RestartRecord::read(record)); });
+}

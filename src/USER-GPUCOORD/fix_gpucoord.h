@@ -1,0 +1,60 @@
+#ifdef FIX_CLASS
+// clang-format off
+FixStyle(gpucoord,FixGpucoord);
+#ifdef LMP_KOKKOS
+FixStyle(gpucoord/kk,FixGpucoord);
+FixStyle(gpucoord/kk/device,FixGpucoord);
+FixStyle(gpucoord/kk/host,FixGpucoord);
+#endif
+// clang-format on
+#else
+
+#ifndef LMP_FIX_GPUCOORD_H
+#define LMP_FIX_GPUCOORD_H
+
+#include "fix.h"
+
+#include <memory>
+
+namespace gpucoord {
+class BiasForce;
+}
+
+namespace LAMMPS_NS {
+
+class FixGpucoord : public Fix {
+public:
+  FixGpucoord(LAMMPS *lmp, int narg, char **arg);
+  ~FixGpucoord() override;
+
+  void post_constructor() override;
+  int setmask() override;
+  void init() override;
+  void setup(int vflag) override;
+  void min_setup(int vflag) override;
+  void pre_neighbor() override;
+  void post_neighbor() override;
+  void post_force(int vflag) override;
+  void post_force_respa(int vflag, int level, int loop) override;
+  void min_post_force(int vflag) override;
+  void post_run() override;
+  double compute_scalar() override;
+  double compute_vector(int index) override;
+  void write_restart(FILE *file) override;
+  void restart(char *record) override;
+
+private:
+  void apply(int vflag, bool dynamics);
+  void check_once();
+
+  std::string who_;
+  std::unique_ptr<gpucoord::BiasForce> bias_;
+  int level_ = -1; // Of rRESPA, if that is in use.
+  bool in_trial_ = false;
+  bool checked_ = false;
+};
+
+} // namespace LAMMPS_NS
+
+#endif
+#endif

@@ -1,0 +1,109 @@
+#include "lammps/atom_access.h"
+
+#include "lammps/kokkos_access.h"
+
+#include "atom.h"
+#include "domain.h"
+#include "nbin.h"
+#include "neigh_list.h"
+#include "neighbor.h"
+#include "npair.h"
+
+namespace gpucoord {
+namespace {
+
+using namespace LAMMPS_NS;
+
+// Calls use() in a KOKKOS run. Other builds never reach it, so they link without kokkos_access.cpp.
+template <class Use> void with_kokkos([[maybe_unused]] const LAMMPS *lmp, [[maybe_unused]] const Use &use)
+{
+#ifdef LMP_KOKKOS
+  if (lmp->kokkos != nullptr) use();
+#endif
+}
+
+AtomArray host_array(double **rows, int count) { return {{rows != nullptr ? rows[0] : nullptr, false}, count}; }
+
+// LAMMPS keeps the length of atom2bin protected.
+struct BinInternals : NBin {
+  static int capacity(const NBin &bins) { return bins.*&BinInternals::maxatom; }
+};
+
+} // namespace
+
+bool AtomAccess::atoms_are_on_gpu(const LAMMPS *lmp)
+{
+  bool on_gpu = false;
+  with_kokkos(lmp, [&] { on_gpu = kokkos::device_is_cuda(); });
+  return on_gpu;
+}
+
+void AtomAccess::init() const
+{
+  if (on_device_) with_kokkos(lmp_, [&] { kokkos::upload_type_masses(lmp_); });
+}
+
+Box AtomAccess::box() const
+{
+  const Domain &d = *lmp_->domain;
+  const double tilt = d.triclinic != 0 ? 1 : 0;
+  return {{d.boxlo[0], d.boxlo[1], d.boxlo[2]},
+          {{d.xprd, 0, 0}, {tilt * d.xy, d.yprd, 0}, {tilt * d.xz, tilt * d.yz, d.zprd}},
+          {d.xperiodic != 0, d.yperiodic != 0, d.zperiodic != 0 && d.dimension == 3}};
+}
+
+Frame AtomAccess::frame(Needs needs) const
+{
+  const Atom &atom = *lmp_->atom;
+  Frame frame{{host_array(atom.x, atom.nlocal),
+               atom.mask,
+               {atom.tag, sizeof(tagint) == 8},
+               {atom.molecule, sizeof(tagint) == 8},
+               {atom.image, sizeof(imageint) == 8},
+               atom.type,
+               atom.ntypes,
+               {atom.mass},
+               {atom.rmass}},
+              box(),
+              bins()};
+  with_kokkos(lmp_, [&] {
+    kokkos::sync_atoms(lmp_, needs, on_device_);
+    if (on_device_) kokkos::point_to_device(lmp_, frame);
+  });
+  return frame;
+}
+
+AtomArray AtomAccess::forces() const
+{
+  AtomArray array = host_array(lmp_->atom->f, lmp_->atom->nlocal);
+  with_kokkos(lmp_, [&] {
+    kokkos::sync_forces(lmp_, on_device_);
+    if (on_device_) array = kokkos::device_forces(lmp_);
+  });
+  return array;
+}
+
+void AtomAccess::forces_changed() const
+{
+  with_kokkos(lmp_, [&] { kokkos::forces_changed(lmp_, on_device_); });
+}
+
+// Found through the lists of other styles: a request of our own would allocate for each atom.
+Bins AtomAccess::bins() const
+{
+  const Neighbor &neighbor = *lmp_->neighbor;
+  if (neighbor.style != Neighbor::BIN || neighbor.includegroup != 0) return {};
+  for (int k = 0; k < neighbor.nlist; ++k) {
+    const NPair *builder = neighbor.lists[k] != nullptr ? neighbor.lists[k]->np : nullptr;
+    const NBin *nb = builder != nullptr ? builder->nb : nullptr;
+    if (nb == nullptr || nb->last_bin < 0 || nb->mbins <= 0) continue;
+    Bins bins{{nb->nbinx, nb->nbiny, nb->nbinz}, {nb->mbinxlo, nb->mbinylo, nb->mbinzlo},
+              {nb->mbinx, nb->mbiny, nb->mbinz}, nb->atom2bin, BinInternals::capacity(*nb)};
+    if (nb->kokkos != 0) with_kokkos(lmp_, [&] { kokkos::point_to_bins(*nb, bins); });
+    bins.known_atoms = bins.of_atom != nullptr ? lesser(bins.known_atoms, lmp_->atom->nlocal) : 0;
+    return bins;
+  }
+  return {};
+}
+
+} // namespace gpucoord

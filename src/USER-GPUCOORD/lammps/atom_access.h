@@ -1,0 +1,42 @@
+// LAMMPS's atoms, box and bins as a Frame, on the host or where KOKKOS keeps them on the GPU.
+#pragma once
+
+#include "core/frame.h"
+
+#include "lammps.h"
+
+namespace gpucoord {
+
+// Pointers are fetched anew on each call, since LAMMPS reallocates at will.
+class AtomAccess {
+public:
+  AtomAccess(LAMMPS_NS::LAMMPS *lmp, bool on_device) : lmp_(lmp), on_device_(on_device) {}
+
+  // Whether this run has KOKKOS with its atoms on a CUDA device.
+  static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
+
+  [[nodiscard]] bool on_device() const { return on_device_; }
+
+  // At the start of each run.
+  void init() const;
+
+  [[nodiscard]] Box box() const;
+  [[nodiscard]] Frame frame(Needs needs) const;
+
+  // Calls change(forces).
+  template <class Change> void change_forces(const Change &change) const
+  {
+    change(forces());
+    forces_changed();
+  }
+
+private:
+  [[nodiscard]] AtomArray forces() const;
+  void forces_changed() const;
+  [[nodiscard]] Bins bins() const;
+
+  LAMMPS_NS::LAMMPS *lmp_;
+  bool on_device_;
+};
+
+} // namespace gpucoord

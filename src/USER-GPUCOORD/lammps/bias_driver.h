@@ -1,0 +1,57 @@
+// The interface between fix gpucoord and a bias: values in, energy and slopes out.
+#pragma once
+
+#include "bias/plumed_bias.h"
+#include "bias/restart_record.h"
+
+#include "fix.h"
+
+#include <memory>
+
+namespace gpucoord {
+
+struct ForceCall {
+  bool dynamics; // False in a minimiser or a Monte Carlo trial, which must leave no history.
+  bool virial;
+};
+
+// One entry for each variable.
+struct BiasState {
+  std::vector<char> needed;
+  std::vector<double> values;
+  std::vector<double> slopes;
+  double energy = 0;
+  std::array<double, virial_size> virial{}; // Of forces that the bias has added by itself.
+};
+
+// Its failures are the same on all ranks.
+class BiasDriver {
+public:
+  BiasDriver() = default;
+  BiasDriver(const BiasDriver &) = delete;
+  BiasDriver &operator=(const BiasDriver &) = delete;
+  virtual ~BiasDriver() = default;
+
+  [[nodiscard]] virtual std::vector<std::string> computes() const = 0;
+
+  // Null if the bias has no work to report.
+  [[nodiscard]] virtual const Work *work() const { return nullptr; }
+  [[nodiscard]] virtual bool can_stop() const { return false; }
+
+  // Before each run. `inner_level` is set if rRESPA calls more than once a step.
+  virtual void init(const std::vector<Dimension> &dimensions, bool inner_level) = 0;
+  virtual void end_run() {}
+
+  // On each force call: the first may clear `needed`, and the second gets the needed values.
+  virtual void prepare(BiasState &state) = 0;
+  virtual void apply(ForceCall call, BiasState &state) = 0;
+
+  [[nodiscard]] virtual RestartRecord save() const = 0;
+  virtual void restore(const RestartRecord &record) = 0;
+};
+
+std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, RestraintSettings settings);
+std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
+                                               PlumedSettings settings, bool prefer_device);
+
+} // namespace gpucoord

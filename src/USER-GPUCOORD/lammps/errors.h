@@ -1,0 +1,29 @@
+// Turns the package's failures into LAMMPS errors.
+#pragma once
+
+#include "core/arguments.h"
+#include "core/failure.h"
+
+#include "error.h"
+#include "lammps.h"
+
+#include <string>
+
+namespace gpucoord {
+
+// `work` must fail on all ranks or on none: see Communicator::guard. `who` is such as "Fix gpucoord b".
+template <class Work> auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work) -> decltype(work())
+{
+  try {
+    return work();
+  } catch (const Failure &failure) {
+    lmp->error->all(FLERR, who + ": " + failure.what());
+  }
+}
+
+void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text);
+
+// The words of a compute or fix command after the style's name.
+inline Arguments style_arguments(int narg, char **arg) { return Arguments({arg + 3, arg + narg}); }
+
+} // namespace gpucoord

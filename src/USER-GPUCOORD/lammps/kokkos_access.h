@@ -1,0 +1,24 @@
+// All that the package needs of KOKKOS. Only kokkos_access.cpp includes its headers.
+#pragma once
+
+#include "core/frame.h"
+
+namespace LAMMPS_NS {
+class LAMMPS;
+class NBin;
+} // namespace LAMMPS_NS
+
+namespace gpucoord::kokkos {
+
+bool device_is_cuda();
+
+void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);
+void sync_atoms(LAMMPS_NS::LAMMPS *lmp, Needs needs, bool to_device);
+void point_to_device(LAMMPS_NS::LAMMPS *lmp, Frame &frame);
+void point_to_bins(const LAMMPS_NS::NBin &source, Bins &bins);
+
+void sync_forces(LAMMPS_NS::LAMMPS *lmp, bool to_device);
+AtomArray device_forces(LAMMPS_NS::LAMMPS *lmp);
+void forces_changed(LAMMPS_NS::LAMMPS *lmp, bool on_device);
+
+} // namespace gpucoord::kokkos

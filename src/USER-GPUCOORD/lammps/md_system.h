@@ -1,0 +1,16 @@
+#pragma once
+
+#include "bias/plumed_bias.h"
+#include "core/communicator.h"
+
+#include "lammps.h"
+
+namespace gpucoord {
+
+// ".N" in partition N of several, else empty.
+std::string partition_suffix(const LAMMPS_NS::LAMMPS *lmp);
+
+// Units, time step and, if asked, every atom's mass and charge. Collective.
+MdSystem describe_system(LAMMPS_NS::LAMMPS *lmp, bool with_atoms, Communicator &ranks);
+
+} // namespace gpucoord

@@ -1,0 +1,212 @@
+// Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
+#include "cuda/engine.h"
+#include "host/engine.h"
+#include "lammps/atom_access.h"
+#include "lammps/bias_driver.h"
+#include "lammps/energy_coupling.h"
+#include "lammps/errors.h"
+#include "lammps/md_system.h"
+#include "lammps/mpi_communicator.h"
+
+#include "atom.h"
+#include "output.h"
+#include "timer.h"
+#include "universe.h"
+#include "update.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+namespace {
+
+class PlumedDriver final : public BiasDriver {
+public:
+  PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who, PlumedSettings settings, bool prefer_device)
+      : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world),
+        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty())
+  {
+    ranks_.guard([&] {
+      input_ = scan_plumed_input(settings_.file, partition_suffix(lmp_));
+      check_plumed_input(settings_, input_);
+      if (is_root()) check_kernel();
+      if (settings_.atoms) selection_ = (access_.on_device() ? make_cuda_engine(-1) : make_host_engine())->selection(ranks_);
+      ranks_.agree();
+    });
+    for (const std::string &id : settings_.computes)
+      if (input_.extra_cvs.count(id) == 0) warn(lmp_, who_, settings_.file + " has no EXTRACV NAME=" + id);
+    if (input_.has_energy) energy_.emplace(lmp_, fix);
+  }
+
+  ~PlumedDriver() override
+  {
+    bias_.reset();
+    if (replicas_ != MPI_COMM_NULL) MPI_Comm_free(&replicas_);
+    if (own_ != MPI_COMM_NULL) MPI_Comm_free(&own_);
+  }
+
+  [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
+  [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
+  [[nodiscard]] RestartRecord save() const override { return {}; }
+
+  void restore(const RestartRecord &record) override
+  {
+    if (record.bias_code == RestartRecord::plumed_code && !settings_.restart && !input_.restart)
+      warn(lmp_, who_, "LAMMPS is restarting, but PLUMED will start afresh: add 'restart yes' to keep its history");
+  }
+
+  void init(const std::vector<Dimension> &dimensions, bool inner_level) override
+  {
+    if (inner_level) throw Failure("PLUMED must act on rRESPA's outermost level");
+    if (energy_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
+      throw Failure("ENERGY can't be used under rRESPA");
+    if (started_ && dimensions != dimensions_) throw Failure("a variable has changed its unit since PLUMED started");
+    dimensions_ = dimensions;
+  }
+
+  // As after fix halt, the next run may go ahead.
+  void end_run() override
+  {
+    if (std::exchange(stopped_, false)) lmp_->timer->reset_timeout();
+  }
+
+  void prepare(BiasState &state) override
+  {
+    ranks_.guard([&] {
+      if (!started_) start();
+      if (lmp_->update->dt != timestep_) throw Failure("the timestep can't change once PLUMED has started");
+      if (settings_.atoms && lmp_->atom->natoms != atom_count_) throw Failure("the number of atoms can't change with 'atoms yes'");
+      if (is_root()) wants_ = bias_->prepare(lmp_->update->ntimestep);
+      wants_.variable.resize(state.needed.size());
+      double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
+      broadcast(wants_.variable.data(), wants_.variable.size());
+      if (!settings_.atoms) return;
+      broadcast(sizes, 2);
+      wants_.atom_ids.resize(static_cast<std::size_t>(sizes[0]));
+      wants_.energy = sizes[1] != 0;
+      broadcast(wants_.atom_ids.data(), wants_.atom_ids.size());
+    });
+    state.needed = wants_.variable;
+  }
+
+  void apply(ForceCall call, BiasState &state) override
+  {
+    const LAMMPS_NS::bigint step = lmp_->update->ntimestep;
+    const bool advance = call.dynamics && step != advanced_step_;
+    if (advance) advanced_step_ = step;
+    const bool checkpoint = step == lmp_->update->laststep || step == lmp_->output->next_restart;
+    const double potential_energy = energy_ && wants_.energy ? energy_->potential_energy() : 0;
+
+    ranks_.guard([&] {
+      Needs ids;
+      ids.ids = true;
+      if (!wants_.atom_ids.empty()) selection_->gather(access_.frame(ids), wants_.atom_ids, positions_);
+      if (is_root()) outcome_ = bias_->calculate({state.values, positions_, access_.box(), potential_energy, advance, checkpoint});
+      share_outcome();
+    });
+    state.energy = outcome_.energy;
+    state.slopes = outcome_.slopes;
+    state.virial = outcome_.virial;
+    if (energy_) energy_->book_next_step();
+    if (energy_ && outcome_.force_factor != 1) {
+      energy_->scale_forces(outcome_.force_factor);
+      const std::array<double, virial_size> scaled = call.virial ? energy_->virial() : decltype(scaled){};
+      for (int k = 0; k < virial_size; ++k) state.virial[k] += (outcome_.force_factor - 1) * scaled[k];
+    }
+    if (!wants_.atom_ids.empty())
+      access_.change_forces([&](const AtomArray &forces) { ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); }); });
+    if (outcome_.stop && advance) {
+      lmp_->timer->force_timeout();
+      stopped_ = true;
+    }
+  }
+
+private:
+  [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
+  [[nodiscard]] bool joins_replicas() const { return !input_.needs_replicas.empty() && lmp_->universe->nworlds > 1; }
+
+  void check_kernel() const
+  {
+    const void *their_mpi = plumed_kernel_symbol("MPI_Comm_size");
+    if (input_.has_walkers && lmp_->universe->nworlds == 1)
+      throw Failure("WALKERS_MPI needs two or more partitions: start LAMMPS with -partition");
+    if (joins_replicas() && their_mpi != reinterpret_cast<const void *>(&MPI_Comm_size))
+      throw Failure(input_.needs_replicas + " needs a PLUMED kernel built with the MPI library of this LAMMPS, but this one has " +
+                    (their_mpi == nullptr ? "no MPI." : "another." + plumed_isolation_advice()));
+  }
+
+  // At the first force call, so that the timestep may be set after the fix.
+  void start()
+  {
+    if (joins_replicas() && own_ == MPI_COMM_NULL) {
+      MPI_Comm_split(lmp_->universe->uworld, ranks_.rank(), lmp_->universe->iworld, &replicas_);
+      MPI_Comm_split(lmp_->world, ranks_.rank(), 0, &own_);
+    }
+    MdSystem system = describe_system(lmp_, settings_.atoms, ranks_);
+    system.dimensions = dimensions_;
+    if (joins_replicas()) {
+      system.own_mpi = &own_;
+      system.replica_mpi = &replicas_;
+    }
+    timestep_ = system.timestep;
+    atom_count_ = lmp_->atom->natoms;
+    if (is_root()) bias_ = std::make_unique<PlumedBias>(settings_, input_, std::move(system));
+    ranks_.agree();
+    started_ = true;
+  }
+
+  template <class T> void broadcast(T *data, std::size_t count)
+  {
+    if (ranks_.size() == 1) return;
+    post_.assign(count, 0);
+    if (is_root()) std::transform(data, data + count, post_.begin(), [](T value) { return static_cast<double>(value); });
+    ranks_.sum(post_.data(), count);
+    std::transform(post_.begin(), post_.end(), data, [](double value) { return static_cast<T>(value); });
+  }
+
+  void share_outcome()
+  {
+    double head[3 + virial_size] = {outcome_.energy, outcome_.force_factor, outcome_.stop ? 1.0 : 0.0};
+    std::copy(outcome_.virial.begin(), outcome_.virial.end(), head + 3);
+    broadcast(head, std::size(head));
+    outcome_.energy = head[0];
+    outcome_.force_factor = head[1];
+    outcome_.stop = head[2] != 0;
+    std::copy_n(head + 3, virial_size, outcome_.virial.begin());
+    outcome_.slopes.resize(settings_.computes.size());
+    broadcast(outcome_.slopes.data(), outcome_.slopes.size());
+    outcome_.forces.resize(wants_.atom_ids.size());
+    if (!outcome_.forces.empty()) broadcast(&outcome_.forces.front().x, 3 * outcome_.forces.size());
+  }
+
+  LAMMPS_NS::LAMMPS *lmp_;
+  std::string who_;
+  PlumedSettings settings_;
+  PlumedInput input_;
+  MpiCommunicator ranks_;
+  MPI_Comm own_ = MPI_COMM_NULL;
+  MPI_Comm replicas_ = MPI_COMM_NULL;
+  AtomAccess access_;
+  std::unique_ptr<Selection> selection_;
+  std::optional<EnergyCoupling> energy_;
+  std::unique_ptr<PlumedBias> bias_; // On the first rank only.
+  std::vector<Dimension> dimensions_;
+  bool started_ = false;
+  bool stopped_ = false;
+  double timestep_ = 0;
+  LAMMPS_NS::bigint atom_count_ = 0;
+  LAMMPS_NS::bigint advanced_step_ = -1;
+  PlumedBias::Wants wants_;
+  PlumedBias::Outcome outcome_;
+  std::vector<Vec3d> positions_;
+  std::vector<double> post_;
+};
+
+} // namespace
+
+std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
+                                               PlumedSettings settings, bool prefer_device)
+{
+  return std::make_unique<PlumedDriver>(lmp, fix, std::move(who), std::move(settings), prefer_device);
+}
+
+} // namespace gpucoord

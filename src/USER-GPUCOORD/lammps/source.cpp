@@ -1,0 +1,178 @@
+#include "lammps/source.h"
+
+#include "core/device_choice.h"
+#include "cuda/engine.h"
+#include "host/engine.h"
+#include "lammps/errors.h"
+#include "lammps/sampling_checks.h"
+
+#include "atom.h"
+#include "comm.h"
+#include "group.h"
+#include "utils.h"
+
+#include <cstring>
+#include <utility>
+
+namespace gpucoord {
+
+Source::Source(LAMMPS_NS::LAMMPS *lmp, std::string who, Settings settings)
+    : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world), access_(lmp, false)
+{
+  collectively([&] {
+    find_groups();
+    const Device device = std::visit([](const auto &s) { return s.device; }, settings_);
+    if (device == Device::gpu && !gpu_problem().empty())
+      throw Failure("'device gpu' needs a usable GPU, but " + gpu_problem());
+    const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
+    if (coordination != nullptr && !coordination->pair_file.empty()) {
+      if (lmp_->atom->tag_enable == 0) throw Failure("'pairs' needs atom IDs");
+      pairs_ = std::make_shared<PairList>(read_pair_file(coordination->pair_file));
+    }
+    ranks_.agree();
+  });
+}
+
+template <class Work> void Source::collectively(const Work &work)
+{
+  or_lammps_error(lmp_, who_, [&] { ranks_.guard(work); });
+}
+
+GroupPair &Source::groups()
+{
+  return std::visit([](auto &s) -> GroupPair & { return s.groups; }, settings_);
+}
+
+double Source::memory_usage() const
+{
+  return variable_ && !on_gpu_ ? static_cast<double>(variable_->report().bytes) : 0;
+}
+
+// Again for each run, since a group may have been deleted or made anew.
+void Source::find_groups()
+{
+  for (GroupSettings &side : groups().side) {
+    if (!side.has_members()) continue;
+    const int index = lmp_->group->find(side.name);
+    if (index < 0) throw Failure("group '" + side.name + "' does not exist");
+    if (side.bit != lmp_->group->bitmask[index]) variable_.reset();
+    side.bit = lmp_->group->bitmask[index];
+  }
+  if (groups().exclude_molecules && lmp_->atom->molecule_flag == 0)
+    throw Failure("'exclude molecule' needs an atom style with molecule IDs");
+}
+
+void Source::init(bool prefer_device)
+{
+  prefer_device_ = prefer_device;
+  device_chosen_ = announced_ = fresh_ = false;
+  or_lammps_error(lmp_, who_, [&] { find_groups(); });
+}
+
+void Source::retire()
+{
+  retired_ = true;
+  variable_.reset();
+}
+
+// Not in init(), where dynamic groups have no members yet.
+void Source::make_variable()
+{
+  const bool kokkos_gpu = AtomAccess::atoms_are_on_gpu(lmp_);
+  const bool atoms_on_gpu = prefer_device_ && kokkos_gpu;
+  const MpiCommunicator::Place node = ranks_.place_in_node();
+  const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
+  const Device device = std::visit([](const auto &s) { return s.device; }, settings_);
+
+  bool wanted = device == Device::gpu || (device == Device::automatic && atoms_on_gpu);
+  if (device == Device::automatic && !atoms_on_gpu && coordination != nullptr && !pairs_) {
+    const Frame frame = AtomAccess(lmp_, false).frame({});
+    wanted = copying_to_gpu_pays(*coordination, frame, ranks_, node.size, lmp_->comm->nthreads);
+  }
+  const bool on_gpu = ranks_.sum(wanted && gpu_problem().empty() ? 1 : 0) == ranks_.size();
+
+  access_ = AtomAccess(lmp_, on_gpu && atoms_on_gpu);
+  access_.init();
+  if (variable_ && on_gpu == on_gpu_) return;
+  on_gpu_ = on_gpu;
+  const std::unique_ptr<Engine> engine = on_gpu ? make_cuda_engine(kokkos_gpu ? -1 : node.rank) : make_host_engine();
+  if (coordination == nullptr)
+    variable_ = engine->distance(std::get<DistanceSettings>(settings_), ranks_);
+  else if (pairs_)
+    variable_ = engine->listed_pairs(*coordination, pairs_, ranks_);
+  else
+    variable_ = engine->coordination(*coordination, ranks_);
+}
+
+const Result &Source::evaluate(Request request)
+{
+  const bool covered = (done_.gradient || !request.gradient) && (done_.virial || !request.virial) &&
+                       (done_.counts || !request.counts);
+  if (std::exchange(fresh_, false) && covered) {
+    fresh_ = true;
+    return result_;
+  }
+  collectively([&] {
+    if (retired_) throw Failure("it was deleted while a fix still uses it");
+    if (!std::exchange(device_chosen_, false)) make_variable();
+    result_ = variable_->evaluate(access_.frame(variable_->needs()), request);
+    device_chosen_ = true;
+  });
+  done_ = request;
+  fresh_ = true;
+  if (announced_ && std::strcmp(logged_path_, variable_->report().path) != 0) log_plan();
+  return result_;
+}
+
+void Source::setup()
+{
+  // A rerun sets up again for each frame.
+  if (announced_) return;
+  expire();
+  evaluate({});
+  expire();
+  announced_ = true;
+  log_plan();
+  for (const GroupSettings &side : groups().side)
+    if (side.role == Role::centre) warn_if_split(lmp_, who_, side, ranks_);
+
+  const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
+  const double pairs = variable_->report().pairs;
+  if (coordination == nullptr || pairs_ || coordination->function.cutoff != no_cutoff || pairs <= 1e7) return;
+  Switch cut = coordination->function;
+  cut.cutoff = cut.cutoff_for(0.001);
+  warn(lmp_, who_, "with no cutoff, all " + format_number(pairs) + " pairs are visited on each step. 'tolerance 0.001' would imply a cutoff of " + format_number(cut.reach()));
+}
+
+void Source::log_plan()
+{
+  const Report report = variable_->report();
+  logged_path_ = report.path;
+  const double list_bytes = ranks_.sum(static_cast<double>(report.list_bytes));
+  if (ranks_.rank() != 0) return;
+  const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
+  const double reach = coordination != nullptr ? coordination->function.reach() : no_cutoff;
+  std::string line = who_ + ": device " + (on_gpu_ ? "gpu" : "cpu") + ", path " + report.path;
+  if (*report.remark != '\0') line += std::string(" (") + report.remark + ")";
+  line += std::string(", precision ") + (report.mixed ? "mixed" : "double");
+  line += ", cutoff " + (reach == no_cutoff ? "none" : format_number(reach));
+  line += ", pairs " + std::to_string(std::llround(report.pairs)) + ", list memory " + format_bytes(list_bytes) + "\n";
+  LAMMPS_NS::utils::logmesg(lmp_, line);
+}
+
+void Source::add_forces(double slope)
+{
+  access_.change_forces([&](const AtomArray &forces) { add_gradient(-slope, forces); });
+}
+
+void Source::add_gradient(double scale, const AtomArray &target)
+{
+  collectively([&] { variable_->add_gradient(scale, target); });
+}
+
+void Source::add_counts(const AtomArray &target)
+{
+  collectively([&] { variable_->add_counts(target); });
+}
+
+} // namespace gpucoord
