@@ -10,6 +10,9 @@ function(gpucoord_configure target)
   endif()
   # Fast-math would break the rounding of images and the checks for NaN.
   set(options -Wall -Wextra -fno-fast-math -fno-math-errno)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+    list(APPEND options -Wno-restrict) # A false alarm in std::string under C++20.
+  endif()
   if(GPUCOORD_WERROR)
     list(APPEND options -Werror)
   endif()

@@ -72,3 +72,14 @@ use_peer() {
 built_lammps() {
   dirname "$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$root/build/CMakeCache.txt")"
 }
+
+# What the Python tests and the examples read.
+use_test_environment() {
+  # All ranks are on this machine, and probing for networks would take most of each test.
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  use_python
+  use_peer
+  GPUCOORD_PLUMED_2_10=$(conda_environment plumed-2.10 'plumed=2.10.1=mpi_mpich_*')
+  GPUCOORD_LAMMPS=$(built_lammps)
+  export GPUCOORD_PLUMED_2_10 GPUCOORD_LAMMPS
+}

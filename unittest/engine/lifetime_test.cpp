@@ -117,6 +117,25 @@ TEST_P(Lifetime, NoticesEveryChangeOfAtoms)
   }
 }
 
+TEST_P(Lifetime, FollowsALoneSiteAsOthersComeAndGo)
+{
+  Dice dice(13);
+  for (const Shape shape : {Shape::cubic, Shape::slab, Shape::open}) {
+    for (const char *keywords : {"A gpucoord group B", "B gpucoord group A exclude molecule", "B gpucoord point 1 2 3",
+                                 "A gpucoord group B reduce mean", "A gpucoord group B center group1"}) {
+      System system = random_system(dice, 203, 1, 203, 18, shape);
+      Subject subject(GetParam(), std::string(keywords) + " r0 3 cutoff 5", system);
+      for (int step = 0; step < 8; ++step) {
+        jiggle(system, dice, 2);
+        if (step == 4 || step == 6) system.atoms[9].mask ^= 2;
+        EXPECT_TRUE(subject.matches_oracle(system)) << "step " << step;
+      }
+      system.atoms[100].x = {NAN, 1e3, 1e3};
+      EXPECT_THROW(subject.evaluate(system), gpucoord::Failure);
+    }
+  }
+}
+
 TEST_P(Lifetime, GrowsItsListWhenAtomsCondense)
 {
   Dice dice(6);

@@ -72,7 +72,7 @@ TEST_P(Values, ACentreOwnsNoPairList)
   Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 center group1", system);
   subject.evaluate(system);
   EXPECT_STREQ(subject.report().path, "points");
-  EXPECT_EQ(subject.report().pairs, 45);
+  EXPECT_EQ(subject.report().list_bytes, 0);
 }
 
 TEST_P(Values, EveryReduction)

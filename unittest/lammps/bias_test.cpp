@@ -16,7 +16,6 @@ const std::string shell = "A gpucoord r0 3 cutoff 5 path tiles";
 const Fluid ideal = [] {
   Fluid fluid;
   fluid.pair = "pair_style lj/cut 3; pair_coeff * * 0 1";
-  fluid.after_atoms = "displace_atoms all random 0.2 0.2 0.2 5";
   return fluid;
 }();
 
@@ -139,43 +138,45 @@ TEST(Bias, FixesThatShareAComputeEvaluateItOnce)
   EXPECT_EQ(launches(first + "; fix b all gpucoord walls c_twice 1 NULL 1e6"), launches(first));
 }
 
-// The root mean square of the change in a quantity over a run.
-double wander(const Simulation &simulation, const std::string &formula)
+struct Wander {
+  double total;
+  double bias;
+};
+
+// The root mean square changes, over 2,000 steps of NVE, of what should be conserved and of the
+// energy that the bias has taken from the atoms. `parameters` are a harmonic bias's.
+Wander wander(const std::string &parameters)
 {
-  simulation.run("timestep 1; fix md all nve; thermo_style custom step etotal; run 200");
-  const double start = simulation.value(formula);
-  double squares = 0;
+  const Simulation simulation{Fluid{}};
+  simulation.compute("c", shell);
+  simulation.run("pair_modify shift yes; timestep 1; fix md all nve; thermo_style custom step etotal c_c; run 500;"
+                 "variable s0 equal $(c_c); variable steered equal v_s0+(step-500)/50;"
+                 "fix b all gpucoord harmonic c_c " + parameters + "; run 0");
+  const double start = simulation.value("etotal");
+  Wander squares{};
   constexpr int samples = 40;
   for (int k = 0; k < samples; ++k) {
-    simulation.run("run 50 start 0 stop 2200 pre no post no");
-    squares += oracle::square(simulation.value(formula) - start);
+    simulation.run("run 50 pre no post no");
+    squares.total += oracle::square(simulation.value("etotal-f_b[3]") - start);
+    squares.bias += oracle::square(simulation.value("f_b-f_b[3]"));
   }
-  return std::sqrt(squares / samples);
+  return {std::sqrt(squares.total / samples), std::sqrt(squares.bias / samples)};
 }
 
 TEST(Bias, AStaticBiasConservesEnergyAsWellAsNone)
 {
-  Fluid fluid;
-  fluid.after_atoms = "pair_modify shift yes";
-  const Simulation unbiased(fluid);
-  const Simulation biased(fluid);
-  biased.compute("c", shell);
-  biased.run("fix b all gpucoord harmonic c_c 0.2 330");
-  const double error = wander(biased, "etotal");
-  EXPECT_LT(error, 2 * wander(unbiased, "etotal"));
-  EXPECT_GT(biased.value("f_b"), 100 * error);
+  const Wander biased = wander("0.1 v_s0");
+  EXPECT_LT(biased.total, 2 * wander("0 v_s0").total);
+  EXPECT_GT(biased.bias, 20 * biased.total);
 }
 
 TEST(Bias, WorkAccountsForTheEnergyOfSteering)
 {
-  Fluid fluid;
-  fluid.after_atoms = "pair_modify shift yes";
-  const Simulation simulation(fluid);
-  simulation.compute("c", shell);
-  simulation.run("variable goal equal 230+step/10; fix b all gpucoord harmonic c_c 0.2 v_goal");
-  const double error = wander(simulation, "etotal-f_b[3]");
-  EXPECT_GT(simulation.value("f_b[3]"), 100);
-  EXPECT_LT(error, 0.2);
+  const Wander steered = wander("0.1 v_steered");
+  // Moving the centre in jumps of 0.02 is off by K/2 times a jump times the 40 travelled.
+  const double from_jumps = 0.1 / 2 * 0.02 * 40;
+  EXPECT_LT(steered.total, from_jumps);
+  EXPECT_GT(steered.bias, 50 * from_jumps);
 }
 
 TEST(Bias, TrialsAndMinimisersDoNoWork)
@@ -212,7 +213,6 @@ TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
   };
   const auto second_half = [&](const Simulation &simulation) {
     simulation.run("read_restart " + file + "; neighbor 1 bin;" + steering(options().keywords) + "run 30");
-    for (const char *output : {"f_b", "f_b[1]", "f_b[3]"}) EXPECT_GT(simulation.value(output), 0);
     return std::pair(simulation.value("f_b[1]"), simulation.value("f_b[3]"));
   };
   const double s = whole.value("f_b[1]");

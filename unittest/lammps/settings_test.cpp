@@ -27,6 +27,14 @@ Fluid fluid_with(std::string Fluid::*part, const std::string &text, Fluid fluid 
   return fluid;
 }
 
+Fluid filling(const std::array<int, 3> &cells, const std::string &region)
+{
+  Fluid fluid;
+  fluid.cells = cells;
+  fluid.region = region;
+  return fluid;
+}
+
 const Fluid tilted = fluid_with(&Fluid::region, "prism 0 4 0 4 0 4 1 -1 1");
 const Fluid atomic = fluid_with(&Fluid::atom_style, "atomic");
 const Fluid slab = fluid_with(&Fluid::before_box, "boundary p p f", fluid_with(&Fluid::after_atoms, "change_box all z delta -1 1"));
@@ -47,7 +55,7 @@ std::vector<Setting> box_settings()
       {"strong_tilt", fluid_with(&Fluid::region, "prism 0 4 0 4 0 4 7 -5 3"), ""},
       {"shrinks_below_twice_the_cutoff", fluid_with(&Fluid::pair, "pair_style lj/cut 2; pair_coeff * * 0 1"), "",
        nve + "; fix d all deform 1 x scale 0.45 remap x"},
-      {"two_dimensions", {"dimension 2", "block 0 12 0 12 -0.1 0.1", "sq 3", "molecular", "box", ""}, "",
+      {"two_dimensions", fluid_with(&Fluid::before_box, "dimension 2", filling({8, 8, 0}, "block 0 8 0 8 -0.1 0.1")), "",
        nve + "; fix flat all enforce2d"},
       {"fixed_boundary", slab, "", nve + "; fix w all wall/reflect zlo EDGE zhi EDGE"},
       {"shrink_wrapped", fluid_with(&Fluid::before_box, "boundary s p m"), ""},
@@ -65,11 +73,11 @@ std::vector<Setting> atom_settings()
       {"gcmc", atomic, "", exchange + "fix mc B gcmc 5 6 3 2 29494 600 -6 0.5 full_energy", "run 20"},
       {"atom_swap", {}, "", nve + "; fix mc all atom/swap 5 4 29494 600 types 1 2", "run 20"},
       {"deposit", atomic, "region gas block 0 4 0 4 0 4", exchange + "fix in A deposit 8 1 4 12345 region gas near 1.9 units box attempt 500"},
-      {"evaporate", atomic, "group rest subtract all few", exchange + "fix out rest evaporate 5 3 corner 38277"},
+      {"evaporate", atomic, "group rest subtract all few; region corner block 0 2 0 4 0 4", exchange + "fix out rest evaporate 5 3 corner 38277"},
       {"delete_atoms", {}, "", nve, "run 10; group gone id 100:170; delete_atoms group gone; run 10"},
       {"sorting", {}, "atom_modify sort 3 2.0; neigh_modify every 3 delay 0 check no"},
       {"tiled_balance", {}, "comm_style tiled", nve + "; fix lb all balance 10 0.9 rcb weight group 1 A 3"},
-      {"ranks_without_atoms", fluid_with(&Fluid::before_box, "processors * 1 1", fluid_with(&Fluid::filled, "region corner")), ""},
+      {"ranks_without_atoms", fluid_with(&Fluid::before_box, "processors * 1 1", filling({1, 4, 4}, "block 0 8 0 4 0 4")), ""},
       {"empty_group", {}, "group B clear"},
       {"per_atom_masses", atomic, "fix m all property/atom rmass mol ghost yes; variable m atom 5+id%11; set group all mass v_m;"
                                   "variable k atom id%5; set group all mol v_k"},
@@ -87,8 +95,8 @@ std::vector<Setting> driver_settings()
       {"minimize_the_box", {}, "displace_atoms all random 0.1 0.1 0.1 77", "fix r all box/relax aniso 0 vmax 0.01", "minimize 0 0 10 40"},
       {"respa", dimers, "run_style respa 2 4 bond 1 pair 2"},
       {"respa_inner_level", dimers, "run_style respa 2 3 bond 1 pair 2", nve, "run 15", 1},
-      {"rerun", {}, "", nve, "dump d all atom 10 " + dump + "; run 40; undump d; rerun " + dump + " dump x y z ix iy iz wrapped yes"},
-      {"pre_no", {}, "", nve, "run 10; run 10 pre no post no; run 20 every 5 NULL pre no"},
+      {"rerun", {}, "", nve, "dump d all custom 10 " + dump + " id x y z ix iy iz; run 40; undump d; rerun " + dump + " dump x y z ix iy iz wrapped yes"},
+      {"pre_no", {}, "", nve, "run 10; run 10 pre no post no; run 20 pre no every 5 NULL"},
       {"reset_timestep", {}, "", nve, "run 10; reset_timestep 10; displace_atoms A move 0.1 0 0; run 0; reset_timestep 0; run 10"},
       {"written_between_runs", {}, "", nve,
        "run 13; write_restart " + scratch_file("between.restart") + "; run 13; write_data " + scratch_file("between.data") + "; run 13"}};
@@ -105,7 +113,7 @@ std::vector<Setting> neighbour_settings()
       {"multi_communication", {}, "neighbor 1 multi; comm_modify mode multi"},
       {"no_skin", {}, "neighbor 0 bin"},
       {"exclude", {}, "neigh_modify exclude type 1 2"},
-      {"include", fluid_with(&Fluid::before_box, "atom_modify first A sort 0 0"), "neigh_modify include A; comm_modify group A"},
+      {"include", fluid_with(&Fluid::before_box, "atom_modify sort 0 0; atom_modify first A"), "neigh_modify include A; comm_modify group A"},
       {"once", fluid_with(&Fluid::pair, "pair_style lj/cut 3; pair_coeff * * 0 1"), "neigh_modify once yes", nve, "run 90"},
       {"delay", {}, "neigh_modify delay 30", nve, "run 70"},
       {"check_no", {}, "neigh_modify every 20 delay 0 check no", nve, "run 70"},
@@ -117,7 +125,7 @@ std::vector<std::string> standard_variables(const Simulation &simulation)
 {
   const std::string exclusion = simulation->atom->molecule_flag != 0 ? " exclude molecule" : "";
   return {"A gpucoord r0 3 cutoff 4.8 path tiles", "A gpucoord group B r0 2.5 nn 4 mm 9 cutoff 4.5 path tiles reduce morethan 2 6 12" + exclusion,
-          "few gpucoord group B r0 3 path points", "B gpucoord group few r0 3 cutoff 7 center group2", "few gpucoord/distance A"};
+          "few gpucoord group B r0 3 path points", "B gpucoord group few r0 3 cutoff 7 center group2", "few gpucoord/distance A", "ion gpucoord group A r0 3 nn 12 cutoff 5"};
 }
 
 void prepare(const Simulation &simulation, const Setting &setting)
@@ -148,6 +156,9 @@ TEST_P(InSetting, MatchesTheOracle)
   EXPECT_GT(watcher.force_calls(), 9);
   EXPECT_GT(watcher.virial_calls(), 0);
 }
+
+// Run this when the test above crashes, to see whether LAMMPS does so by itself.
+TEST_P(InSetting, DISABLED_RunsWithoutThePackage) { EXPECT_EQ(refusal_without_the_package(GetParam()), ""); }
 
 INSTANTIATE_TEST_SUITE_P(Boxes, InSetting, testing::ValuesIn(box_settings()), testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Atoms, InSetting, testing::ValuesIn(atom_settings()), testing::PrintToStringParamName());

@@ -1,5 +1,7 @@
 #include "lammps/simulation.h"
 
+#include "support/random_cases.h"
+
 #include "atom.h"
 #include "comm.h"
 #include "compute.h"
@@ -50,14 +52,27 @@ std::string write_file(const std::string &name, const std::string &text)
 
 std::string Fluid::script() const
 {
+  // Off the lattice a little, or nearest images would tie.
+  oracle::Dice dice(1);
+  std::string atoms;
+  const bool flat = cells[2] == 0;
+  for (int k = 0; k < 4 * cells[0] * cells[1] * (flat ? 1 : cells[2]); ++k) {
+    const int cell = k / 4;
+    const int site[3] = {2 * (cell % cells[0]) + k % 2, 2 * (cell / cells[0] % cells[1]) + k / 2 % 2,
+                         2 * (cell / cells[0] / cells[1]) + (k + k / 2) % 2};
+    if (flat && site[2] != 0) continue;
+    atoms += "; create_atoms 1 single";
+    for (int axis = 0; axis < 3; ++axis)
+      atoms += fmt::format(" {}", flat && axis == 2 ? 0 : site[axis] / 2.0 + dice.between(0.08, 0.12));
+    atoms += " remap yes";
+  }
   const bool molecular = atom_style == "molecular";
-  return "units real; atom_style " + atom_style + "; atom_modify map array;" + before_box + "; lattice " + lattice +
-         " origin 0.1 0.1 0; region cell " + region + "; create_box 3 cell " +
-         (molecular ? "bond/types 1 extra/bond/per/atom 2 extra/special/per/atom 8" : "") +
-         "; region corner block 0 1.2 0 4 INF INF; create_atoms 1 " + filled +
+  return "units real; atom_style " + atom_style + "; atom_modify map array;" + before_box +
+         "; lattice custom 4.25 basis 0 0 0; region cell " + region + "; create_box 3 cell " +
+         (molecular ? "bond/types 1 extra/bond/per/atom 2 extra/special/per/atom 8" : "") + atoms +
          "; mass 1 10; mass 2 16; mass 3 25; variable kind atom 1+(id%7>2)+(id%7>5); set group all type v_kind;" +
          (molecular ? "variable chain atom floor(id/4)%9; set group all mol v_chain;" : "") + pair + ";" + after_atoms +
-         "; group A type 1 3; group B type 2 3; group few id 1:5; group nobody empty; neighbor 1.0 bin;"
+         "; group A type 1 3; group B type 2 3; group few id 1:5; group ion id 3; group nobody empty; neighbor 1.0 bin;"
          "velocity all create 600 4928459 loop geom; timestep 4; thermo 10";
 }
 
@@ -171,10 +186,9 @@ oracle::System Simulation::system() const
 testing::AssertionResult Simulation::output_agrees(const std::string &id, const std::string &definition) const
 {
   Compute &compute = *lmp_->modify->get_compute_by_id(id);
-  const oracle::Answer want = oracle::evaluate(system(), definition);
+  const oracle::System now = system();
   oracle::Answer got;
   got.value = compute.compute_scalar();
-  got.virial = want.virial;
   compute.compute_peratom();
   const int columns = compute.size_peratom_cols;
   const std::vector<double> all = gather(compute.array_atom, columns);
@@ -182,6 +196,9 @@ testing::AssertionResult Simulation::output_agrees(const std::string &id, const 
     got.gradient.push_back({all[at], all[at + 1], all[at + 2]});
     if (columns > 3) got.counts.push_back(all[at + 3]);
   }
+  if (lmp_->comm->me != 0) return testing::AssertionSuccess();
+  const oracle::Answer want = oracle::evaluate(now, definition);
+  got.virial = want.virial;
   return agrees(got, want, options().tolerance) << " in the output of " << definition;
 }
 

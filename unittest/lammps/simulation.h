@@ -33,14 +33,14 @@ std::string scratch_file(const std::string &name);
 std::string write_file(const std::string &name, const std::string &text);
 
 // A hot Lennard-Jones fluid of 256 atoms in a box of 17 angstroms, with overlapping groups A and B.
+// It is the same, atom IDs included, on any number of ranks.
 struct Fluid {
   std::string before_box;
-  std::string region = "block 0 4 0 4 0 4";
-  std::string lattice = "fcc 4.25";
+  std::string region = "block 0 4 0 4 0 4"; // In lattice cells of 4.25 angstroms.
   std::string atom_style = "molecular";
-  std::string filled = "box";
   std::string after_atoms;
   std::string pair = "pair_style lj/cut 5; pair_coeff * * 0.2 2.5";
+  std::array<int, 3> cells{4, 4, 4}; // That are filled. With none in z, there is one flat layer.
 
   [[nodiscard]] std::string script() const;
 };
@@ -65,7 +65,7 @@ public:
   [[nodiscard]] oracle::System system() const;
   [[nodiscard]] std::vector<double> gather(double *const *per_atom, int columns) const;
 
-  // A compute's scalar and per-atom array against the oracle.
+  // A compute's scalar and per-atom array against the oracle. The first rank has the verdict.
   [[nodiscard]] testing::AssertionResult output_agrees(const std::string &id, const std::string &definition) const;
 
   [[nodiscard]] LAMMPS_NS::LAMMPS *operator->() const { return lmp_.get(); }

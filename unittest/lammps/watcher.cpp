@@ -1,6 +1,7 @@
 #include "lammps/watcher.h"
 
 #include "atom.h"
+#include "comm.h"
 #include "fix.h"
 #include "force.h"
 #include "modify.h"
@@ -84,15 +85,17 @@ void Watcher::after_biases(bool with_virial)
 {
   const oracle::System system = simulation_.system();
   const std::vector<double> forces = simulation_.gather(simulation_->atom->f, 3);
+  const bool judging = simulation_->comm->me == 0;
   oracle::Answer all_got;
   oracle::Answer all_wanted;
   all_wanted.gradient.resize(system.atoms.size());
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     Fix &bias = *simulation_->modify->get_fix_by_id('b' + std::to_string(k));
-    const oracle::Answer want = oracle::evaluate(system, definitions_[k]);
     oracle::Answer got;
     got.value = bias.compute_scalar() / slope;
     MPI_Allreduce(bias.virial, got.virial.data(), 6, MPI_DOUBLE, MPI_SUM, simulation_->world);
+    if (!judging) continue;
+    const oracle::Answer want = oracle::evaluate(system, definitions_[k]);
     for (int c = 0; c < 6; ++c) got.virial[c] = with_virial ? got.virial[c] / -slope : want.virial[c];
     expect(agrees(got, want, options().tolerance) << " for " << definitions_[k]);
     for (std::size_t i = 0; i < system.atoms.size(); ++i)
@@ -109,7 +112,7 @@ void Watcher::after_biases(bool with_virial)
       if (std::abs(got[c] - wanted) * slope < 2e-15 * std::abs(before)) got[c] = wanted;
     }
   }
-  expect(agrees(all_got, all_wanted, options().tolerance) << " in the forces");
+  if (judging) expect(agrees(all_got, all_wanted, options().tolerance) << " in the forces");
   ++force_calls_;
   virial_calls_ += with_virial ? 1 : 0;
 }

@@ -25,7 +25,17 @@ Dual operator*(Dual a, Dual b) { return {a.v * b.v, a.d * b.v + a.v * b.d}; }
 Dual operator/(Dual a, Dual b) { return {a.v / b.v, (a.d - a.v / b.v * b.d) / b.v}; }
 Dual exp(Dual a) { return {std::exp(a.v), std::exp(a.v) * a.d}; }
 Dual cos(Dual a) { return {std::cos(a.v), -std::sin(a.v) * a.d}; }
-Dual pow(Dual a, Real p) { return {std::pow(a.v, p), p * std::pow(a.v, p - 1) * a.d}; }
+
+Dual pow(Dual a, Real p)
+{
+  // The library's power is slow in long double, and most exponents here are small integers.
+  Real lower = 1;
+  if (p >= 1 && p <= 24 && p == static_cast<int>(p))
+    for (int k = 1; k < static_cast<int>(p); ++k) lower *= a.v;
+  else
+    lower = std::pow(a.v, p - 1);
+  return {lower * a.v, p * lower * a.d};
+}
 
 Dual rational(Dual x, int n, int m)
 {

@@ -3,6 +3,9 @@
 #include "core/failure.h"
 
 #include <algorithm>
+#include <cstdlib>
+
+#include <unistd.h>
 
 namespace gpucoord {
 namespace {
@@ -10,6 +13,30 @@ namespace {
 // PLUMED applies a force on the energy by scaling the caller's forces and virial. A marker this
 // large, in an entry of the virial that LAMMPS doesn't use, brings back just the factor.
 constexpr double marker = 0x1p200;
+
+// A temporary input that sets the suffix of PLUMED's files, as MPI between partitions would, and
+// then includes the user's.
+class SuffixedInput {
+public:
+  SuffixedInput(const std::string &file, const std::string &suffix)
+  {
+    const char *folder = std::getenv("TMPDIR");
+    path_ = std::string(folder != nullptr ? folder : "/tmp") + "/gpucoord-XXXXXX";
+    const std::string text = "_SET_SUFFIX " + suffix + "\nINCLUDE FILE={" + file + "}\n";
+    const int descriptor = mkstemp(path_.data());
+    const bool written = descriptor >= 0 && write(descriptor, text.data(), text.size()) == static_cast<ssize_t>(text.size());
+    if (descriptor >= 0) close(descriptor);
+    if (!written) throw Failure("can't write the temporary file " + path_ + ": set TMPDIR");
+  }
+  SuffixedInput(const SuffixedInput &) = delete;
+  SuffixedInput &operator=(const SuffixedInput &) = delete;
+  ~SuffixedInput() { unlink(path_.c_str()); }
+
+  [[nodiscard]] const std::string &path() const { return path_; }
+
+private:
+  std::string path_;
+};
 
 } // namespace
 
@@ -84,9 +111,11 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
   }
   const int restart = settings.restart.value_or(false) ? 1 : 0;
   plumed_.command("setRestart", &restart);
+  // The input must be read within "init": later, PLUMED 2.10 leaves ENERGY in the wrong unit.
+  std::optional<SuffixedInput> suffixed;
+  if (!system_.suffix.empty() && system_.replica_mpi == nullptr) suffixed.emplace(settings.file, system_.suffix);
+  plumed_.command("setPlumedDat", (suffixed ? suffixed->path() : settings.file).c_str());
   plumed_.command("init");
-  if (!system_.suffix.empty()) plumed_.command("readInputLine", ("_SET_SUFFIX " + system_.suffix).c_str());
-  plumed_.command("read", settings.file.c_str());
 }
 
 void PlumedBias::set_units(const PlumedInstance &plumed) const

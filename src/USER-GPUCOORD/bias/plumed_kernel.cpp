@@ -27,7 +27,6 @@ struct Kernel {
   std::string path;
   void *handle = nullptr;
   const SymbolTable *table = nullptr;
-  bool isolated = false;
 };
 
 std::string kernel_path()
@@ -45,14 +44,10 @@ Kernel load()
 #endif
   kernel.handle = dlopen(kernel.path.c_str(), flags);
   const std::string problem = kernel.handle == nullptr ? dlerror() : "";
-#ifdef LM_ID_NEWLM
-  // A kernel from conda-forge needs a newer libstdc++ than ours. A namespace of its own lets it
-  // load the one that it came with.
-  if (problem.find("libstdc++") != std::string::npos || problem.find("libgcc_s") != std::string::npos) {
-    kernel.handle = dlmopen(LM_ID_NEWLM, kernel.path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    kernel.isolated = true;
-  }
-#endif
+  // Loading it into a namespace of its own, with dlmopen, would corrupt MPI's thread-local data.
+  if (problem.find("libstdc++") != std::string::npos)
+    throw Failure("this PLUMED kernel needs a newer libstdc++ than LAMMPS has loaded. Use the one that it came with: export LD_PRELOAD=" +
+                  kernel.path.substr(0, kernel.path.rfind('/') + 1) + "libstdc++.so.6");
   if (kernel.handle == nullptr)
     throw Failure("can't load PLUMED (" + problem +
                   "). Set PLUMED_KERNEL to the path of libplumedKernel.so. To get one: "
@@ -73,14 +68,6 @@ const Kernel &kernel()
 } // namespace
 
 void *plumed_kernel_symbol(const char *name) { return dlsym(kernel().handle, name); }
-
-std::string plumed_isolation_advice()
-{
-  if (!kernel().isolated) return "";
-  const std::string &path = kernel().path;
-  return " This kernel also needs a newer libstdc++, and can share our MPI only with LD_PRELOAD=" +
-         path.substr(0, path.rfind('/') + 1) + "libstdc++.so.6";
-}
 
 PlumedInstance::PlumedInstance() : main_(kernel().table->create())
 {

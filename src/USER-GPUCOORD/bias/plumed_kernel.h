@@ -8,9 +8,6 @@ namespace gpucoord {
 // The address of a symbol as the kernel sees it, or null. Loads the kernel if need be.
 void *plumed_kernel_symbol(const char *name);
 
-// Advice on loading the kernel beside our own libraries, if it had to be kept apart from them.
-std::string plumed_isolation_advice();
-
 // One PLUMED simulation. Its errors become Failures.
 class PlumedInstance {
 public:

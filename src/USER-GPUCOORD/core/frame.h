@@ -91,6 +91,12 @@ struct Atoms {
     return atom_mass.data != nullptr ? atom_mass[i] : type_mass[type[i]];
   }
 
+  static std::int64_t wide_image(const Vec3d &flags)
+  {
+    const Vec3<std::int64_t> field = as<std::int64_t>(flags + Vec3d{0x1p20, 0x1p20, 0x1p20});
+    return field.x | field.y << 21 | field.z << 42;
+  }
+
   [[nodiscard]] GPUCOORD_INLINE Vec3d image_flags(int i) const
   {
     const int bits = image.wide ? 21 : 10;

@@ -80,6 +80,9 @@ struct PointsSweep {
   Sites columns;
   double *row_output;    // output_width(pass) numbers a site, or null.
   double *column_output; // The same.
+  Site lone_column{};    // Stands in if columns.site is null, which saves a copy to the device.
+
+  [[nodiscard]] GPUCOORD_INLINE Site column(int k) const { return columns.site != nullptr ? columns.site[k] : lone_column; }
 };
 
 } // namespace gpucoord

@@ -34,6 +34,7 @@ public:
   using Stage = NvtxRange;
 
   static constexpr bool has_mixed = true;
+  static constexpr bool launches_are_slow = true;
   static constexpr int grain = 4;
 
   // Below about 10^5 sites, a build costs its launches while a sweep keeps getting cheaper.

@@ -27,7 +27,7 @@ __device__ void sum_row(const PointsSweep &sweep, const Form &form, int row, int
   const Site own = sweep.rows.site[row];
   const Label label = sweep.rows.label[row];
   for (int c = first; c < sweep.columns.count; c += step) {
-    const Site column = sweep.columns.site[c];
+    const Site column = sweep.column(c);
     const Vec3d d = sweep.nearest(own.position - column.position);
     if (norm2(form.measure(d)) >= form.cutoff2) continue;
     PairTerm<double> term = pair_term(form, d, label != sweep.columns.label[c]);

@@ -7,7 +7,7 @@
 
 namespace gpucoord {
 
-template <class Backend> class BackendEngine final : public Engine {
+template <class Backend> class BackendEngine : public Engine {
 public:
   explicit BackendEngine(typename Backend::Options options) : options_(options) {}
 
@@ -35,7 +35,7 @@ public:
     return std::make_unique<PickedSelection<Backend>>(ranks, options_);
   }
 
-private:
+protected:
   typename Backend::Options options_;
 };
 

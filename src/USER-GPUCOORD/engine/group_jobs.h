@@ -17,6 +17,14 @@ template <class T> struct Fill {
   GPUCOORD_INLINE void operator()(int k) const { target[k] = value; }
 };
 
+// Two independent jobs in one launch.
+template <class Job> struct Both {
+  int count;
+  Job first, second;
+
+  GPUCOORD_INLINE void operator()(int k) const { k < first.count ? first(k) : second(k - first.count); }
+};
+
 struct Packing {
   // A centre has four sums: the weight, and the weighted position.
   enum Entry : std::uint8_t {
@@ -26,6 +34,7 @@ struct Packing {
     misfits, // Sites whose atom is gone or has changed.
     first_census,
     second_census,
+    shared_census,
     drift2
   };
   using Sum = Tally<drift2, 1>;
@@ -42,10 +51,15 @@ template <int grain> struct Census {
   {
     int first = 0;
     int second = 0;
+    int shared = 0;
     for (int i = k * grain, end = lesser(i + grain, atom_count); i < end; ++i) {
-      first += (mask[i] & bit[0]) != 0 ? 1 : 0;
-      second += (mask[i] & bit[1]) != 0 ? 1 : 0;
+      const int in_first = (mask[i] & bit[0]) != 0 ? 1 : 0;
+      const int in_second = (mask[i] & bit[1]) != 0 ? 1 : 0;
+      first += in_first;
+      second += in_second;
+      shared += in_first & in_second;
     }
+    sum[Packing::shared_census] += shared;
     sum[Packing::first_census] += first;
     sum[Packing::second_census] += second;
   }

@@ -83,6 +83,7 @@ public:
   {
     origin_ = frame.box.origin();
     const auto found = backend_.template reduce<Packing::Sum>("census", census(frame.atoms));
+    overlapping_ = found[Packing::shared_census] != 0;
     double totals[2] = {found[Packing::first_census], found[Packing::second_census]};
     for (int s = 0; s < 2; ++s) {
       Group<Backend> &group = side_[s];
@@ -145,15 +146,13 @@ public:
   void add_gradient(double scale, const AtomArray &target)
   {
     backend_.add_to(target, 3, [&](const AtomArray &reachable) {
-      // One side after the other, since an atom may be in both.
-      for (const Group<Backend> &group : side_) {
-        if (!group.settings.has_members()) continue;
-        const bool shared = !group.is_atoms();
-        backend_.for_each("spread gradient",
-                          SpreadGradient{group.owned, group.atom.data(), group.gradient.data(),
-                                         shared ? group.mass.data() : nullptr,
-                                         shared ? scale / group.total_mass : scale, reachable});
+      const SpreadGradient first = spread_job(side_[0], scale, reachable);
+      const SpreadGradient second = spread_job(side_[1], scale, reachable);
+      if (Backend::launches_are_slow && !overlapping_) {
+        backend_.for_each("spread gradient", Both<SpreadGradient>{first.count + second.count, first, second});
+        return;
       }
+      for (const SpreadGradient &job : {first, second}) backend_.for_each("spread gradient", job);
     });
     ranks_.agree();
   }
@@ -196,6 +195,13 @@ private:
             group.is_atoms() ? nullptr : group.mass.data()};
   }
 
+  static SpreadGradient spread_job(const Group<Backend> &group, double scale, const AtomArray &target)
+  {
+    const bool shared = group.settings.role == Role::centre;
+    return {group.owned, group.atom.data(), group.gradient.data(), shared ? group.mass.data() : nullptr,
+            shared ? scale / group.total_mass : scale, target};
+  }
+
   void find_centre(Group<Backend> &group, const double *sums) const
   {
     if (group.settings.role == Role::point) group.centre = group.settings.point - origin_;
@@ -211,6 +217,7 @@ private:
   GroupPair settings_;
   Group<Backend> side_[2];
   Vec3d origin_{};
+  bool overlapping_ = false;
 };
 
 } // namespace gpucoord

@@ -43,11 +43,8 @@ public:
   {
     if (groups_.pack(frame, nullptr, true).regrouped) return false;
     nearest_ = NearestImage(frame.box, function_.reach());
-    for (int s = 0; s < groups_.side_count(); ++s) {
-      Group<Backend> &group = groups_[s];
-      if (group.is_atoms()) continue;
-      backend_.for_each("place centre", Fill<Site>{1, group.site.reserve(1), {group.centre, group.weight}});
-    }
+    Group<Backend> &rows = groups_[groups_.partner_of(copied_)];
+    if (!rows.is_atoms()) backend_.for_each("place centre", Fill<Site>{1, rows.site.reserve(1), {rows.centre, rows.weight}});
     if (gathers()) gather(groups_[copied_].site, all_sites_, site_post_);
     return true;
   }
@@ -79,6 +76,10 @@ public:
                     wanted(row_side) ? rows.output(pass) : nullptr,
                     nullptr};
     if (gathers()) job.columns = {columns, all_sites_.data(), nullptr, all_labels_.data()};
+    if (!copied.is_atoms()) {
+      job.columns.site = nullptr;
+      job.lone_column = {copied.centre, copied.weight};
+    }
     const bool reacts = row_side != copied_ && wanted(copied_);
     if (reacts) job.column_output = partial ? all_output_.reserve(output_size) : copied.output(pass);
     backend_.start_sweep(job);

@@ -53,6 +53,7 @@ public:
   };
 
   static constexpr bool has_mixed = false;
+  static constexpr bool launches_are_slow = false;
   static constexpr int grain = 64; // Atoms for each index of a trivial loop, which then vectorises.
 
   // A build's time in sweeps, and whether tiles beat points for groups of these sizes.

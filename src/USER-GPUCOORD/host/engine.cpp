@@ -2,9 +2,20 @@
 
 #include "engine/backend_engine.h"
 #include "host/backend.h"
+#include "host/nearby.h"
 
 namespace gpucoord {
 namespace {
+
+class HostEngine final : public BackendEngine<HostBackend> {
+public:
+  using BackendEngine::BackendEngine;
+
+  std::unique_ptr<Variable> coordination(const CoordinationSettings &settings, Communicator &ranks) const override
+  {
+    return with_nearby_filter(BackendEngine::coordination(settings, ranks), settings, ranks, *options_);
+  }
+};
 
 std::vector<const HostKernels *> runnable_kernels()
 {
@@ -33,7 +44,7 @@ std::unique_ptr<Engine> make_host_engine(const std::string &instruction_set)
 {
   for (const HostKernels *kernels : runnable_kernels())
     if (instruction_set.empty() || instruction_set == kernels->name)
-      return std::make_unique<BackendEngine<HostBackend>>(kernels);
+      return std::make_unique<HostEngine>(kernels);
   throw Failure("this CPU can't run the instruction set " + instruction_set);
 }
 

@@ -5,7 +5,16 @@
 
 namespace gpucoord {
 
-// Each takes a range of row clusters, and adds to the sums that it is given.
+// A cube around a point, in an orthogonal box.
+struct NearScan {
+  const double *position; // Three for each atom.
+  int count;
+  Vec3d centre;
+  Vec3d period; // Zero for an open direction.
+  double reach;
+};
+
+// The first three take a range of row clusters, and add to the sums that they are given.
 struct HostKernels {
   const char *name;
 
@@ -16,6 +25,10 @@ struct HostKernels {
   // Writes this range's share of the column output to `column_share`, unless that is null.
   void (*sweep_points)(const PointsSweep &sweep, int begin, int end, double *column_share,
                        double *totals);
+
+  // Lists up to `capacity` atoms, among them all in the cube. Returns how many there are, or -1 if
+  // a coordinate is not finite.
+  int (*find_near)(const NearScan &scan, int *near, int capacity);
 };
 
 extern const HostKernels baseline_kernels;

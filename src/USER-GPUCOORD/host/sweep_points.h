@@ -63,7 +63,7 @@ static void sweep_point_rows(const PointsSweep &sweep, const Form form, int begi
       auto rows = RowLanes<pass>::load(sweep.rows, first);
       const Doubles label = row_labels(sweep.rows, first);
       for (int c = 0; c < count; ++c) {
-        const Site &column = sweep.columns.site[block + c];
+        const Site column = sweep.column(block + c);
         const Vec3<Doubles> d = nearest(rows.position - as<Doubles>(column.position));
         if (Lanes<Doubles>::below(norm2(form.measure(d)), splat<Doubles>(form.cutoff2)) == 0) continue;
         const Doubles apart = label - sweep.columns.label[block + c];

@@ -54,7 +54,7 @@ void describe_atoms(LAMMPS_NS::LAMMPS *lmp, Communicator &ranks, MdSystem &syste
 
 std::string partition_suffix(const LAMMPS_NS::LAMMPS *lmp)
 {
-  return lmp->universe->existflag != 0 ? std::to_string(lmp->universe->iworld).insert(0, 1, '.') : "";
+  return lmp->universe->existflag != 0 ? "." + std::to_string(lmp->universe->iworld) : "";
 }
 
 MdSystem describe_system(LAMMPS_NS::LAMMPS *lmp, bool with_atoms, Communicator &ranks)

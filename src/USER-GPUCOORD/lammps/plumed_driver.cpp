@@ -131,7 +131,7 @@ private:
       throw Failure("WALKERS_MPI needs two or more partitions: start LAMMPS with -partition");
     if (joins_replicas() && their_mpi != reinterpret_cast<const void *>(&MPI_Comm_size))
       throw Failure(input_.needs_replicas + " needs a PLUMED kernel built with the MPI library of this LAMMPS, but this one has " +
-                    (their_mpi == nullptr ? "no MPI." : "another." + plumed_isolation_advice()));
+                    (their_mpi == nullptr ? "no MPI" : "another"));
   }
 
   // At the first force call, so that the timestep may be set after the fix.
