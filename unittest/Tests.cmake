@@ -59,7 +59,10 @@ if(GPUCOORD_LAMMPS_LIBRARIES)
   if(MPIEXEC_EXECUTABLE)
     add_test(NAME lammps_3_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:lammps_tests> ${arguments})
     set_tests_properties(lammps_3_ranks PROPERTIES PROCESSORS 3 TIMEOUT 1800)
+    list(APPEND gpucoord_lammps_tests lammps_3_ranks)
   endif()
+  # MPI keeps memory to the end, and so does LAMMPS after an error. The tests count our own instead.
+  set_tests_properties(lammps ${gpucoord_lammps_tests} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
   add_library(stopwatch MODULE "${gpucoord_tests}/benchmarks/stopwatch.cpp")
   gpucoord_configure(stopwatch)

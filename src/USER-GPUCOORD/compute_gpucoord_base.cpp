@@ -24,7 +24,7 @@ ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int 
   size_peratom_cols = columns;
 
   // Data is synchronised by hand, and only what is needed.
-  kokkosable = 1;
+  kokkosable = lmp->kokkos != nullptr ? 1 : 0;
   datamask_read = datamask_modify = EMPTY_MASK;
 }
 
@@ -39,7 +39,9 @@ const ComputeGpucoordBase &ComputeGpucoordBase::find(LAMMPS *lmp, const std::str
   const Compute *compute = lmp->modify->get_compute_by_id(id);
   if (compute == nullptr) throw Failure("compute " + id + " does not exist");
   const auto *ours = dynamic_cast<const ComputeGpucoordBase *>(compute);
-  if (ours == nullptr) throw Failure("compute " + id + " has style " + compute->style + ", not one of the gpucoord styles");
+  if (ours == nullptr)
+    throw Failure("compute " + id + " has style " + compute->style +
+                  ", not one of the gpucoord styles");
   return *ours;
 }
 
@@ -52,14 +54,16 @@ std::vector<Term> ComputeGpucoordBase::terms() const
 
 void ComputeGpucoordBase::collect(double factor, int /*depth*/, std::vector<Term> &terms) const
 {
-  const auto same = std::find_if(terms.begin(), terms.end(), [&](const Term &term) { return term.source == source_; });
+  const auto same = std::find_if(terms.begin(), terms.end(),
+                                 [&](const Term &term) { return term.source == source_; });
   if (same != terms.end())
     same->coefficient += factor;
   else
     terms.push_back({source_, factor});
 }
 
-void ComputeGpucoordBase::collect_from(const std::string &other_id, double factor, int depth, std::vector<Term> &terms) const
+void ComputeGpucoordBase::collect_from(const std::string &other_id, double factor, int depth,
+                                       std::vector<Term> &terms) const
 {
   if (depth > modify->ncompute) throw Failure("compute " + other_id + " is part of itself");
   find(lmp, other_id).collect(factor, depth + 1, terms);
@@ -95,7 +99,9 @@ void ComputeGpucoordBase::compute_peratom()
   std::fill_n(array_atom[0], static_cast<std::size_t>(rows_) * size_peratom_cols, 0.0);
 
   const bool with_counts = size_peratom_cols > 3;
-  const auto from_column = [&](int column) { return gpucoord::AtomArray{{array_atom[0] + column}, atom->nlocal, size_peratom_cols}; };
+  const auto from_column = [&](int column) {
+    return gpucoord::AtomArray{{array_atom[0] + column}, atom->nlocal, size_peratom_cols};
+  };
   for (const Term &term : gpucoord::or_lammps_error(lmp, who_, [&] { return terms(); })) {
     term.source->expire();
     term.source->evaluate({true, false, with_counts});
@@ -106,5 +112,6 @@ void ComputeGpucoordBase::compute_peratom()
 
 double ComputeGpucoordBase::memory_usage()
 {
-  return static_cast<double>(rows_) * size_peratom_cols * sizeof(double) + (source_ ? source_->memory_usage() : 0);
+  return static_cast<double>(rows_) * size_peratom_cols * sizeof(double) +
+         (source_ ? source_->memory_usage() : 0);
 }

@@ -32,7 +32,8 @@ protected:
   ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int columns);
 
   virtual void collect(double factor, int depth, std::vector<gpucoord::Term> &terms) const;
-  void collect_from(const std::string &other_id, double factor, int depth, std::vector<gpucoord::Term> &terms) const;
+  void collect_from(const std::string &other_id, double factor, int depth,
+                    std::vector<gpucoord::Term> &terms) const;
 
   std::string who_;
   std::shared_ptr<gpucoord::Source> source_; // Null for a combination.

@@ -6,7 +6,8 @@
 using namespace LAMMPS_NS;
 using namespace gpucoord;
 
-ComputeGpucoordCombine::ComputeGpucoordCombine(LAMMPS *lmp, int narg, char **arg) : ComputeGpucoordBase(lmp, narg, arg, 3)
+ComputeGpucoordCombine::ComputeGpucoordCombine(LAMMPS *lmp, int narg, char **arg)
+    : ComputeGpucoordBase(lmp, narg, arg, 3)
 {
   or_lammps_error(lmp, who_, [&] {
     if (igroup != 0) throw Failure("the group must be all");
@@ -26,5 +27,6 @@ void ComputeGpucoordCombine::init()
 
 void ComputeGpucoordCombine::collect(double factor, int depth, std::vector<Term> &terms) const
 {
-  for (const auto &[coefficient, part] : parts_) collect_from(part, factor * coefficient, depth, terms);
+  for (const auto &[coefficient, part] : parts_)
+    collect_from(part, factor * coefficient, depth, terms);
 }

@@ -19,14 +19,18 @@ using namespace FixConst;
 using gpucoord::Failure;
 using gpucoord::or_lammps_error;
 
-FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg) : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id)
+FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
+    : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id)
 {
   // A suffix reaches `style` only after the constructor.
-  const bool by_suffix = lmp->suffix_enable != 0 && lmp->suffix != nullptr && style == gpucoord::without_kk(style);
-  const bool prefer_device = gpucoord::asks_for_device(lmp, by_suffix ? std::string(style) + "/" + lmp->suffix : style);
+  const bool by_suffix =
+      lmp->suffix_enable != 0 && lmp->suffix != nullptr && style == gpucoord::without_kk(style);
+  const bool prefer_device =
+      gpucoord::asks_for_device(lmp, by_suffix ? std::string(style) + "/" + lmp->suffix : style);
   or_lammps_error(lmp, who_, [&] {
     if (igroup != 0) throw Failure("the group must be all");
-    bias_ = std::make_unique<gpucoord::BiasForce>(lmp, this, who_, gpucoord::style_arguments(narg, arg), prefer_device);
+    bias_ = std::make_unique<gpucoord::BiasForce>(
+        lmp, this, who_, gpucoord::style_arguments(narg, arg), prefer_device);
   });
 
   scalar_flag = vector_flag = global_freq = 1;
@@ -38,7 +42,7 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg) : Fix(lmp, narg, arg
   std::fill_n(virial, gpucoord::virial_size, 0.0);
 
   // Data is synchronised by hand, and only what is needed.
-  kokkosable = 1;
+  kokkosable = lmp->kokkos != nullptr ? 1 : 0;
   datamask_read = datamask_modify = EMPTY_MASK;
 }
 
@@ -49,7 +53,8 @@ void FixGpucoord::post_constructor() { style[gpucoord::without_kk(style).size()]
 
 int FixGpucoord::setmask()
 {
-  const int mask = POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
+  const int mask =
+      POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
   // This hook keeps KOKKOS from starting the next step early, which a stop would leave half done.
   return bias_->driver().can_stop() ? mask | END_OF_STEP : mask;
 }
@@ -90,7 +95,8 @@ void FixGpucoord::setup(int vflag)
 
 void FixGpucoord::min_setup(int vflag) { min_post_force(vflag); }
 
-// Monte Carlo fixes call the first of these before their trials, and only a real step calls the second.
+// Monte Carlo fixes call the first of these before their trials, and only a real step calls the
+// second.
 void FixGpucoord::pre_neighbor() { in_trial_ = true; }
 void FixGpucoord::post_neighbor() { in_trial_ = false; }
 
@@ -108,7 +114,8 @@ void FixGpucoord::post_run() { bias_->driver().end_run(); }
 void FixGpucoord::apply(int vflag, bool dynamics)
 {
   const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
-  const auto total = or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial}); });
+  const auto total =
+      or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial}); });
   // LAMMPS adds up the ranks' parts.
   if (with_virial && comm->me == 0) std::copy(total.begin(), total.end(), virial);
 }
@@ -129,5 +136,6 @@ void FixGpucoord::write_restart(FILE *file)
 
 void FixGpucoord::restart(char *record)
 {
-  or_lammps_error(lmp, who_, [&] { bias_->driver().restore(gpucoord::RestartRecord::read(record)); });
+  or_lammps_error(lmp, who_,
+                  [&] { bias_->driver().restore(gpucoord::RestartRecord::read(record)); });
 }

@@ -20,7 +20,8 @@ Points make_points(const Workload &workload)
 {
   const double size = std::cbrt(workload.atoms / oxygen_density);
   Points points;
-  points.box = {{}, {{size, 0, 0}, {0, size, 0}, {0, 0, size * workload.vacuum}}, {true, true, true}};
+  points.box = {
+      {}, {{size, 0, 0}, {0, size, 0}, {0, 0, size * workload.vacuum}}, {true, true, true}};
   std::mt19937_64 random(workload.atoms);
   std::uniform_real_distribution<double> along(0, size);
   struct Point {
@@ -55,11 +56,14 @@ void run(const std::string &line)
   std::string engine;
   std::string group;
   Workload workload;
-  if (!(in >> engine >> workload.atoms >> workload.minority >> workload.vacuum >> workload.steps >> group))
+  if (!(in >> engine >> workload.atoms >> workload.minority >> workload.vacuum >> workload.steps >>
+        group))
     throw Failure("can't read the workload '" + line + "'");
-  workload.settings = parse_coordination(group, Arguments({std::istream_iterator<std::string>(in), {}}));
+  workload.settings =
+      parse_coordination(group, Arguments({std::istream_iterator<std::string>(in), {}}));
   for (GroupSettings &side : workload.settings.groups.side)
-    if (side.has_members()) side.bit = 1 << Arguments({side.name}).choice("a group", {"all", "few", "rest"});
+    if (side.has_members())
+      side.bit = 1 << Arguments({side.name}).choice("a group", {"all", "few", "rest"});
 
   Timing timing{};
   if (engine == "list") {
@@ -68,12 +72,13 @@ void run(const std::string &line)
     timing = measure_on_gpu(workload);
   } else {
     HostBackend backend(&baseline_kernels);
-    timing = measure(workload, *make_host_engine(engine == "cpu" ? "" : engine), backend, false, [] {});
+    timing =
+        measure(workload, *make_host_engine(engine == "cpu" ? "" : engine), backend, false, [] {});
   }
-  std::cout << R"({"workload": ")" << line << R"(", "path": ")" << timing.report.path << R"(", "evaluation_us": )"
-            << timing.evaluation_us << R"(, "build_us": )" << timing.build_us << R"(, "step_us": )" << timing.step_us
-            << R"(, "steps_per_build": )" << timing.steps_per_build << R"(, "bytes_per_atom": )"
-            << timing.bytes_per_atom << "}\n"
+  std::cout << R"({"workload": ")" << line << R"(", "path": ")" << timing.report.path
+            << R"(", "evaluation_us": )" << timing.evaluation_us << R"(, "build_us": )"
+            << timing.build_us << R"(, "step_us": )" << timing.step_us << R"(, "steps_per_build": )"
+            << timing.steps_per_build << R"(, "bytes_per_atom": )" << timing.bytes_per_atom << "}\n"
             << std::flush;
 }
 

@@ -37,7 +37,9 @@ def colvars(workload: str, atoms: int, listed: bool) -> tuple[str, dict[str, str
         body = f"selfCoordNum {{\ngroup1 {{ {oxygens(1)} }}\ncutoff 3.5\n{pair_list} 0.001\n}}"
     else:
         groups = f"group1 {{ atomNumbers 1 }}\ngroup2 {{ {oxygens(4)} }}"
-        body = f"coordNum {{\n{groups}\ncutoff 3.15\nexpNumer 12\nexpDenom 24\n{pair_list} 0.0039\n}}"
+        body = (
+            f"coordNum {{\n{groups}\ncutoff 3.15\nexpNumer 12\nexpDenom 24\n{pair_list} 0.0039\n}}"
+        )
     bias = "harmonic {\ncolvars cv\ncenters 0\nforceConstant 1e-12\n}"
     text = f"colvarsTrajFrequency 0\ncolvar {{\nname cv\n{body}\n}}\n{bias}\n"
     return "fix b all colvars bias.in", {"bias.in": text}
@@ -56,7 +58,9 @@ RESTRAINT ARG=cv AT=0 KAPPA=1e-12
     return "fix b all plumed plumedfile bias.in outfile plumed.log", {"bias.in": text}
 
 
-def step_us(folder: Path, data: Path, copies: tuple[int, int, int], peer: str, workload: str) -> float:
+def step_us(
+    folder: Path, data: Path, copies: tuple[int, int, int], peer: str, workload: str
+) -> float:
     """The mean over whole list intervals, with a list or without, whichever is quicker."""
     atoms = 4500 * copies[0] * copies[1] * copies[2]
     lammps = water.Lammps([str(folder / "bin/lmp")], {"PYTHONHOME": str(folder)})

@@ -36,19 +36,22 @@ NeighbourList build_list(const Points &points, double radius)
       if (std::min({p.x, p.y, p.z}) > -radius && std::max({p.x, p.y, p.z}) < size + radius)
         keyed.emplace_back(hilbert_index(cell(p, 1), 10), p);
     }
-    std::sort(keyed.begin(), keyed.end(), [](const auto &a, const auto &b) { return a.first < b.first; });
+    std::sort(keyed.begin(), keyed.end(),
+              [](const auto &a, const auto &b) { return a.first < b.first; });
     for (const auto &entry : keyed) list.sites.push_back(entry.second);
   }
 
   const auto key = [](const Vec3<std::uint32_t> &c) { return (c.x * 1024 + c.y) * 1024 + c.z; };
   std::unordered_map<std::uint32_t, std::vector<int>> in_cell;
-  for (int j = 0; j < static_cast<int>(list.sites.size()); ++j) in_cell[key(cell(list.sites[j], radius))].push_back(j);
+  for (int j = 0; j < static_cast<int>(list.sites.size()); ++j)
+    in_cell[key(cell(list.sites[j], radius))].push_back(j);
   const auto atoms = static_cast<int>(points.position.size());
   std::vector<std::vector<int>> near(atoms);
 #pragma omp parallel for schedule(dynamic, 256)
   for (int i = 0; i < atoms; ++i) {
     for (std::uint32_t k = 0; k < 27; ++k) {
-      const auto found = in_cell.find(key(cell(list.sites[i], radius) + Vec3<std::uint32_t>{k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1}));
+      const auto found = in_cell.find(key(
+          cell(list.sites[i], radius) + Vec3<std::uint32_t>{k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1}));
       if (found == in_cell.end()) continue;
       for (const int j : found->second)
         if (j != i && norm2(list.sites[i] - list.sites[j]) < radius * radius) near[i].push_back(j);
@@ -56,7 +59,8 @@ NeighbourList build_list(const Points &points, double radius)
     std::sort(near[i].begin(), near[i].end());
   }
   for (const std::vector<int> &js : near) list.count.push_back(static_cast<int>(js.size()));
-  list.neighbour.resize(static_cast<std::size_t>(*std::max_element(list.count.begin(), list.count.end())) * atoms);
+  list.neighbour.resize(
+      static_cast<std::size_t>(*std::max_element(list.count.begin(), list.count.end())) * atoms);
 #pragma omp parallel for
   for (int i = 0; i < atoms; ++i)
     for (std::size_t k = 0; k < near[i].size(); ++k) list.neighbour[k * atoms + i] = near[i][k];
@@ -64,8 +68,9 @@ NeighbourList build_list(const Points &points, double radius)
 }
 
 template <class T, int team>
-__global__ void sum_neighbours(int atoms, const Padded<T> *__restrict__ site, const int *__restrict__ count,
-                               const int *__restrict__ neighbour, EvenRationalForm<T, 3> form, double *output)
+__global__ void sum_neighbours(int atoms, const Padded<T> *__restrict__ site,
+                               const int *__restrict__ count, const int *__restrict__ neighbour,
+                               EvenRationalForm<T, 3> form, double *output)
 {
   const auto thread = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   const int atom = lesser(thread / team, atoms - 1);
@@ -106,10 +111,14 @@ template <class T> double time_kernels(const NeighbourList &list, const Switch &
     for (int batch = 0; batch < 5; ++batch) {
       const auto start = std::chrono::steady_clock::now();
       for (int k = 0; k < repeats; ++k)
-        context.launch("per-atom list", kernel, ceil_div(atoms * team, 128), 128, atoms, site.data(), count.data(),
-                       neighbour.data(), EvenRationalForm<T, 3>(function, 1), output.data());
+        context.launch("per-atom list", kernel, ceil_div(atoms * team, 128), 128, atoms,
+                       site.data(), count.data(), neighbour.data(),
+                       EvenRationalForm<T, 3>(function, 1), output.data());
       context.wait();
-      times.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / repeats);
+      times.push_back(
+          std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+              .count() /
+          repeats);
     }
     return median(times);
   };
@@ -122,7 +131,8 @@ double per_atom_list_us(const Workload &workload)
 {
   const Switch &function = workload.settings.function;
   const NeighbourList list = build_list(make_points(workload), function.reach() + skin);
-  return workload.settings.mixed ? time_kernels<float>(list, function) : time_kernels<double>(list, function);
+  return workload.settings.mixed ? time_kernels<float>(list, function)
+                                 : time_kernels<double>(list, function);
 }
 
 } // namespace gpucoord::benchmark

@@ -16,7 +16,9 @@ from water import WORKLOADS
 
 Row = tuple[str, str]
 Copies = tuple[int, int, int]
-ENGINE_WORKLOADS = {name: "all" + WORKLOADS[name].removeprefix("ow gpucoord") for name in ("shell", "wide")}
+ENGINE_WORKLOADS = {
+    name: "all" + WORKLOADS[name].removeprefix("ow gpucoord") for name in ("shell", "wide")
+}
 KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
@@ -32,8 +34,10 @@ class Benchmarks:
         self.lmp: list[str] = shlex.split(options.lmp or str(self.build / "lmp"))
         self.curves: dict[str, list[tuple[int, float]]] = {}
 
-    def engine(self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1) -> dict[str, Any]:
-        steps = 100 if kind == "gpu" or atoms < 100000 and "cutoff" in variable else 30
+    def engine(
+        self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
+    ) -> dict[str, Any]:
+        steps = 100 if kind == "gpu" or (atoms < 100000 and "cutoff" in variable) else 30
         done = subprocess.run(
             [self.build / "engine_benchmark"],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
@@ -44,7 +48,14 @@ class Benchmarks:
         )
         return dict(json.loads(done.stdout))
 
-    def in_water(self, lammps: water.Lammps, copies: Copies, variables: list[str], blocks: int, mode: str = "fenced") -> water.Run:
+    def in_water(
+        self,
+        lammps: water.Lammps,
+        copies: Copies,
+        variables: list[str],
+        blocks: int,
+        mode: str = "fenced",
+    ) -> water.Run:
         skip = 50 if blocks < 10 else 200
         bias = water.our_bias(variables, self.build / "stopwatch.so", mode, skip)
         return lammps.run(water.system(self.data, copies) + bias + water.finish(skip + 50 * blocks))
@@ -69,59 +80,103 @@ class Benchmarks:
         yield f"{kind}, 5000 x 5000 with no cutoff, us", f"{time:.0f}"
         for few in (8, 32, 128, 512):
             variable = "few group rest r0 3.2 cutoff 6 path "
-            tiles, points = (self.engine(kind, 12000, variable + path, few)["step_us"] for path in ("tiles", "points"))
+            tiles, points = (
+                self.engine(kind, 12000, variable + path, few)["step_us"]
+                for path in ("tiles", "points")
+            )
             yield f"{kind}, {few} x 12000, tiles / points", f"{tiles / points:.2f}"
 
     def scaling(self, kind: str, sizes: list[int]) -> Iterator[Row]:
         for name, variable in ENGINE_WORKLOADS.items():
             runs = [self.engine(kind, atoms, variable) for atoms in sizes]
             if name == "wide":
-                self.curves[f"{kind} engine"] = [(n, run["step_us"]) for n, run in zip(sizes, runs, strict=True)]
+                self.curves[f"{kind} engine"] = [
+                    (n, run["step_us"]) for n, run in zip(sizes, runs, strict=True)
+                ]
             time, memory = (runs[-1][key] / runs[-2][key] for key in ("step_us", "bytes_per_atom"))
-            yield f"{kind}, {name}, {sizes[-1]} / {sizes[-2]} sites: time, memory", f"{time:.1f}, {10 * memory:.1f}"
+            yield (
+                f"{kind}, {name}, {sizes[-1]} / {sizes[-2]} sites: time, memory",
+                f"{time:.1f}, {10 * memory:.1f}",
+            )
 
     def cpu(self) -> Iterator[Row]:
         lammps = water.Lammps(self.lmp)
         for name, cutoff in (("shell", 6.0), ("wide", water.WIDE_CUTOFF)):
-            bias = water.our_bias([WORKLOADS[name] + " device cpu"], self.build / "stopwatch.so", "fenced", 100)
-            run = lammps.run(water.system(self.data, (2, 2, 2)) + water.oxygens_alone(cutoff) + bias + "run 600\n")
+            bias = water.our_bias(
+                [WORKLOADS[name] + " device cpu"], self.build / "stopwatch.so", "fenced", 100
+            )
+            run = lammps.run(
+                water.system(self.data, (2, 2, 2))
+                + water.oxygens_alone(cutoff)
+                + bias
+                + "run 600\n"
+            )
             pair = run.section_us("Pair") + run.section_us("Neigh")
-            yield f"cpu, {name} / pair lj/cut with its list", with_error([us / pair for us in run.blocks("inside")], 2)
+            yield (
+                f"cpu, {name} / pair lj/cut with its list",
+                with_error([us / pair for us in run.blocks("inside")], 2),
+            )
         for name in WORKLOADS:
             run = self.in_water(lammps, (2, 2, 2), [WORKLOADS[name] + " device cpu"], 2)
             self.curves[f"cpu {name}"] = [(12000, mean(run.blocks("inside")))]
             step = mean(run.blocks("step"))
-            yield f"cpu, {name} in 36000 atoms: us, of a step of", f"{mean(run.blocks('inside')):.0f}, {step:.0f}"
+            yield (
+                f"cpu, {name} in 36000 atoms: us, of a step of",
+                f"{mean(run.blocks('inside')):.0f}, {step:.0f}",
+            )
         teams = {
             "2 ranks": water.Lammps(["mpiexec", "-n", "2", *self.lmp]),
             "2 threads": water.Lammps(self.lmp, {"OMP_NUM_THREADS": "2"}),
         }
         for team, several in teams.items():
             run = self.in_water(several, (2, 2, 2), [WORKLOADS["wide"] + " device cpu"], 2)
-            yield f"cpu, wide, speed-up on {team}", f"{self.curves['cpu wide'][0][1] / mean(run.blocks('inside')):.2f}"
+            yield (
+                f"cpu, wide, speed-up on {team}",
+                f"{self.curves['cpu wide'][0][1] / mean(run.blocks('inside')):.2f}",
+            )
         yield from self.shapes("cpu", 12000)
         yield from self.scaling("cpu", [1000, 10000, 100000, 1000000])
 
     def peers(self) -> Iterator[Row]:
         for name in ("ion", "wide"):
-            run = self.in_water(water.Lammps(self.lmp), (2, 2, 2), [WORKLOADS[name] + " device cpu"], 2)
+            run = self.in_water(
+                water.Lammps(self.lmp), (2, 2, 2), [WORKLOADS[name] + " device cpu"], 2
+            )
             ours = mean(run.blocks("inside"))
             sizes = [(1, 1, 1), (2, 2, 1), (2, 2, 2)] if name == "wide" else [(2, 2, 2)]
             for peer in ("Colvars", "PLUMED"):
-                curve = [(1500 * x * y * z, peers.step_us(self.options.peer, self.data, (x, y, z), peer, name)) for x, y, z in sizes]
+                curve = [
+                    (
+                        1500 * x * y * z,
+                        peers.step_us(self.options.peer, self.data, (x, y, z), peer, name),
+                    )
+                    for x, y, z in sizes
+                ]
                 if name == "wide":
                     self.curves[peer] = curve
                 theirs = curve[-1][1]
-                yield f"cpu, {name}: {peer} us / our us", f"{theirs:.0f} / {ours:.0f} = {theirs / ours:.1f}"
+                yield (
+                    f"cpu, {name}: {peer} us / our us",
+                    f"{theirs:.0f} / {ours:.0f} = {theirs / ours:.1f}",
+                )
 
     def gpu_engine(self) -> Iterator[Row]:
         for name, variable in ENGINE_WORKLOADS.items():
             for precision in ("double", "mixed"):
-                ours, baseline = (self.engine(kind, 1000000, f"{variable} precision {precision}") for kind in ("gpu", "list"))
+                ours, baseline = (
+                    self.engine(kind, 1000000, f"{variable} precision {precision}")
+                    for kind in ("gpu", "list")
+                )
                 label = f"gpu, 10^6 sites, {name}, {precision}"
                 evaluation = ours["evaluation_us"]
-                yield f"{label}: evaluation, step, per-atom list, us", f"{evaluation:.0f}, {ours['step_us']:.0f}, {baseline['evaluation_us']:.0f}"
-                yield f"{label}: a build in evaluations, steps a build", f"{ours['build_us'] / evaluation:.1f}, {ours['steps_per_build']:.0f}"
+                yield (
+                    f"{label}: evaluation, step, per-atom list, us",
+                    f"{evaluation:.0f}, {ours['step_us']:.0f}, {baseline['evaluation_us']:.0f}",
+                )
+                yield (
+                    f"{label}: a build in evaluations, steps a build",
+                    f"{ours['build_us'] / evaluation:.1f}, {ours['steps_per_build']:.0f}",
+                )
                 yield f"{label}: bytes a site", f"{ours['bytes_per_atom']:.0f}"
         yield from self.shapes("gpu", 1000000)
         yield from self.scaling("gpu", [1000, 10000, 100000, 1000000, 10000000])
@@ -143,14 +198,21 @@ class Benchmarks:
                     continue
                 run = self.in_water(lammps, (copies,) * 3, variables, 64 // copies, "alternate")
                 quiet, unbiased = run.blocks("quiet_step"), mean(run.blocks("step")[1::2])
-                ratios = [1 + (on - off) / unbiased for on, off in zip(quiet[::2], quiet[1::2], strict=True)]
+                ratios = [
+                    1 + (on - off) / unbiased
+                    for on, off in zip(quiet[::2], quiet[1::2], strict=True)
+                ]
                 yield f"{label}: biased / unbiased, alternated", with_error(ratios, 4)
 
     def gpu_copies(self) -> Iterator[Row]:
         """The plain styles, whose atoms are on the host."""
         for name, variable in WORKLOADS.items():
             gpu, cpu = (
-                mean(self.in_water(water.Lammps(self.lmp), (1, 1, 1), [f"{variable} device {device}"], 1).blocks("inside"))
+                mean(
+                    self.in_water(
+                        water.Lammps(self.lmp), (1, 1, 1), [f"{variable} device {device}"], 1
+                    ).blocks("inside")
+                )
                 for device in ("gpu", "cpu")
             )
             yield f"plain styles, 4500 atoms, {name}: gpu us, cpu us", f"{gpu:.0f}, {cpu:.0f}"
@@ -160,11 +222,23 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
     import matplotlib.pyplot as plt
 
     _, axes = plt.subplots(figsize=(6, 4), layout="constrained")
-    labels = {"Colvars": "Colvars, one core", "PLUMED": "PLUMED, one core", "cpu engine": "USER-GPUCOORD, one core", "gpu engine": "USER-GPUCOORD, GPU"}
+    labels = {
+        "Colvars": "Colvars, one core",
+        "PLUMED": "PLUMED, one core",
+        "cpu engine": "USER-GPUCOORD, one core",
+        "gpu engine": "USER-GPUCOORD, GPU",
+    }
     for name, label in labels.items():
         if name in curves:
-            axes.loglog([n for n, _ in curves[name]], [us / 1000 for _, us in curves[name]], "o-", label=label)
-    axes.set(xlabel="oxygens", ylabel="ms a step", title="Coordination within 11 Å, value and gradient")
+            axes.loglog(
+                [n for n, _ in curves[name]],
+                [us / 1000 for _, us in curves[name]],
+                "o-",
+                label=label,
+            )
+    axes.set(
+        xlabel="oxygens", ylabel="ms a step", title="Coordination within 11 Å, value and gradient"
+    )
     axes.grid(alpha=0.3)
     axes.legend()
     plt.savefig(file, dpi=110)
@@ -172,8 +246,12 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["cpu", "peers", "gpu_engine", "gpu_lammps", "gpu_copies"])
-    parser.add_argument("--build", type=Path, required=True, help="holds engine_benchmark and stopwatch.so")
+    parser.add_argument(
+        "parts", nargs="+", choices=["cpu", "peers", "gpu_engine", "gpu_lammps", "gpu_copies"]
+    )
+    parser.add_argument(
+        "--build", type=Path, required=True, help="holds engine_benchmark and stopwatch.so"
+    )
     parser.add_argument("--lammps", type=Path, required=True, help="LAMMPS's source tree")
     parser.add_argument("--lmp", help="the LAMMPS command, if not BUILD/lmp")
     parser.add_argument("--peer", type=Path, help="the conda folder with the peers")

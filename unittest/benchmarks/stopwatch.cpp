@@ -26,7 +26,9 @@ using namespace LAMMPS_NS;
 
 double now_us()
 {
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return std::chrono::duration<double, std::micro>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
 }
 
 class Stopwatch : public Fix {
@@ -38,7 +40,7 @@ public:
       timed_.push_back(modify->get_fix_by_id(arg[k]));
       modify->fmask[modify->find_fix(arg[k])] &= ~FixConst::POST_FORCE;
     }
-    kokkosable = 1;
+    kokkosable = lmp->kokkos != nullptr ? 1 : 0;
     datamask_read = datamask_modify = EMPTY_MASK;
   }
 
@@ -62,8 +64,9 @@ public:
   {
     std::string text;
     for (std::size_t k = 0; k + 1 < blocks_.size(); ++k)
-      text += fmt::format(R"({}{{"inside": {}, "step": {}, "quiet_step": {}}})", k == 0 ? "" : ", ", blocks_[k].inside,
-                          blocks_[k].step, blocks_[k].quiet_time / blocks_[k].quiet_steps);
+      text += fmt::format(R"({}{{"inside": {}, "step": {}, "quiet_step": {}}})", k == 0 ? "" : ", ",
+                          blocks_[k].inside, blocks_[k].step,
+                          blocks_[k].quiet_time / blocks_[k].quiet_steps);
     if (comm->me == 0) utils::logmesg(lmp, "stopwatch [" + text + "]\n");
   }
 
@@ -109,7 +112,10 @@ private:
 
 extern "C" void lammpsplugin_init(void *lmp, void *handle, void *register_style)
 {
-  lammpsplugin_t plugin{LAMMPS_VERSION, "fix", "stopwatch", "fix stopwatch", "USER-GPUCOORD", {}, handle};
-  plugin.creator.v2 = [](void *owner, int narg, char **arg) -> void * { return new Stopwatch(static_cast<LAMMPS *>(owner), narg, arg); };
+  lammpsplugin_t plugin{LAMMPS_VERSION,  "fix", "stopwatch", "fix stopwatch",
+                        "USER-GPUCOORD", {},    handle};
+  plugin.creator.v2 = [](void *owner, int narg, char **arg) -> void * {
+    return new Stopwatch(static_cast<LAMMPS *>(owner), narg, arg);
+  };
   reinterpret_cast<lammpsplugin_regfunc>(register_style)(&plugin, lmp);
 }

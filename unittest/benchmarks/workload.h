@@ -56,7 +56,8 @@ struct Move {
 
   [[nodiscard]] GPUCOORD_INLINE double normal(int atom, int axis) const
   {
-    std::uint64_t bits = (std::uint64_t{3} * atom + axis + (std::uint64_t{1} << 40U) * step) * 0x9E3779B97F4A7C15U;
+    std::uint64_t bits =
+        (std::uint64_t{3} * atom + axis + (std::uint64_t{1} << 40U) * step) * 0x9E3779B97F4A7C15U;
     for (int round = 0; round < 2; ++round) bits = (bits ^ bits >> 31U) * 0xD6E8FEB86659FD93U;
     const double radius = (static_cast<double>(bits >> 32U) + 1) / 0x1p32;
     const double angle = static_cast<double>(bits >> 8U & 0xFFFFFFU) / 0x1p24;
@@ -75,7 +76,8 @@ struct Move {
 
 // `finish` waits for the backend. An evaluation is the value and the gradient.
 template <class Backend, class Finish>
-Timing measure(const Workload &workload, const Engine &engine, Backend &backend, bool on_device, const Finish &finish)
+Timing measure(const Workload &workload, const Engine &engine, Backend &backend, bool on_device,
+               const Finish &finish)
 {
   const Points points = make_points(workload);
   Buffer<Vec3d, Backend> position(backend);
@@ -84,12 +86,13 @@ Timing measure(const Workload &workload, const Engine &engine, Backend &backend,
   velocity.assign(std::vector<Vec3d>(workload.atoms));
   Frame frame;
   frame.box = points.box;
-  frame.atoms.position = {{position.assign(points.position), false}, workload.atoms, 3, 1, on_device};
+  frame.atoms.position = {
+      {position.assign(points.position), false}, workload.atoms, 3, 1, on_device};
   frame.atoms.mask = mask.assign(points.mask);
 
   Communicator ranks;
   const std::unique_ptr<Variable> variable = engine.coordination(workload.settings, ranks);
-  std::vector<double> times[2]; // Without and with a build.
+  std::vector<double> times[2];           // Without and with a build.
   const int warm_up = workload.steps / 2; // The margin settles meanwhile.
   for (int step = 0; step < warm_up + workload.steps; ++step) {
     backend.for_each("move", Move{workload.atoms, step, position.data(), velocity.data()});
@@ -103,10 +106,15 @@ Timing measure(const Workload &workload, const Engine &engine, Backend &backend,
 
   const double evaluation = median(times[0]);
   const double build = times[1].empty() ? 0 : median(times[1]) - evaluation;
-  const double total = std::accumulate(times[1].begin(), times[1].end(), std::accumulate(times[0].begin(), times[0].end(), 0.0));
+  const double total = std::accumulate(times[1].begin(), times[1].end(),
+                                       std::accumulate(times[0].begin(), times[0].end(), 0.0));
   const Report report = variable->report();
-  return {evaluation, build, total / workload.steps, workload.steps / std::max(static_cast<double>(times[1].size()), 1.0),
-          static_cast<double>(report.bytes) / workload.atoms, report};
+  return {evaluation,
+          build,
+          total / workload.steps,
+          workload.steps / std::max(static_cast<double>(times[1].size()), 1.0),
+          static_cast<double>(report.bytes) / workload.atoms,
+          report};
 }
 
 // In gpu.cu.

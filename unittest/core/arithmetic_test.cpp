@@ -14,9 +14,11 @@ namespace {
 // The forms in float run only on a GPU, but the arithmetic is the same here.
 TEST(Switching, FloatIsAccurateAtAndNearR0)
 {
-  oracle::System dimer{{}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {false, false, false}, {{"A", 1}}, {{1}, {2}}};
+  oracle::System dimer{
+      {}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, {false, false, false}, {{"A", 1}}, {{1}, {2}}};
   std::vector<std::string> functions = oracle::switches_with_cutoff;
-  functions.insert(functions.end(), {"r0 3 nn 99 mm 100", "r0 3 nn 1 mm 100", "r0 3 nn 7 mm 9", "switch smap r0 3 a 100 b 1"});
+  functions.insert(functions.end(), {"r0 3 nn 99 mm 100", "r0 3 nn 1 mm 100", "r0 3 nn 7 mm 9",
+                                     "switch smap r0 3 a 100 b 1"});
   for (const std::string &text : functions) {
     const Switch function = parse_coordination("A", Arguments(oracle::split(text))).function;
     for (const double x : {0.6, 0.9, 0.999, 0.99999, 1.0, 1.00001, 1.001, 1.1}) {
@@ -27,8 +29,11 @@ TEST(Switching, FloatIsAccurateAtAndNearR0)
       const double floor = function.shape.ends_at_one() ? 1e-6 : 0;
       with_form<float>(function, 1, [&](const auto &form) {
         const PairTerm<float> term = pair_term(form, Vec3f{r, 0, 0}, true);
-        EXPECT_NEAR(term.value * form.scales.value, want.value, 2e-5 * want.value + floor) << text << " at " << x;
-        EXPECT_NEAR(term.gradient().x * form.scales.gradient.x, want.gradient[0][0], -2e-5 * want.gradient[0][0] + floor) << text << " at " << x;
+        EXPECT_NEAR(term.value * form.scales.value, want.value, 2e-5 * want.value + floor)
+            << text << " at " << x;
+        EXPECT_NEAR(term.gradient().x * form.scales.gradient.x, want.gradient[0][0],
+                    -2e-5 * want.gradient[0][0] + floor)
+            << text << " at " << x;
       });
     }
   }
@@ -44,7 +49,8 @@ TEST(Hilbert, VisitsEveryCellOnceByNeighbouringSteps)
     curve[hilbert_index(as<std::uint32_t>(cell), bits)] = cell;
   }
   ASSERT_EQ(curve.size(), side * side * side);
-  for (std::uint64_t k = 1; k < curve.size(); ++k) ASSERT_EQ(norm2(curve.at(k) - curve.at(k - 1)), 1) << k;
+  for (std::uint64_t k = 1; k < curve.size(); ++k)
+    ASSERT_EQ(norm2(curve.at(k) - curve.at(k - 1)), 1) << k;
 }
 
 TEST(SortGrid, TakesAnAtomsBinFromLammps)
@@ -66,14 +72,16 @@ TEST(NearestImage, MatchesAnExhaustiveSearchAtAnyTilt)
     Box box;
     oracle::System system{{}, {}, {}, {{"A", 1}, {"B", 2}}, {{1}, {2, {}, {}, 2}}};
     for (int k = 0; k < 3; ++k) {
-      for (int c = 0; c <= k; ++c) system.edge[k][c] = c == k ? dice.between(1, 10) : dice.between(-25, 25);
+      for (int c = 0; c <= k; ++c)
+        system.edge[k][c] = c == k ? dice.between(1, 10) : dice.between(-25, 25);
       box.edge[k] = {system.edge[k][0], system.edge[k][1], system.edge[k][2]};
       box.periodic[k] = system.periodic[k] = dice.below(6) != 0;
       system.atoms[1].x[k] = dice.between(-30, 30);
     }
     const oracle::Triple &d = system.atoms[1].x;
     const double found = std::sqrt(norm2(NearestImage(box, no_cutoff)(Vec3d{d[0], d[1], d[2]})));
-    ASSERT_NEAR(found, oracle::evaluate(system, "A gpucoord/distance B").value, 1e-10) << "trial " << trial;
+    ASSERT_NEAR(found, oracle::evaluate(system, "A gpucoord/distance B").value, 1e-10)
+        << "trial " << trial;
   }
 }
 

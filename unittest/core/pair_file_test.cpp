@@ -21,9 +21,13 @@ PairList read(const std::string &text)
 TEST(PairFile, ReadsFilesAsPeopleSaveThem)
 {
   for (const char *text :
-       {"7 3\n3 4000\n", "7 3\n3 4000", "# native contacts\n\n 7  3 # helix\n\n3 4000\n\n", "i j\n7 3\n3 4000\n",
-        "Contacts of chain A\natom1,atom2\n7,3\n3, 4000,\n", "7\t3\r\n3\t4000\r\n", "7 3\r3 4000\r", "7;3\n;\n3;4000\n",
-        "\xEF\xBB\xBF" "7,3\n3,4000\n", "\xEF\xBB\xBF\"i\",\"j\"\r\n\"7\",\"3\"\r\n\"3\",\"4000\"\r\n", "7.0 3.0\n3.0e+00 4.000e+03\n"}) {
+       {"7 3\n3 4000\n", "7 3\n3 4000", "# native contacts\n\n 7  3 # helix\n\n3 4000\n\n",
+        "i j\n7 3\n3 4000\n", "Contacts of chain A\natom1,atom2\n7,3\n3, 4000,\n",
+        "7\t3\r\n3\t4000\r\n", "7 3\r3 4000\r", "7;3\n;\n3;4000\n",
+        "\xEF\xBB\xBF"
+        "7,3\n3,4000\n",
+        "\xEF\xBB\xBF\"i\",\"j\"\r\n\"7\",\"3\"\r\n\"3\",\"4000\"\r\n",
+        "7.0 3.0\n3.0e+00 4.000e+03\n"}) {
     SCOPED_TRACE(text);
     const PairList list = read(text);
     EXPECT_THAT(list.ids, ElementsAre(3, 7, 4000));
@@ -45,10 +49,15 @@ TEST(PairFile, NamesTheLineOfAMistake)
       {"0 2\n", "line 1: expected two atom IDs"},
       {"1.5 2\n", "line 1: expected two atom IDs"},
       {"i j\n", "lists no pairs"},
-      {"\xFF\xFE" "1\0 \0"s, "UTF-16"}};
+      {"\xFF\xFE"
+       "1\0 \0"s,
+       "UTF-16"}};
   for (const auto &entry : cases)
-    EXPECT_THAT([&] { read(entry.first); }, testing::ThrowsMessage<Failure>(HasSubstr(entry.second))) << entry.first;
-  EXPECT_THAT([] { read_pair_file("/"); }, testing::ThrowsMessage<Failure>(HasSubstr("can't read")));
+    EXPECT_THAT([&] { read(entry.first); },
+                testing::ThrowsMessage<Failure>(HasSubstr(entry.second)))
+        << entry.first;
+  EXPECT_THAT([] { read_pair_file("/"); },
+              testing::ThrowsMessage<Failure>(HasSubstr("can't read")));
 }
 
 } // namespace

@@ -34,7 +34,10 @@ std::string error_of(const Parser &parse, const std::vector<std::string> &words)
   return "";
 }
 
-std::string error_of(const Parser &parse, const std::string &text) { return error_of(parse, oracle::split(text)); }
+std::string error_of(const Parser &parse, const std::string &text)
+{
+  return error_of(parse, oracle::split(text));
+}
 
 TEST(Parser, HasTheManualsDefaults)
 {
@@ -45,7 +48,8 @@ TEST(Parser, HasTheManualsDefaults)
   EXPECT_EQ(settings.function.cutoff, no_cutoff);
   EXPECT_TRUE(settings.groups.within_one_group());
   EXPECT_FALSE(settings.mixed);
-  EXPECT_EQ(parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"})).function.shape.m, 16);
+  EXPECT_EQ(parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"})).function.shape.m,
+            16);
 }
 
 TEST(Parser, EveryKeywordNeedsAValidValueOnce)
@@ -92,11 +96,13 @@ TEST(Parser, EveryKeywordNeedsAValidValueOnce)
     std::vector<std::string> words = oracle::split(before);
     words.insert(words.end(), own.begin(), own.end());
     EXPECT_EQ(error_of(parse, words), "");
-    EXPECT_THAT(error_of(parse, std::vector(words.begin(), words.end() - 1)), HasSubstr("missing value"));
+    EXPECT_THAT(error_of(parse, std::vector(words.begin(), words.end() - 1)),
+                HasSubstr("missing value"));
 
     std::vector<std::string> twice = words;
     twice.insert(twice.end(), own.begin(), own.end());
-    EXPECT_THAT(error_of(parse, twice), HasSubstr(own[0] == "nmax" ? "must come once" : "is repeated"));
+    EXPECT_THAT(error_of(parse, twice),
+                HasSubstr(own[0] == "nmax" ? "must come once" : "is repeated"));
 
     if (own[1] == "B" || own[1] == "file") continue;
     for (const char *junk : {"abc", "nan", "inf", "1e999", "3x", "0x10", "1,5"}) {
@@ -145,7 +151,8 @@ TEST(Parser, RefusesRangesAndCombinationsByName)
       {"r0 3 reduce lessthan 2 8 4", "0 < N < M"},
       {"r0 3 reduce lessthan 2 8 16 nmax 0.01", "nmax is so far below"},
       {"r0 3 reduce mean nmax 3", "'nmax' must come once, right after"}};
-  for (const auto &[text, message] : cases) EXPECT_THAT(error_of(coordination, text), HasSubstr(message)) << text;
+  for (const auto &[text, message] : cases)
+    EXPECT_THAT(error_of(coordination, text), HasSubstr(message)) << text;
 }
 
 TEST(Parser, RefusesBadBiases)
@@ -163,19 +170,24 @@ TEST(Parser, RefusesBadBiases)
 // Whatever is accepted must be usable, and all else must be a Failure.
 TEST(Parser, SurvivesFuzzing)
 {
-  const std::vector<std::string> keywords = oracle::split(
-      "group point pairs switch r0 r0xyz d0 nn mm a b cutoff tolerance stretch center weight exclude reduce nmax "
-      "precision path device component outfile temp restart atoms");
-  const std::vector<std::string> values = oracle::split(
-      "0 1 2 3 6 12 100 1000 -1 0.5 0.999999999 1e-30 1e30 1e-320 1e308 2147483648 nan . - e {} %s B c_a v_k NULL yes no "
-      "exp gaussian tanh smap cosinus cubic both group1 lessthan morethan moment softmax mean molecule x");
+  const std::vector<std::string> keywords =
+      oracle::split("group point pairs switch r0 r0xyz d0 nn mm a b cutoff tolerance stretch "
+                    "center weight exclude reduce nmax "
+                    "precision path device component outfile temp restart atoms");
+  const std::vector<std::string> values =
+      oracle::split("0 1 2 3 6 12 100 1000 -1 0.5 0.999999999 1e-30 1e30 1e-320 1e308 2147483648 "
+                    "nan . - e {} %s B c_a v_k NULL yes no "
+                    "exp gaussian tanh smap cosinus cubic both group1 lessthan morethan moment "
+                    "softmax mean molecule x");
   oracle::Dice dice(1);
   int accepted = 0;
   for (int trial = 0; trial < 60000; ++trial) {
-    std::vector<std::string> words = oracle::split(dice.pick({"r0 3", "r0 1e-30", "r0 1e30", "r0 2 switch smap", "", "c_a", "file c_a"}));
+    std::vector<std::string> words = oracle::split(
+        dice.pick({"r0 3", "r0 1e-30", "r0 1e30", "r0 2 switch smap", "", "c_a", "file c_a"}));
     for (int k = dice.below(4); k > 0; --k) {
       words.push_back(dice.pick(keywords));
-      for (int v = dice.below(8) == 0 ? dice.below(5) : 1; v > 0; --v) words.push_back(dice.pick(values));
+      for (int v = dice.below(8) == 0 ? dice.below(5) : 1; v > 0; --v)
+        words.push_back(dice.pick(values));
     }
     error_of(std::vector{distance, plumed, restraint(0), restraint(1)}[trial % 4], words);
     if (!error_of(coordination, words).empty()) continue;
@@ -185,7 +197,8 @@ TEST(Parser, SurvivesFuzzing)
       with_form<double>(function, 1, [&](const auto &form) {
         const PairTerm<double> term = pair_term(form, Vec3d{r, 0, 0}, true);
         const double value = term.value * form.scales.value;
-        EXPECT_TRUE(value > -1e-9 && value < 1 + 1e-9 && is_finite(term.gradient() * form.scales.gradient))
+        EXPECT_TRUE(value > -1e-9 && value < 1 + 1e-9 &&
+                    is_finite(term.gradient() * form.scales.gradient))
             << testing::PrintToString(words) << " at " << r;
       });
     }

@@ -46,7 +46,8 @@ public:
   // On the device by column, as some KOKKOS builds have it.
   gpucoord::AtomArray table(int count, int columns, const std::vector<double> &by_row)
   {
-    gpucoord::AtomArray array{{}, count, on_device_ ? 1 : columns, on_device_ ? count : 1, on_device_};
+    gpucoord::AtomArray array{
+        {}, count, on_device_ ? 1 : columns, on_device_ ? count : 1, on_device_};
     std::vector<double> values(by_row.size());
     for (int i = 0; i < count * columns; ++i)
       values[i / columns * array.atom_stride + i % columns * array.column_stride] = by_row[i];
@@ -98,7 +99,8 @@ gpucoord::Frame make_frame(const System &system, Arrays &arrays)
     x.insert(x.end(), atom.x.begin(), atom.x.end());
     mass.push_back(atom.mass);
     mask.push_back(atom.mask);
-    image.push_back(atom.image[0] + 512 + 1024 * (atom.image[1] + 512 + 1024 * (atom.image[2] + 512)));
+    image.push_back(atom.image[0] + 512 +
+                    1024 * (atom.image[1] + 512 + 1024 * (atom.image[2] + 512)));
     id.push_back(atom.id);
     molecule.push_back(atom.molecule);
   }
@@ -169,10 +171,12 @@ System random_system(Dice &dice, int atoms, int in_a, int in_b, double size, Sha
 Subject::Subject(const Target &target, std::string definition, const System &system)
     : target_(target), definition_(std::move(definition))
 {
-  const auto engine = target.instruction_set.empty() ? gpucoord::make_cuda_engine(0)
-                                                     : gpucoord::make_host_engine(target.instruction_set);
+  const auto engine = target.instruction_set.empty()
+                          ? gpucoord::make_cuda_engine(0)
+                          : gpucoord::make_host_engine(target.instruction_set);
   const bool distance = oracle::split(definition_)[1] != "gpucoord";
-  const std::vector<std::string> words = oracle::split(definition_ + " " + (distance ? "" : target.keywords));
+  const std::vector<std::string> words =
+      oracle::split(definition_ + " " + (distance ? "" : target.keywords));
   const gpucoord::Arguments arguments({words.begin() + 2, words.end()});
   if (distance) {
     gpucoord::DistanceSettings settings = gpucoord::parse_distance(words[0], arguments);
@@ -186,7 +190,8 @@ Subject::Subject(const Target &target, std::string definition, const System &sys
     variable_ = engine->coordination(settings, ranks_);
   else
     variable_ = engine->listed_pairs(
-        settings, std::make_shared<gpucoord::PairList>(gpucoord::read_pair_file(settings.pair_file)), ranks_);
+        settings,
+        std::make_shared<gpucoord::PairList>(gpucoord::read_pair_file(settings.pair_file)), ranks_);
 }
 
 Answer Subject::evaluate(const System &system, gpucoord::Request request)
@@ -207,7 +212,8 @@ Answer Subject::evaluate(const System &system, gpucoord::Request request)
     const auto array = arrays.table(frame.atoms.count(), 3, std::vector<double>(3 * count));
     variable_->add_gradient(-2, array);
     const std::vector<double> g = arrays.read(array, 3);
-    for (std::size_t i = 0; i < count; ++i) answer.gradient.push_back({g[3 * i] / -2, g[3 * i + 1] / -2, g[3 * i + 2] / -2});
+    for (std::size_t i = 0; i < count; ++i)
+      answer.gradient.push_back({g[3 * i] / -2, g[3 * i + 1] / -2, g[3 * i + 2] / -2});
   }
   if (request.counts) {
     const auto array = arrays.table(frame.atoms.count(), 1, std::vector<double>(count));
@@ -221,11 +227,13 @@ Answer Subject::evaluate(const System &system, gpucoord::Request request)
 testing::AssertionResult Subject::matches_oracle(const System &system)
 {
   const Answer want = oracle::evaluate(system, definition_);
-  const gpucoord::Request requests[] = {{true, false, false}, {false, false, false}, {true, true, true}};
+  const gpucoord::Request requests[] = {
+      {true, false, false}, {false, false, false}, {true, true, true}};
   for (const gpucoord::Request request : requests) {
     Answer got = evaluate(system, request);
     if (!request.virial) got.virial = want.virial;
-    auto verdict = agrees(got, want, report().mixed ? oracle::mixed_tolerance : oracle::double_tolerance);
+    auto verdict =
+        agrees(got, want, report().mixed ? oracle::mixed_tolerance : oracle::double_tolerance);
     if (!verdict) return verdict << " for " << definition_ << " on " << report().path;
   }
   return testing::AssertionSuccess();
@@ -240,7 +248,8 @@ void EngineTest::SetUp()
     return;
   }
   const std::vector<std::string> runnable = gpucoord::host_instruction_sets();
-  if (std::count(runnable.begin(), runnable.end(), set) == 0) GTEST_SKIP() << "This CPU lacks " << set;
+  if (std::count(runnable.begin(), runnable.end(), set) == 0)
+    GTEST_SKIP() << "This CPU lacks " << set;
 }
 
 std::string EngineTest::failure_of(const System &system, const std::string &definition)

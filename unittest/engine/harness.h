@@ -34,7 +34,8 @@ enum class Shape : std::uint8_t { cubic, tilted, sheared, slab, tilted_wire, ope
 
 // Random atoms in a box about `size` wide. The first `in_a` are in group A, and the last `in_b` in
 // B. Molecules have about 30 atoms, and some atoms none.
-System random_system(Dice &dice, int atoms, int in_a, int in_b, double size, Shape shape = Shape::cubic);
+System random_system(Dice &dice, int atoms, int in_a, int in_b, double size,
+                     Shape shape = Shape::cubic);
 
 // One variable, kept from one evaluation to the next.
 class Subject {
@@ -60,7 +61,8 @@ class EngineTest : public testing::TestWithParam<Target> {
 protected:
   void SetUp() override;
 
-  static testing::AssertionResult matches_oracle(const System &system, const std::string &definition)
+  static testing::AssertionResult matches_oracle(const System &system,
+                                                 const std::string &definition)
   {
     return Subject(GetParam(), definition, system).matches_oracle(system);
   }
@@ -70,6 +72,7 @@ protected:
 };
 
 #define FOR_ALL_TARGETS(suite)                                                                     \
-  INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(all_targets()), testing::PrintToStringParamName())
+  INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(all_targets()),                            \
+                           testing::PrintToStringParamName())
 
 } // namespace engine_test

@@ -27,7 +27,9 @@ void jiggle(System &system, Dice &dice, double step)
 
 void strain(System &system, double stretch, double shear)
 {
-  const auto apply = [&](oracle::Triple &v) { v = {v[0] * stretch + shear * v[1], v[1] * stretch, v[2] * stretch}; };
+  const auto apply = [&](oracle::Triple &v) {
+    v = {v[0] * stretch + shear * v[1], v[1] * stretch, v[2] * stretch};
+  };
   apply(system.lo);
   for (oracle::Triple &edge : system.edge) apply(edge);
   for (oracle::Atom &atom : system.atoms) apply(atom.x);
@@ -38,9 +40,13 @@ TEST_P(Lifetime, FollowsMovingAtomsAndKeepsItsListBetween)
   Dice dice(1);
   System system = random_system(dice, 120, 80, 70, 14, Shape::tilted);
   std::vector<oracle::Triple> velocity(system.atoms.size());
-  for (oracle::Triple &v : velocity) v = {dice.between(-0.03, 0.03), dice.between(-0.03, 0.03), dice.between(-0.03, 0.03)};
+  for (oracle::Triple &v : velocity)
+    v = {dice.between(-0.03, 0.03), dice.between(-0.03, 0.03), dice.between(-0.03, 0.03)};
   // Without the stretch, a missed pair shows at once.
-  Subject subject(GetParam(), std::string("A gpucoord group B r0 3 cutoff 4.5") + (GetParam().is_mixed() ? "" : " stretch no"), system);
+  Subject subject(GetParam(),
+                  std::string("A gpucoord group B r0 3 cutoff 4.5") +
+                      (GetParam().is_mixed() ? "" : " stretch no"),
+                  system);
   for (int step = 0; step < 60; ++step) {
     for (std::size_t i = 0; i < velocity.size(); ++i)
       for (int k = 0; k < 3; ++k) system.atoms[i].x[k] += velocity[i][k];
@@ -57,7 +63,8 @@ TEST_P(Lifetime, WrappingAnAtomNeedsNoNewList)
   Subject subject(GetParam(), shell, system);
   subject.evaluate(system);
   for (int i = 0; i < 30; ++i)
-    for (int k = 0; k < 3; ++k) system.atoms[i].x[k] += system.edge[i % 3][k] * (i % 2 == 0 ? 1 : -2);
+    for (int k = 0; k < 3; ++k)
+      system.atoms[i].x[k] += system.edge[i % 3][k] * (i % 2 == 0 ? 1 : -2);
   EXPECT_TRUE(subject.matches_oracle(system));
   EXPECT_EQ(subject.report().builds, 1);
 }
@@ -95,7 +102,8 @@ TEST_P(Lifetime, FollowsABoxThatMovesWithoutItsAtoms)
 TEST_P(Lifetime, NoticesEveryChangeOfAtoms)
 {
   Dice dice(5);
-  for (const char *definition : {"A gpucoord group B r0 3 cutoff 5 exclude molecule", "A gpucoord group B r0 3 center group2"}) {
+  for (const char *definition : {"A gpucoord group B r0 3 cutoff 5 exclude molecule",
+                                 "A gpucoord group B r0 3 center group2"}) {
     System system = random_system(dice, 100, 60, 30, 12);
     std::vector<oracle::Atom> &atoms = system.atoms;
     Subject subject(GetParam(), definition, system);
@@ -121,8 +129,9 @@ TEST_P(Lifetime, FollowsALoneSiteAsOthersComeAndGo)
 {
   Dice dice(13);
   for (const Shape shape : {Shape::cubic, Shape::slab, Shape::open}) {
-    for (const char *keywords : {"A gpucoord group B", "B gpucoord group A exclude molecule", "B gpucoord point 1 2 3",
-                                 "A gpucoord group B reduce mean", "A gpucoord group B center group1"}) {
+    for (const char *keywords :
+         {"A gpucoord group B", "B gpucoord group A exclude molecule", "B gpucoord point 1 2 3",
+          "A gpucoord group B reduce mean", "A gpucoord group B center group1"}) {
       System system = random_system(dice, 203, 1, 203, 18, shape);
       Subject subject(GetParam(), std::string(keywords) + " r0 3 cutoff 5", system);
       for (int step = 0; step < 8; ++step) {
@@ -157,9 +166,11 @@ TEST_P(Lifetime, UsesTheBinsButDoesNotTrustThem)
   for (const oracle::Atom &atom : system.atoms) {
     int bin = 0;
     for (int k = 2; k >= 0; --k)
-      bin = 6 * bin + 1 + static_cast<int>(std::floor((atom.x[k] - system.lo[k]) / system.edge[k][k] * 4));
+      bin = 6 * bin + 1 +
+            static_cast<int>(std::floor((atom.x[k] - system.lo[k]) / system.edge[k][k] * 4));
     fresh.bin_of_atom.push_back(bin);
-    garbage.bin_of_atom.push_back(dice.below(2) == 0 ? dice.below(216) : dice.below(2000000000) - 1000000000);
+    garbage.bin_of_atom.push_back(dice.below(2) == 0 ? dice.below(216)
+                                                     : dice.below(2000000000) - 1000000000);
   }
   garbage.bin_of_atom.resize(300);
   EXPECT_TRUE(fresh.matches_oracle(system));
@@ -175,7 +186,8 @@ TEST_P(Lifetime, RepeatsToTheBitOnAnyNumberOfThreads)
 #ifdef _OPENMP
     omp_set_num_threads(threads);
 #endif
-    return Subject(GetParam(), "A gpucoord group B r0 3 cutoff 6 reduce moment 2", system).evaluate(system);
+    return Subject(GetParam(), "A gpucoord group B r0 3 cutoff 6 reduce moment 2", system)
+        .evaluate(system);
   };
   const Answer first = run(2);
   const Answer second = run(1);
@@ -204,7 +216,8 @@ TEST_P(Lifetime, RecoversFromAFailureAtEveryAllocationAndLaunch)
   const System before = random_system(dice, 40, 25, 25, 12);
   const System after = random_system(dice, 90, 60, 50, 12);
   const long live = gpucoord::allocation_counts().live;
-  for (const char *definition : {"A gpucoord group B r0 3 cutoff 5 reduce moment 2", "A gpucoord group B r0 3 center group1"}) {
+  for (const char *definition : {"A gpucoord group B r0 3 cutoff 5 reduce moment 2",
+                                 "A gpucoord group B r0 3 center group1"}) {
     long passes = 0;
     for (bool reached = true; reached; ++passes) {
       Subject subject(GetParam(), definition, before);
@@ -229,11 +242,13 @@ TEST_P(Lifetime, NamesWhatIsWrongWithTheAtoms)
 {
   Dice dice(11);
   System system = random_system(dice, 40, 20, 0, 12);
-  EXPECT_THAT(failure_of(system, "A gpucoord group B r0 3 center group2"), HasSubstr("group 'B' is empty"));
+  EXPECT_THAT(failure_of(system, "A gpucoord group B r0 3 center group2"),
+              HasSubstr("group 'B' is empty"));
   EXPECT_THAT(failure_of(system, "A gpucoord/distance B"), HasSubstr("group 'B' is empty"));
   EXPECT_THAT(failure_of(system, "B gpucoord r0 3 reduce mean"), HasSubstr("group 'B' is empty"));
   for (oracle::Atom &atom : system.atoms) atom.mass = 0;
-  EXPECT_THAT(failure_of(system, "A gpucoord group all r0 3 center group1"), HasSubstr("group 'A' has no mass"));
+  EXPECT_THAT(failure_of(system, "A gpucoord group all r0 3 center group1"),
+              HasSubstr("group 'A' has no mass"));
   for (const double bad : {NAN, INFINITY}) {
     system.atoms[5].x[1] = bad;
     EXPECT_THAT(failure_of(system, shell), HasSubstr("non-numeric coordinate"));
@@ -245,7 +260,8 @@ TEST_P(Lifetime, RefusesAListThatCannotFit)
   if (!GetParam().wants_tiles()) GTEST_SKIP() << "The points path has no list";
   Dice dice(12);
   const System system = random_system(dice, 6000000, 6000000, 0, 12);
-  EXPECT_THAT(failure_of(system, "A gpucoord r0 3 cutoff 5.9"), testing::ContainsRegex("the pair list needs [0-9.]+ TB"));
+  EXPECT_THAT(failure_of(system, "A gpucoord r0 3 cutoff 5.9"),
+              testing::ContainsRegex("the pair list needs [0-9.]+ TB"));
 }
 
 } // namespace

@@ -17,9 +17,12 @@ TEST_P(Values, GroupSizesAroundTheTileEdges)
   Dice dice(1);
   const int sizes[] = {0, 1, 7, 8, 9, 63, 64, 65};
   for (const int a : sizes) {
-    EXPECT_TRUE(matches_oracle(random_system(dice, a + 3, a, 0, 11), "A gpucoord r0 2.5 cutoff 5")) << a;
+    EXPECT_TRUE(matches_oracle(random_system(dice, a + 3, a, 0, 11), "A gpucoord r0 2.5 cutoff 5"))
+        << a;
     for (const int b : sizes)
-      EXPECT_TRUE(matches_oracle(random_system(dice, a + b, a, b, 11), "A gpucoord group B r0 2.5 cutoff 5")) << a << " by " << b;
+      EXPECT_TRUE(matches_oracle(random_system(dice, a + b, a, b, 11),
+                                 "A gpucoord group B r0 2.5 cutoff 5"))
+          << a << " by " << b;
   }
 }
 
@@ -36,9 +39,11 @@ TEST_P(Values, TakesTheRequestedPath)
 TEST_P(Values, OverlappingGroupsCountSharedPairsTwice)
 {
   Dice dice(3);
-  EXPECT_TRUE(matches_oracle(random_system(dice, 150, 100, 100, 14), "A gpucoord group B r0 2.5 cutoff 5"));
+  EXPECT_TRUE(
+      matches_oracle(random_system(dice, 150, 100, 100, 14), "A gpucoord group B r0 2.5 cutoff 5"));
   const System same = random_system(dice, 90, 90, 90, 14);
-  const double twice = Subject(GetParam(), "A gpucoord group B r0 2.5 cutoff 5", same).evaluate(same).value;
+  const double twice =
+      Subject(GetParam(), "A gpucoord group B r0 2.5 cutoff 5", same).evaluate(same).value;
   const double once = Subject(GetParam(), "A gpucoord r0 2.5 cutoff 5", same).evaluate(same).value;
   EXPECT_NEAR(twice, 2 * once, 1e-6 * once);
 }
@@ -49,8 +54,9 @@ TEST_P(Values, EverySwitchingFunction)
   const System system = random_system(dice, 130, 70, 80, 15, Shape::tilted);
   for (const std::string &function : oracle::switches_with_cutoff)
     EXPECT_TRUE(matches_oracle(system, "A gpucoord group B " + function));
-  for (const std::string function : {"r0 3 cutoff 4 stretch no", "r0 3", "r0 1 nn 100", "r0xyz 2 3 4", "switch exp r0 0.1",
-                                     "switch smap r0 2 a 100 b 1", "r0 1 d0 5 cutoff 3 stretch no", "r0 9 cutoff 4"})
+  for (const std::string function :
+       {"r0 3 cutoff 4 stretch no", "r0 3", "r0 1 nn 100", "r0xyz 2 3 4", "switch exp r0 0.1",
+        "switch smap r0 2 a 100 b 1", "r0 1 d0 5 cutoff 3 stretch no", "r0 9 cutoff 4"})
     EXPECT_TRUE(matches_oracle(system, "A gpucoord " + function));
 }
 
@@ -61,8 +67,9 @@ TEST_P(Values, EveryCentreWithAndWithoutACutoff)
     for (const auto &[a, b] : {std::pair{1, 1}, {5, 70}, {70, 5}, {60, 60}})
       for (const char *centre : {"none", "group1", "group2", "both"})
         for (const char *rest : {"", " cutoff 9", " cutoff 4 weight equal"})
-          EXPECT_TRUE(matches_oracle(random_system(dice, 80, a, b, 11, shape),
-                                     std::string("A gpucoord group B r0 3 center ") + centre + rest));
+          EXPECT_TRUE(
+              matches_oracle(random_system(dice, 80, a, b, 11, shape),
+                             std::string("A gpucoord group B r0 3 center ") + centre + rest));
 }
 
 TEST_P(Values, ACentreOwnsNoPairList)
@@ -80,7 +87,8 @@ TEST_P(Values, EveryReduction)
   Dice dice(7);
   for (const std::string &reduction : oracle::reductions) {
     for (const auto &[a, b] : {std::pair{90, 40}, {5, 120}, {1, 40}})
-      EXPECT_TRUE(matches_oracle(random_system(dice, 120, a, b, 13), "A gpucoord group B r0 2.5 cutoff 5 " + reduction));
+      EXPECT_TRUE(matches_oracle(random_system(dice, 120, a, b, 13),
+                                 "A gpucoord group B r0 2.5 cutoff 5 " + reduction));
     const System system = random_system(dice, 120, 100, 4, 15, Shape::tilted);
     EXPECT_TRUE(matches_oracle(system, "A gpucoord r0 2.5 cutoff 5 " + reduction));
     EXPECT_TRUE(matches_oracle(system, "A gpucoord group B center group2 r0 4 " + reduction));
@@ -94,7 +102,8 @@ TEST_P(Values, FixedPointsAndDistances)
   for (const char *definition :
        {"A gpucoord point 40 2 -6 r0 3", "A gpucoord point 1 2 3 r0 3 center group1",
         "A gpucoord point 1 2 3 r0 3 cutoff 6 reduce softmax 0.1", "A gpucoord/distance B",
-        "A gpucoord/distance B weight equal", "A gpucoord/distance B component y", "A gpucoord/distance A"})
+        "A gpucoord/distance B weight equal", "A gpucoord/distance B component y",
+        "A gpucoord/distance A"})
     EXPECT_TRUE(matches_oracle(system, definition));
 }
 
@@ -106,7 +115,8 @@ TEST_P(Values, ListedPairs)
   {
     std::ofstream out(file);
     for (int i = 0; i < 150; ++i)
-      for (int j = i + 1; j < 150; j += 1 + dice.below(30)) out << 2 * j + 1 << ' ' << 2 * i + 1 << '\n';
+      for (int j = i + 1; j < 150; j += 1 + dice.below(30))
+        out << 2 * j + 1 << ' ' << 2 * i + 1 << '\n';
   }
   for (const char *rest : {" r0 3", " r0 2 d0 1 cutoff 6 exclude molecule"}) {
     Subject subject(GetParam(), "A gpucoord pairs " + file + rest, system);
@@ -115,7 +125,9 @@ TEST_P(Values, ListedPairs)
     EXPECT_TRUE(subject.matches_oracle(system));
   }
   system.atoms[0].mask = 1;
-  EXPECT_NE(failure_of(system, "A gpucoord r0 3 pairs " + file).find("line 1: there is no atom 1 in group 'A'"), std::string::npos);
+  EXPECT_NE(failure_of(system, "A gpucoord r0 3 pairs " + file)
+                .find("line 1: there is no atom 1 in group 'A'"),
+            std::string::npos);
   EXPECT_EQ(std::remove(file.c_str()), 0);
 }
 
@@ -127,7 +139,8 @@ TEST_P(Values, RandomCases)
     const int in_a = 10 + dice.below(atoms - 9);
     const int in_b = 1 + dice.below(atoms);
     const double size = dice.between(7, 16);
-    const System system = random_system(dice, atoms, in_a, in_b, size, static_cast<Shape>(dice.below(6)));
+    const System system =
+        random_system(dice, atoms, in_a, in_b, size, static_cast<Shape>(dice.below(6)));
     EXPECT_TRUE(matches_oracle(system, random_variable(dice))) << "seed " << seed;
   }
 }
@@ -136,9 +149,12 @@ TEST_P(Values, RandomCases)
 TEST_P(Values, LargeAndCrowdedSystems)
 {
   Dice dice(10);
-  EXPECT_TRUE(matches_oracle(random_system(dice, 9000, 40, 9000, 60), "A gpucoord group B r0 3 cutoff 6"));
-  EXPECT_TRUE(matches_oracle(random_system(dice, 12000, 12, 12000, 12), "A gpucoord group B r0 3 cutoff 5.9"));
-  EXPECT_TRUE(matches_oracle(random_system(dice, 1200, 1200, 0, 30, Shape::tilted), "A gpucoord r0 3 cutoff 6"));
+  EXPECT_TRUE(
+      matches_oracle(random_system(dice, 9000, 40, 9000, 60), "A gpucoord group B r0 3 cutoff 6"));
+  EXPECT_TRUE(matches_oracle(random_system(dice, 12000, 12, 12000, 12),
+                             "A gpucoord group B r0 3 cutoff 5.9"));
+  EXPECT_TRUE(matches_oracle(random_system(dice, 1200, 1200, 0, 30, Shape::tilted),
+                             "A gpucoord r0 3 cutoff 6"));
 }
 
 TEST_P(Values, FarFromTheOriginAndInAHugeBox)
@@ -148,7 +164,8 @@ TEST_P(Values, FarFromTheOriginAndInAHugeBox)
   for (double &x : far.lo) x += 1e6;
   for (oracle::Atom &atom : far.atoms)
     for (double &x : atom.x) x += 1e6;
-  for (const char *definition : {"A gpucoord r0 2.5 cutoff 5", "A gpucoord group B r0 3 center group2"})
+  for (const char *definition :
+       {"A gpucoord r0 2.5 cutoff 5", "A gpucoord group B r0 3 center group2"})
     EXPECT_TRUE(matches_oracle(far, definition));
 
   System huge = random_system(dice, 150, 150, 0, 14);
@@ -163,23 +180,32 @@ TEST_P(Values, SpecialDistances)
   System dimer = random_system(dice, 2, 1, 1, 20);
   dimer.atoms[0].x = {1, 2, 3};
   const double beside = GetParam().is_mixed() ? 1e-6 : 1e-12;
-  for (const std::string function : {"r0 2", "r0 2 nn 5 mm 8", "r0 2 nn 99 mm 100", "r0 2 nn 100", "r0 2 d0 1 nn 1 mm 3"}) {
+  for (const std::string function :
+       {"r0 2", "r0 2 nn 5 mm 8", "r0 2 nn 99 mm 100", "r0 2 nn 100", "r0 2 d0 1 nn 1 mm 3"}) {
     for (const double r : {0.0, 1.0, 2 - beside, 2.0, 2 + beside, 3.0, 3 + 1e-4}) {
       // In float, a pair at a kink may fall on either side, and a power of 100 underflows.
       if (GetParam().is_mixed() && r != 0 && std::abs(r - 2) > 0.1) continue;
       dimer.atoms[1].x = {1 + r, 2, 3};
-      EXPECT_TRUE(matches_oracle(dimer, "A gpucoord group B cutoff 6 stretch no " + function)) << "r = " << r;
+      EXPECT_TRUE(matches_oracle(dimer, "A gpucoord group B cutoff 6 stretch no " + function))
+          << "r = " << r;
     }
   }
   if (GetParam().is_mixed()) return;
   dimer.atoms[1].x = {4, 6, 3};
-  EXPECT_EQ(Subject(GetParam(), "A gpucoord group B r0 0.7 cutoff 5 stretch no", dimer).evaluate(dimer).value, 0);
-  EXPECT_EQ(Subject(GetParam(), "A gpucoord group B r0 0.7 nn 3 cutoff 5 stretch no", dimer).evaluate(dimer).value, 0);
+  EXPECT_EQ(Subject(GetParam(), "A gpucoord group B r0 0.7 cutoff 5 stretch no", dimer)
+                .evaluate(dimer)
+                .value,
+            0);
+  EXPECT_EQ(Subject(GetParam(), "A gpucoord group B r0 0.7 nn 3 cutoff 5 stretch no", dimer)
+                .evaluate(dimer)
+                .value,
+            0);
 }
 
 TEST_P(Values, GradientAndVirialMatchFiniteDifferences)
 {
-  if (GetParam().is_mixed()) GTEST_SKIP() << "Float is too coarse for differences; the oracle covers it";
+  if (GetParam().is_mixed())
+    GTEST_SKIP() << "Float is too coarse for differences; the oracle covers it";
   for (unsigned seed = 100; seed < 125; ++seed) {
     Dice dice(seed);
     const System system = random_system(dice, 70, 45, 40, 13, Shape::tilted);
@@ -209,7 +235,9 @@ TEST_P(Values, GradientAndVirialMatchFiniteDifferences)
     double predicted = 0;
     const double ahead = moved(step, predicted);
     const double behind = moved(-step, predicted);
-    EXPECT_NEAR((ahead - behind) / (2 * step), predicted, 1e-6 * (std::abs(predicted) + std::abs(at.value))) << definition;
+    EXPECT_NEAR((ahead - behind) / (2 * step), predicted,
+                1e-6 * (std::abs(predicted) + std::abs(at.value)))
+        << definition;
   }
 }
 

@@ -85,12 +85,15 @@ TEST(Bias, VirialIsTheDerivativeOfTheEnergyUnderStrain)
   simulation.compute("one", shell + " reduce moment 2");
   simulation.compute("two", "few gpucoord group B r0 3 center group1");
   simulation.compute("three", "few gpucoord/distance A");
-  simulation.run("compute c all gpucoord/combine 20 c_one 2 c_two -1 c_three; fix b all gpucoord harmonic c_c 1 0;"
+  simulation.run("compute c all gpucoord/combine 20 c_one 2 c_two -1 c_three; fix b all gpucoord "
+                 "harmonic c_c 1 0;"
                  "thermo_style custom pe pxx pxy; run 0");
   constexpr double pressure_unit = 68568.415;
   constexpr double strain = 1e-6;
   const double length = simulation.value("ly");
-  const auto stress = [&](const char *pressure) { return simulation.value(pressure) * simulation.value("vol") / pressure_unit; };
+  const auto stress = [&](const char *pressure) {
+    return simulation.value(pressure) * simulation.value("vol") / pressure_unit;
+  };
   const auto energy_after = [&](const std::string &change) {
     simulation.run("change_box all " + change + " remap units box; run 0");
     return simulation.value("pe");
@@ -98,7 +101,8 @@ TEST(Bias, VirialIsTheDerivativeOfTheEnergyUnderStrain)
   const double xx = stress("pxx");
   const double xy = stress("pxy");
   const double sheared = energy_after(fmt::format("xy final {}", strain * length));
-  EXPECT_NEAR((energy_after(fmt::format("xy final {}", -strain * length)) - sheared) / (2 * strain), xy, 1e-6 * std::abs(xx));
+  EXPECT_NEAR((energy_after(fmt::format("xy final {}", -strain * length)) - sheared) / (2 * strain),
+              xy, 1e-6 * std::abs(xx));
   energy_after("xy final 0");
   const double stretched = energy_after(fmt::format("x scale {}", 1 + strain));
   const double squeezed = energy_after(fmt::format("x scale {}", (1 - strain) / (1 + strain)));
@@ -111,13 +115,16 @@ TEST(Bias, ACombinationIsTheSumOfItsParts)
   const std::string distance = "few gpucoord/distance B component y";
   simulation.compute("one", shell);
   simulation.compute("two", distance);
-  simulation.run("compute inner all gpucoord/combine 2 c_one -3 c_two; compute c all gpucoord/combine 2 c_inner 1 c_one;"
-                 "compute g all reduce sumsq c_c[1] c_c[2] c_c[3]; thermo_style custom c_c c_g[*]; run 0");
+  simulation.run(
+      "compute inner all gpucoord/combine 2 c_one -3 c_two; compute c all gpucoord/combine 2 "
+      "c_inner 1 c_one;"
+      "compute g all reduce sumsq c_c[1] c_c[2] c_c[3]; thermo_style custom c_c c_g[*]; run 0");
   const oracle::Answer one = oracle::evaluate(simulation.system(), shell);
   const oracle::Answer two = oracle::evaluate(simulation.system(), distance);
   EXPECT_NEAR(simulation.value("c_c"), 5 * one.value - 6 * two.value, close_to(5 * one.value));
   double squares = 0;
-  for (std::size_t i = 0; i < one.gradient.size(); ++i) squares += oracle::square(5 * one.gradient[i][1] - 6 * two.gradient[i][1]);
+  for (std::size_t i = 0; i < one.gradient.size(); ++i)
+    squares += oracle::square(5 * one.gradient[i][1] - 6 * two.gradient[i][1]);
   EXPECT_NEAR(simulation.value("c_g[2]"), squares, close_to(2 * squares));
 }
 
@@ -149,9 +156,11 @@ Wander wander(const std::string &parameters)
 {
   const Simulation simulation{Fluid{}};
   simulation.compute("c", shell);
-  simulation.run("pair_modify shift yes; timestep 1; fix md all nve; thermo_style custom step etotal c_c; run 500;"
+  simulation.run("pair_modify shift yes; timestep 1; fix md all nve; thermo_style custom step "
+                 "etotal c_c; run 500;"
                  "variable s0 equal $(c_c); variable steered equal v_s0+(step-500)/50;"
-                 "fix b all gpucoord harmonic c_c " + parameters + "; run 0");
+                 "fix b all gpucoord harmonic c_c " +
+                 parameters + "; run 0");
   const double start = simulation.value("etotal");
   Wander squares{};
   constexpr int samples = 40;
@@ -181,11 +190,13 @@ TEST(Bias, WorkAccountsForTheEnergyOfSteering)
 
 TEST(Bias, TrialsAndMinimisersDoNoWork)
 {
-  if (options().kokkos()) GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
+  if (options().kokkos())
+    GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
   const Simulation simulation(ideal);
   simulation.compute("c", shell);
   // The centre depends on the state, so that it changes with every trial.
-  simulation.run("variable goal equal 100*xcm(few,x)+100*xcm(B,y); fix b all gpucoord harmonic c_c 1e-5 v_goal;"
+  simulation.run("variable goal equal 100*xcm(few,x)+100*xcm(B,y); fix b all gpucoord harmonic c_c "
+                 "1e-5 v_goal;"
                  "fix mc all atom/swap 1 10 29494 1e5 types 1 2; run 0");
   const double before = simulation.value("v_goal");
   simulation.run("run 1 pre no");
@@ -200,7 +211,9 @@ TEST(Bias, TrialsAndMinimisersDoNoWork)
 
 std::string steering(const std::string &keywords)
 {
-  return "compute c " + shell + " " + keywords + "; variable goal equal 230+step/2; fix b all gpucoord harmonic c_c 0.2 v_goal; fix md all nve; ";
+  return "compute c " + shell + " " + keywords +
+         "; variable goal equal 230+step/2; fix b all gpucoord harmonic c_c 0.2 v_goal; fix md all "
+         "nve; ";
 }
 
 TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
@@ -209,10 +222,12 @@ TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
   whole.run(steering(options().keywords) + "run 60");
   const std::string file = scratch_file("split.restart");
   const auto first_half = [&](const Simulation &simulation) {
-    simulation.run(Fluid{}.script() + ";" + steering(options().keywords) + "run 30; write_restart " + file);
+    simulation.run(Fluid{}.script() + ";" + steering(options().keywords) +
+                   "run 30; write_restart " + file);
   };
   const auto second_half = [&](const Simulation &simulation) {
-    simulation.run("read_restart " + file + "; neighbor 1 bin;" + steering(options().keywords) + "run 30");
+    simulation.run("read_restart " + file + "; neighbor 1 bin;" + steering(options().keywords) +
+                   "run 30");
     return std::pair(simulation.value("f_b[1]"), simulation.value("f_b[3]"));
   };
   const double s = whole.value("f_b[1]");
@@ -234,7 +249,8 @@ TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
 }
 
 // The file was written by data/in.restart-v1, and must never be made anew.
-const std::string from_version_1 = "; pair_style zero 3; pair_coeff * *; compute c all gpucoord r0 1; fix b all gpucoord linear c_c ";
+const std::string from_version_1 = "; pair_style zero 3; pair_coeff * *; compute c all gpucoord r0 "
+                                   "1; fix b all gpucoord linear c_c ";
 
 TEST(Restart, AVersion1FileOpensWhole)
 {
@@ -242,7 +258,8 @@ TEST(Restart, AVersion1FileOpensWhole)
   simulation.run("read_restart " + options().data + "/v1.restart" + from_version_1 + "10; run 0");
   EXPECT_EQ(simulation.value("f_b[3]"), 5);
   // The last slope was kept too: raising it by 4 costs 4 times the value of 1/2.
-  simulation.run("clear; read_restart " + options().data + "/v1.restart" + from_version_1 + "14; run 0");
+  simulation.run("clear; read_restart " + options().data + "/v1.restart" + from_version_1 +
+                 "14; run 0");
   EXPECT_EQ(simulation.value("f_b[3]"), 7);
 }
 
@@ -254,7 +271,8 @@ TEST(Restart, ANewerRecordIsRefusedByName)
   const double version = 2;
   const std::size_t record = text.find("gpucoord") + sizeof "gpucoord" + sizeof(int);
   text.replace(record, sizeof version, reinterpret_cast<const char *>(&version), sizeof version);
-  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v2.restart", text) + from_version_1 + "10"),
+  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v2.restart", text) +
+                                    from_version_1 + "10"),
               HasSubstr("Fix gpucoord b: its restart record has version 2"));
 }
 

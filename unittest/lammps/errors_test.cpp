@@ -13,9 +13,13 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string bias = "compute c A gpucoord r0 3 cutoff 5; fix b all gpucoord harmonic c_c 0.01 200; ";
+const std::string bias =
+    "compute c A gpucoord r0 3 cutoff 5; fix b all gpucoord harmonic c_c 0.01 200; ";
 
-std::string error_of(const std::string &commands, const Fluid &fluid = {}) { return Simulation(fluid).error_of(commands); }
+std::string error_of(const std::string &commands, const Fluid &fluid = {})
+{
+  return Simulation(fluid).error_of(commands);
+}
 
 std::string log_of(const std::string &commands, const Fluid &fluid = {})
 {
@@ -35,7 +39,8 @@ TEST(Errors, NameTheCause)
       {"compute c A gpucoord/distance", "missing value for group2"},
       {"compute c A gpucoord r0 3 group nobody center group2; run 0", "group 'nobody' is empty"},
       {"compute c nobody gpucoord r0 3 reduce mean; run 0", "group 'nobody' is empty"},
-      {"compute c A gpucoord r0 3 group few; group few delete; run 0", "group 'few' does not exist"},
+      {"compute c A gpucoord r0 3 group few; group few delete; run 0",
+       "group 'few' does not exist"},
       {"compute c all gpucoord r0 3 pairs /no/such/file", "can't read pairs file /no/such/file"},
       {"compute c all gpucoord r0 3 pairs " + pairs + "; run 0", "line 3: there is no atom 999"},
       {"compute c all gpucoord/combine", "missing value for a coefficient"},
@@ -43,22 +48,28 @@ TEST(Errors, NameTheCause)
       {"compute c all gpucoord/combine 1 c_thermo_pe", "not one of the gpucoord styles"},
       {bias + "compute d A gpucoord/combine 1 c_c", "the group must be all"},
       {bias + "compute d all gpucoord/combine 1 c_c 2", "missing value for the variable"},
-      {bias + "compute d all gpucoord/combine 1 c_c; uncompute c; compute c all gpucoord/combine 1 c_d; run 0", "is part of itself"},
+      {bias + "compute d all gpucoord/combine 1 c_c; uncompute c; compute c all gpucoord/combine 1 "
+              "c_d; run 0",
+       "is part of itself"},
       {"fix b all gpucoord", "missing value for the bias"},
       {"fix b all gpucoord cubic c_c", "must be one of harmonic, walls, linear, plumed"},
       {"fix b all gpucoord linear c_x 1", "Fix gpucoord b: compute x does not exist"},
       {bias + "fix d A gpucoord linear c_c 1", "the group must be all"},
       {bias + "fix d all gpucoord linear c_c v_x; run 0", "variable x does not exist"},
       {bias + "variable x atom 1; fix d all gpucoord linear c_c v_x; run 0", "not equal-style"},
-      {bias + "variable x equal 9-step; fix d all gpucoord walls c_c 1 5 v_x; run 9", "LO (5) is above HI (4)"},
+      {bias + "variable x equal 9-step; fix d all gpucoord walls c_c 1 5 v_x; run 9",
+       "LO (5) is above HI (4)"},
       {bias + "uncompute c; run 0", "compute c does not exist"},
       {bias + "run 1; uncompute c; run 1 pre no", "deleted while a fix still uses it"},
-      {bias + "fix d all gpucoord plumed /no/such/file c_c", "can't read PLUMED input /no/such/file"}};
-  for (const auto &[commands, message] : cases) EXPECT_THAT(error_of(commands), HasSubstr(message)) << commands;
+      {bias + "fix d all gpucoord plumed /no/such/file c_c",
+       "can't read PLUMED input /no/such/file"}};
+  for (const auto &[commands, message] : cases)
+    EXPECT_THAT(error_of(commands), HasSubstr(message)) << commands;
 
   Fluid atomic;
   atomic.atom_style = "atomic";
-  EXPECT_THAT(error_of("compute c A gpucoord r0 3 exclude molecule", atomic), HasSubstr("molecule IDs"));
+  EXPECT_THAT(error_of("compute c A gpucoord r0 3 exclude molecule", atomic),
+              HasSubstr("molecule IDs"));
 }
 
 TEST(Errors, AMasslessGroupHasNoCentre)
@@ -80,8 +91,10 @@ TEST(Errors, ABiasMustComeBeforeConstraints)
   Fluid fluid;
   fluid.after_atoms = "bond_style harmonic; bond_coeff 1 20 3; create_bonds single/bond 1 1 2";
   for (const std::string style : {"shake", "rattle"})
-    EXPECT_THAT(error_of(fmt::format("fix md all nve; fix s all {} 1e-4 20 0 b 1; {} run 0", style, bias), fluid),
-                HasSubstr("must be defined before fix " + style));
+    EXPECT_THAT(
+        error_of(fmt::format("fix md all nve; fix s all {} 1e-4 20 0 b 1; {} run 0", style, bias),
+                 fluid),
+        HasSubstr("must be defined before fix " + style));
 }
 
 TEST(Errors, ANonNumericCoordinateOnOneRankStopsAll)
@@ -91,7 +104,8 @@ TEST(Errors, ANonNumericCoordinateOnOneRankStopsAll)
     simulation.compute("c", std::string("all gpucoord r0 3 cutoff 5 path ") + path);
     simulation.run("thermo_style custom c_c; run 0");
     if (rank() == rank_count() - 1) simulation->atom->x[0][1] = NAN;
-    EXPECT_THAT(simulation.error_of("neigh_modify once yes; run 0 pre no"), HasSubstr("non-numeric coordinate"));
+    EXPECT_THAT(simulation.error_of("neigh_modify once yes; run 0 pre no"),
+                HasSubstr("non-numeric coordinate"));
   }
 }
 
@@ -99,9 +113,10 @@ TEST(Errors, ANonNumericCoordinateOnOneRankStopsAll)
 TEST(Errors, AFailureAtEachAllocationAndLaunchReachesEveryRank)
 {
   const std::string pairs = write_file("pairs", "1 2\n3 200\n");
-  const std::string definitions[] = {"A gpucoord group B r0 3 cutoff 5 path tiles exclude molecule reduce softmax 1",
-                                     "few gpucoord group B r0 3 reduce moment 2", "few gpucoord/distance B",
-                                     "all gpucoord r0 3 pairs " + pairs};
+  const std::string definitions[] = {
+      "A gpucoord group B r0 3 cutoff 5 path tiles exclude molecule reduce softmax 1",
+      "few gpucoord group B r0 3 reduce moment 2", "few gpucoord/distance B",
+      "all gpucoord r0 3 pairs " + pairs};
   const long live = gpucoord::allocation_counts().live;
   for (const std::string &definition : definitions) {
     const Simulation simulation{Fluid{}};
@@ -130,20 +145,25 @@ TEST(Errors, AFailureAtEachAllocationAndLaunchReachesEveryRank)
 
 TEST(Warnings, MonteCarloThatCannotSeeTheBias)
 {
-  if (options().kokkos()) GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
+  if (options().kokkos())
+    GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
   for (const std::string fix : {"gcmc 5 1 1 2 29494 600 -6 0.5", "widom 5 1 2 29494 600"}) {
     const std::string start = fmt::format("set group all mol 0; {} fix mc B {}", bias, fix);
-    EXPECT_THAT(log_of(start + "; run 0"), HasSubstr("ignores the bias unless it has 'full_energy'"));
+    EXPECT_THAT(log_of(start + "; run 0"),
+                HasSubstr("ignores the bias unless it has 'full_energy'"));
     EXPECT_THAT(log_of(start + " full_energy; run 0"), Not(HasSubstr("ignores the bias")));
-    EXPECT_THAT(log_of(start + " full_energy; fix_modify b energy no; run 0"), HasSubstr("ignores the bias under"));
+    EXPECT_THAT(log_of(start + " full_energy; fix_modify b energy no; run 0"),
+                HasSubstr("ignores the bias under"));
   }
 }
 
 TEST(Warnings, ACentreWithoutImageFlags)
 {
-  const std::string across = "displace_atoms all move -0.35 0 0; compute c few gpucoord group B r0 3 center group1; ";
+  const std::string across =
+      "displace_atoms all move -0.35 0 0; compute c few gpucoord group B r0 3 center group1; ";
   EXPECT_THAT(log_of(across + "run 0"), Not(HasSubstr("looks split")));
-  EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0"), HasSubstr("group 'few' looks split across the x"));
+  EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0"),
+              HasSubstr("group 'few' looks split across the x"));
 }
 
 TEST(Warnings, TooManyPairsWithoutACutoff)
@@ -156,13 +176,15 @@ TEST(Warnings, TooManyPairsWithoutACutoff)
 TEST(Log, EachRunHasOneLineForEachCompute)
 {
   const std::string log = log_of("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0; run 0");
-  const std::regex line("Compute gpucoord c: device [cg]pu, path tiles, precision double, cutoff 5, pairs [1-9][0-9]+, list memory [0-9.]+ kB\n");
+  const std::regex line("Compute gpucoord c: device [cg]pu, path tiles, precision double, cutoff "
+                        "5, pairs [1-9][0-9]+, list memory [0-9.]+ kB\n");
   EXPECT_EQ(std::distance(std::sregex_iterator(log.begin(), log.end(), line), {}), 2) << log;
   EXPECT_THAT(log_of("compute c A gpucoord r0 3 cutoff 9 path tiles; run 0"),
               HasSubstr("path points (tiles can't serve a cutoff of half the box"));
   Fluid no_pair;
   no_pair.pair = "";
-  EXPECT_THAT(log_of("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0", no_pair), HasSubstr("no usable bins"));
+  EXPECT_THAT(log_of("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0", no_pair),
+              HasSubstr("no usable bins"));
 }
 
 } // namespace

@@ -63,7 +63,8 @@ int main(int argc, char **argv)
 
   int process = getpid();
   MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  scratch_folder() = std::filesystem::temp_directory_path() / ("gpucoord-tests-" + std::to_string(process));
+  scratch_folder() =
+      std::filesystem::temp_directory_path() / ("gpucoord-tests-" + std::to_string(process));
   if (rank() == 0) std::filesystem::create_directory(scratch_folder());
   MPI_Barrier(MPI_COMM_WORLD);
 

@@ -66,7 +66,8 @@ public:
   [[nodiscard]] std::vector<double> gather(double *const *per_atom, int columns) const;
 
   // A compute's scalar and per-atom array against the oracle. The first rank has the verdict.
-  [[nodiscard]] testing::AssertionResult output_agrees(const std::string &id, const std::string &definition) const;
+  [[nodiscard]] testing::AssertionResult output_agrees(const std::string &id,
+                                                       const std::string &definition) const;
 
   [[nodiscard]] LAMMPS_NS::LAMMPS *operator->() const { return lmp_.get(); }
 

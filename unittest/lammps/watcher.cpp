@@ -22,9 +22,15 @@ Watcher *newest = nullptr;
 // Its ID says what it is for.
 class FixWatch : public Fix {
 public:
-  FixWatch(LAMMPS *lmp, int narg, char **arg) : Fix(lmp, narg, arg), watcher_(*newest), role_(id) { nevery = 7; }
+  FixWatch(LAMMPS *lmp, int narg, char **arg) : Fix(lmp, narg, arg), watcher_(*newest), role_(id)
+  {
+    nevery = 7;
+  }
 
-  int setmask() override { return role_ == "output" ? END_OF_STEP : POST_FORCE | MIN_POST_FORCE | POST_FORCE_RESPA; }
+  int setmask() override
+  {
+    return role_ == "output" ? END_OF_STEP : POST_FORCE | MIN_POST_FORCE | POST_FORCE_RESPA;
+  }
 
   void setup(int vflag) override
   {
@@ -58,7 +64,9 @@ Watcher::Watcher(const Simulation &simulation, std::vector<std::string> definiti
     : simulation_(simulation), definitions_(std::move(definitions)), level_(level)
 {
   newest = this;
-  (*simulation->modify->fix_map)["watch"] = [](LAMMPS *lmp, int narg, char **arg) -> Fix * { return new FixWatch(lmp, narg, arg); };
+  (*simulation->modify->fix_map)["watch"] = [](LAMMPS *lmp, int narg, char **arg) -> Fix * {
+    return new FixWatch(lmp, narg, arg);
+  };
   simulation.run("fix before all watch");
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     const std::string number = std::to_string(k);
@@ -96,7 +104,8 @@ void Watcher::after_biases(bool with_virial)
     MPI_Allreduce(bias.virial, got.virial.data(), 6, MPI_DOUBLE, MPI_SUM, simulation_->world);
     if (!judging) continue;
     const oracle::Answer want = oracle::evaluate(system, definitions_[k]);
-    for (int c = 0; c < 6; ++c) got.virial[c] = with_virial ? got.virial[c] / -slope : want.virial[c];
+    for (int c = 0; c < 6; ++c)
+      got.virial[c] = with_virial ? got.virial[c] / -slope : want.virial[c];
     expect(agrees(got, want, options().tolerance) << " for " << definitions_[k]);
     for (std::size_t i = 0; i < system.atoms.size(); ++i)
       for (int c = 0; c < 3; ++c) all_wanted.gradient[i][c] += want.gradient[i][c];
@@ -119,7 +128,8 @@ void Watcher::after_biases(bool with_virial)
 
 void Watcher::end_of_step()
 {
-  for (std::size_t k = 0; k < definitions_.size(); ++k) expect(simulation_.output_agrees('c' + std::to_string(k), definitions_[k]));
+  for (std::size_t k = 0; k < definitions_.size(); ++k)
+    expect(simulation_.output_agrees('c' + std::to_string(k), definitions_[k]));
 }
 
 } // namespace lammps_test

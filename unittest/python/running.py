@@ -109,7 +109,9 @@ class Lammps:
         return done.stdout
 
     def table(self, name):
-        return np.loadtxt(self.folder / name, skiprows=9 if name.startswith("forces") else 0, ndmin=2)
+        return np.loadtxt(
+            self.folder / name, skiprows=9 if name.startswith("forces") else 0, ndmin=2
+        )
 
 
 def finish(suffix=""):
@@ -125,4 +127,6 @@ def assert_same(first, second, *names, tolerance=1e-7):
         scale = np.abs(b).max(axis=0)
         if name.startswith("pressure"):
             scale[:6] = scale[:6].max()
-        assert (np.abs(a - b) <= tolerance * scale).all(), f"{name}: {np.abs(a - b).max(axis=0)} of {scale}"
+        assert (np.abs(a - b) <= tolerance * scale).all(), (
+            f"{name}: {np.abs(a - b).max(axis=0)} of {scale}"
+        )

@@ -39,7 +39,9 @@ def test_umbrella_sampling_and_metadynamics_match_the_histogram(tmp_path):
     counts, _ = np.histogram(lammps.table("samples.txt"), EDGES)
     unbiased = -np.log(counts / counts.max())
 
-    windows = "variable at equal 1.5+1.25*floor(step/200001)\nfix b all gpucoord harmonic c_cn 1.0 v_at\n"
+    windows = (
+        "variable at equal 1.5+1.25*floor(step/200001)\nfix b all gpucoord harmonic c_cn 1.0 v_at\n"
+    )
     lammps.run(GAS + windows + SAMPLE.format("1.0 $(v_at) $(f_b[1])") + "run 1800000")
     profile = runpy.run_path(str(ROOT / "examples/umbrella/plot.py"))["profile"]
     assert_same_profile(profile(lammps.table("samples.txt"), EDGES, KT), unbiased)
@@ -47,7 +49,7 @@ def test_umbrella_sampling_and_metadynamics_match_the_histogram(tmp_path):
     metad = "METAD ARG=cn SIGMA=0.2 HEIGHT=0.1 PACE=100 BIASFACTOR=4 GRID_MIN=-2 GRID_MAX=30"
     lammps.write("plumed.dat", f"cn: EXTRACV NAME=cn\n{metad}\n")
     lammps.run(GAS + f"fix b all gpucoord plumed plumed.dat c_cn temp {KT}\nrun 2000000")
-    sum_hills = "--no-mpi sum_hills --hills HILLS --min 0 --max 12 --bin 480".split()
+    sum_hills = ["--no-mpi", "sum_hills", "--hills", "HILLS", "--min", "0", "--max", "12", "--bin", "480"]
     subprocess.run([PEER / "bin/plumed", *sum_hills], cwd=tmp_path, check=True, capture_output=True)
     value, energy, _ = lammps.table("fes.dat").T
     density, _ = np.histogram(value, EDGES - 1e-9, weights=np.exp(-(energy - energy.min()) / KT))

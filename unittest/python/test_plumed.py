@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from running import LAMMPS, PEER, PLUMED_2_10, REPORT, UNITS, Lammps, argon, assert_same, finish, with_plumed
+from running import (
+    LAMMPS,
+    PEER,
+    PLUMED_2_10,
+    REPORT,
+    UNITS,
+    Lammps,
+    argon,
+    assert_same,
+    finish,
+    with_plumed,
+)
 
 OUR_VARIABLES = "cn: EXTRACV NAME=cn\nd: EXTRACV NAME=d\n"
 OUR_FIX = "fix b all gpucoord plumed plumed.dat c_cn c_d outfile plumed.log "
@@ -36,17 +47,32 @@ def run_both(biased, peer, bias, rest=NVE + "run 200", keywords="", head="", ran
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(
     ("units", "head", "length"),
-    [("real", "", 0.34), ("metal", "", 0.34), ("lj", "", 1), ("real", "UNITS LENGTH=A ENERGY=kcal/mol TIME=fs\n", 3.4)],
+    [
+        ("real", "", 0.34),
+        ("metal", "", 0.34),
+        ("lj", "", 1),
+        ("real", "UNITS LENGTH=A ENERGY=kcal/mol TIME=fs\n", 3.4),
+    ],
 )
 def test_metadynamics_gives_the_hills_of_fix_plumed(biased, peer, units, head, length, ranks):
     tempered = METAD.format(width=length / 20, more="BIASFACTOR=5 {}")
     biased.write("plumed.dat", head + OUR_VARIABLES + tempered.format(""))
-    peer.write("plumed.dat", head + peer_variables(length) + tempered.format(f"TEMP={1.2 if units == 'lj' else 140}"))
+    peer.write(
+        "plumed.dat",
+        head + peer_variables(length) + tempered.format(f"TEMP={1.2 if units == 'lj' else 140}"),
+    )
     rest = NVE + "run 200" + finish()
     biased.run(argon(units) + computes(UNITS[units][0]) + OUR_FIX + "temp $T\n" + rest, ranks=ranks)
     peer.run(argon(units) + PEER_FIX + rest)
     # LAMMPS's Boltzmann constant and PLUMED's differ in the seventh digit.
-    assert_same(biased, peer, "HILLS", "forces.txt", "pressure.txt", tolerance=1e-7 if units == "lj" else 1e-5)
+    assert_same(
+        biased,
+        peer,
+        "HILLS",
+        "forces.txt",
+        "pressure.txt",
+        tolerance=1e-7 if units == "lj" else 1e-5,
+    )
     assert len(biased.table("HILLS")) == 20
 
 
@@ -67,7 +93,9 @@ def test_a_restart_continues_the_hills(biased):
     whole = hills_after(biased, "run 200")
     hills_after(biased, "run 100\nwrite_restart half.restart")
     again = "read_restart half.restart\nneigh_modify delay 0\n"
-    np.testing.assert_allclose(hills_after(biased, "run 100", "restart yes", again), whole, rtol=1e-8)
+    np.testing.assert_allclose(
+        hills_after(biased, "run 100", "restart yes", again), whole, rtol=1e-8
+    )
     assert "PLUMED will start afresh" in biased.run(again + computes() + OUR_FIX)
 
 
@@ -75,17 +103,31 @@ def test_minimisers_and_trials_leave_no_hill(biased):
     every_step = HILLS.replace("PACE=10", "PACE=1")
     trials = "fix mc all widom 1 3 1 771 $T full_energy\nrun 20\nunfix mc\nminimize 0 0 10 30"
     with_trials = hills_after(biased, trials, bias=every_step)
-    np.testing.assert_allclose(with_trials, hills_after(biased, "run 20", bias=every_step), rtol=1e-9)
+    np.testing.assert_allclose(
+        with_trials, hills_after(biased, "run 20", bias=every_step), rtol=1e-9
+    )
 
 
 def test_a_bias_with_a_stride(biased, peer):
-    run_both(biased, peer, "RESTRAINT ARG=cn,d AT=200,0.5 KAPPA=0.01,50 STRIDE=4\n", NVE + "run 102")
-    script = argon() + computes() + OUR_FIX + "\n" + NVE + "thermo_style custom step c_cn f_b[1]\nrun 3\n"
+    run_both(
+        biased, peer, "RESTRAINT ARG=cn,d AT=200,0.5 KAPPA=0.01,50 STRIDE=4\n", NVE + "run 102"
+    )
+    script = (
+        argon()
+        + computes()
+        + OUR_FIX
+        + "\n"
+        + NVE
+        + "thermo_style custom step c_cn f_b[1]\nrun 3\n"
+    )
     assert "same 1" in biased.run(script + 'print "same $(abs(c_cn-f_b[1])<1e-9)"')
 
 
 def test_the_stop_flag_ends_only_that_run(biased):
-    biased.write("plumed.dat", OUR_VARIABLES + "t: TIME\nCOMMITTOR ARG=t STRIDE=10 BASIN_LL1=0.25 BASIN_UL1=0.3\n")
+    biased.write(
+        "plumed.dat",
+        OUR_VARIABLES + "t: TIME\nCOMMITTOR ARG=t STRIDE=10 BASIN_LL1=0.25 BASIN_UL1=0.3\n",
+    )
     runs = 'run 100\nprint "first $(step)"\nunfix b\nrun 100\nprint "second $(step)"'
     output = biased.run(argon() + computes() + OUR_FIX + "\n" + NVE + runs, ranks=3)
     assert "first 30" in output and "second 130" in output
@@ -95,8 +137,18 @@ def test_file_based_walkers_share_their_hills(biased):
     def second_walker_energy(first_has_run):
         for walker in [0, 1] if first_has_run else [1]:
             walkers = f"WALKERS_N=2 WALKERS_ID={walker} WALKERS_DIR=. WALKERS_RSTRIDE=10"
-            biased.write("plumed.dat", OUR_VARIABLES + f"METAD ARG=cn SIGMA=20 HEIGHT=0.4 PACE=10 {walkers}\n")
-            biased.run(argon() + computes() + OUR_FIX + "\n" + NVE + 'run 50\nprint "$(f_b)" file energy.txt')
+            biased.write(
+                "plumed.dat",
+                OUR_VARIABLES + f"METAD ARG=cn SIGMA=20 HEIGHT=0.4 PACE=10 {walkers}\n",
+            )
+            biased.run(
+                argon()
+                + computes()
+                + OUR_FIX
+                + "\n"
+                + NVE
+                + 'run 50\nprint "$(f_b)" file energy.txt'
+            )
         return biased.table("energy.txt").item()
 
     alone = second_walker_energy(first_has_run=False)
@@ -125,11 +177,18 @@ RESTRAINT ARG=e,n,cn AT=0.5,3,150 KAPPA=100,2,0.01
 def test_a_bias_on_the_energy(biased, ours, ranks):
     """E/2 as a bias is the same as a potential 1.5 times as deep. (fix plumed's ENERGY includes
     its own last bias, so it is no reference.)"""
-    biased.write("plumed.dat", OUR_VARIABLES + "e: ENERGY\nRESTRAINT ARG=e,cn AT=0,0 SLOPE=0.5,0.4184\n")
+    biased.write(
+        "plumed.dat", OUR_VARIABLES + "e: ENERGY\nRESTRAINT ARG=e,cn AT=0,0 SLOPE=0.5,0.4184\n"
+    )
     rest = NPT + "run 100" + finish() + 'print "$(pe)" file energy.txt'
     biased.run(argon() + computes() + OUR_FIX + "atoms yes\n" + rest, ranks=ranks)
     deeper = Lammps(ours.folder / "deeper")
-    deeper.run(argon() + computes() + "pair_coeff * * 0.36 3.4\nfix b all gpucoord linear c_cn 0.1\n" + rest)
+    deeper.run(
+        argon()
+        + computes()
+        + "pair_coeff * * 0.36 3.4\nfix b all gpucoord linear c_cn 0.1\n"
+        + rest
+    )
     assert_same(biased, deeper, "forces.txt", "pressure.txt", "energy.txt")
 
 
@@ -172,7 +231,11 @@ def test_mpi_walkers_match_fix_plumed(ours, peer):
     ours.environment = with_plumed(PEER)
     ours.run(our_walkers(ours), ranks=3, switches=["-partition", "1", "2"])
     peer.write("plumed.dat", peer_variables() + WALKERS)
-    peer.run(TWO_WALKERS + PEER_FIX + NVE + "run 100" + finish("$w"), ranks=2, switches=["-partition", "2x1"])
+    peer.run(
+        TWO_WALKERS + PEER_FIX + NVE + "run 100" + finish("$w"),
+        ranks=2,
+        switches=["-partition", "2x1"],
+    )
     assert_same(ours, peer, "HILLS", "forces0.txt", "forces1.txt", "pressure0.txt", "pressure1.txt")
     assert len(ours.table("HILLS")) == 20
 
@@ -181,7 +244,9 @@ def test_mpi_walkers_never_run_unconnected(ours):
     ours.environment = with_plumed(PLUMED_2_10)  # Built for MPICH.
     done = ours.attempt(our_walkers(ours), ranks=2, switches=["-partition", "2x1"])
     logs = "".join(log.read_text() for log in ours.folder.glob("*.[01]"))
-    assert done.returncode != 0 and "built with the MPI library of this LAMMPS" in done.stdout + logs
+    assert (
+        done.returncode != 0 and "built with the MPI library of this LAMMPS" in done.stdout + logs
+    )
     assert "start LAMMPS with -partition" in ours.error(argon() + computes() + OUR_FIX)
 
 
@@ -194,13 +259,21 @@ def test_independent_partitions_keep_their_own_files(biased):
 @pytest.mark.parametrize(
     ("text", "rest", "message"),
     [
-        ("v: VOLUME", "", "VOLUME in plumed.dat needs atoms, the box or the energy: add 'atoms yes'"),
+        (
+            "v: VOLUME",
+            "",
+            "VOLUME in plumed.dat needs atoms, the box or the energy: add 'atoms yes'",
+        ),
         ("t: TORSION ATOMS=1,2,3,4", "", "TORSION in plumed.dat needs atoms"),
         ("x: EXTRACV NAME=x", "", "has EXTRACV NAME=x, but the fix doesn't list c_x"),
         ("RESTRAINT ARG=cn AT=1 KAPA=1", "", "KAPA"),
         ("f: CUSTOM ARG=cn FUNC=sqrt(-x) PERIODIC=NO\nBIASVALUE ARG=f", "", "not a finite number"),
         (HILLS, "\nrun 1\ntimestep 1", "the timestep can't change"),
-        (HILLS, "atoms yes\nrun 1\ngroup last id 108\ndelete_atoms group last", "the number of atoms can't change"),
+        (
+            HILLS,
+            "atoms yes\nrun 1\ngroup last id 108\ndelete_atoms group last",
+            "the number of atoms can't change",
+        ),
         ("t: DISTANCE ATOMS=1,999", "atoms yes", "999"),
     ],
 )

@@ -42,8 +42,9 @@ inline testing::AssertionResult agrees(const Answer &got, const Answer &want, do
                 {"virial", std::sqrt(virial), want.virial_magnitude}};
   for (const auto &check : checks)
     if (!(check.error <= tolerance * check.scale))
-      return testing::AssertionFailure() << check.name << " is off by " << check.error << " of " << check.scale
-                                         << " (value " << got.value << ", expected " << want.value << ")";
+      return testing::AssertionFailure()
+             << check.name << " is off by " << check.error << " of " << check.scale << " (value "
+             << got.value << ", expected " << want.value << ")";
   return testing::AssertionSuccess();
 }
 

@@ -53,7 +53,10 @@ public:
   explicit Definition(const std::string &text) : words(split(text)) {}
 
   [[nodiscard]] bool has(const std::string &key) const { return find(key) != words.end(); }
-  [[nodiscard]] std::string word(const std::string &key, int k = 1) const { return has(key) ? *(find(key) + k) : ""; }
+  [[nodiscard]] std::string word(const std::string &key, int k = 1) const
+  {
+    return has(key) ? *(find(key) + k) : "";
+  }
   [[nodiscard]] double number(const std::string &key, double otherwise, int k = 1) const
   {
     return has(key) ? std::stod(word(key, k)) : otherwise;
@@ -73,7 +76,8 @@ public:
   explicit SwitchingFunction(const Definition &d)
       : name_(d.word("switch")), d0_(d.number("d0", 0)), cutoff_(d.number("cutoff", INFINITY)),
         r0_(name_ == "cubic" ? cutoff_ - d0_ : d.number("r0", 1)), a_(d.number("a", 0)),
-        b_(d.number("b", 0)), n_(static_cast<int>(d.number("nn", 6))), m_(static_cast<int>(d.number("mm", 0)))
+        b_(d.number("b", 0)), n_(static_cast<int>(d.number("nn", 6))),
+        m_(static_cast<int>(d.number("mm", 0)))
   {
     if (m_ == 0) m_ = 2 * n_;
     for (int k = 0; k < 3; ++k) scale[k] = d.number("r0xyz", 1, k + 1);
@@ -88,7 +92,10 @@ public:
     if (std::isfinite(cutoff_) && d.word("stretch") != "no") floor_ = uncut(cutoff_).v;
   }
 
-  [[nodiscard]] Dual at(Real r) const { return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0; }
+  [[nodiscard]] Dual at(Real r) const
+  {
+    return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0;
+  }
 
   Triple scale{};
 
@@ -181,8 +188,10 @@ std::vector<Site> sites_of(const System &s, const std::string &group, bool centr
 
 void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d, const Triple &g)
 {
-  for (const auto &[atom, share] : a.shares) answer.gradient[atom] = moved(answer.gradient[atom], g, share);
-  for (const auto &[atom, share] : b.shares) answer.gradient[atom] = moved(answer.gradient[atom], g, -share);
+  for (const auto &[atom, share] : a.shares)
+    answer.gradient[atom] = moved(answer.gradient[atom], g, share);
+  for (const auto &[atom, share] : b.shares)
+    answer.gradient[atom] = moved(answer.gradient[atom], g, -share);
   constexpr int row[6] = {0, 1, 2, 0, 0, 1};
   constexpr int column[6] = {0, 1, 2, 1, 2, 2};
   for (int k = 0; k < 6; ++k) answer.virial[k] += d[row[k]] * g[column[k]];
@@ -190,12 +199,14 @@ void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d,
 }
 
 // Sets the value, and returns its derivative by each n.
-std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double pair_share, Answer &answer)
+std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double pair_share,
+                         Answer &answer)
 {
   const std::string kind = d.word("reduce");
   const auto count = static_cast<Real>(n.size());
   const Real mean = std::accumulate(n.begin(), n.end(), Real{0}) / count;
-  const Real parameter = kind.empty() || kind == "sum" || kind == "mean" ? 0 : d.number("reduce", 0, 2);
+  const Real parameter =
+      kind.empty() || kind == "sum" || kind == "mean" ? 0 : d.number("reduce", 0, 2);
   std::vector<Real> slope;
   Real value = 0;
   Real magnitude = 0;
@@ -205,7 +216,8 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
     if (kind == "moment") term = pow(own - mean, parameter) / count;
     if (kind == "lessthan" || kind == "morethan") {
       const auto q = [&](Dual at) {
-        return rational(at / parameter, std::stoi(d.word("reduce", 3)), std::stoi(d.word("reduce", 4)));
+        return rational(at / parameter, std::stoi(d.word("reduce", 3)),
+                        std::stoi(d.word("reduce", 4)));
       };
       const Real floor = d.has("nmax") ? q(d.number("nmax", 0)).v : 0;
       term = n_i < d.number("nmax", INFINITY) ? (q(own) - floor) / (1 - floor) : 0;
@@ -221,7 +233,8 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
   }
   if (kind == "softmax" || kind == "softmin") {
     const Real width = kind == "softmax" ? parameter : -parameter;
-    const Real extreme = kind == "softmax" ? *std::max_element(n.begin(), n.end()) : *std::min_element(n.begin(), n.end());
+    const Real extreme = kind == "softmax" ? *std::max_element(n.begin(), n.end())
+                                           : *std::min_element(n.begin(), n.end());
     Real sum = 0;
     for (const Real n_i : n) sum += std::exp((n_i - extreme) / width);
     for (std::size_t i = 0; i < n.size(); ++i) slope[i] = std::exp((n[i] - extreme) / width) / sum;
@@ -245,11 +258,14 @@ void coordination(const System &s, const Definition &d, Answer &answer)
 {
   const std::string centre = d.word("center");
   const bool equal = d.word("weight") == "equal";
-  const std::vector<Site> first = sites_of(s, d.words[0], centre == "group1" || centre == "both", equal);
+  const std::vector<Site> first =
+      sites_of(s, d.words[0], centre == "group1" || centre == "both", equal);
   std::vector<Site> second = first;
-  if (d.has("group")) second = sites_of(s, d.word("group"), centre == "group2" || centre == "both", equal);
+  if (d.has("group"))
+    second = sites_of(s, d.word("group"), centre == "group2" || centre == "both", equal);
   if (d.has("point"))
-    second = {{{d.number("point", 0, 1), d.number("point", 0, 2), d.number("point", 0, 3)}, -1, {}}};
+    second = {
+        {{d.number("point", 0, 1), d.number("point", 0, 2), d.number("point", 0, 3)}, -1, {}}};
   const bool by_file = d.has("pairs");
   const auto listed = read_pairs(d.word("pairs"));
   const bool exclude = d.word("exclude") == "molecule";
@@ -277,7 +293,8 @@ void coordination(const System &s, const Definition &d, Answer &answer)
       const Dual term = function.at(r);
       n[i] += term.v;
       if (r == 0 || term.d == 0) continue;
-      for (int k = 0; k < 3; ++k) pair.g[k] *= static_cast<double>(term.d) / (r * function.scale[k]);
+      for (int k = 0; k < 3; ++k)
+        pair.g[k] *= static_cast<double>(term.d) / (r * function.scale[k]);
       pairs.push_back(pair);
     }
     if (first[i].atom >= 0) answer.counts[first[i].atom] = static_cast<double>(n[i]);
@@ -285,7 +302,8 @@ void coordination(const System &s, const Definition &d, Answer &answer)
 
   const std::vector<Real> slope = reduce(d, n, d.has("group") || d.has("point") ? 1 : 0.5, answer);
   for (const Pair &pair : pairs)
-    add_gradient(answer, first[pair.i], second[pair.j], pair.d, moved({}, pair.g, static_cast<double>(slope[pair.i])));
+    add_gradient(answer, first[pair.i], second[pair.j], pair.d,
+                 moved({}, pair.g, static_cast<double>(slope[pair.i])));
 }
 
 void distance(const System &s, const Definition &d, Answer &answer)

@@ -12,9 +12,15 @@ class Dice {
 public:
   explicit Dice(unsigned seed) : engine_(seed) {}
 
-  double between(double lo, double hi) { return lo + (hi - lo) * static_cast<double>(engine_() >> 11U) / 0x1p53; }
+  double between(double lo, double hi)
+  {
+    return lo + (hi - lo) * static_cast<double>(engine_() >> 11U) / 0x1p53;
+  }
   int below(int count) { return static_cast<int>(engine_() % count); }
-  std::string pick(const std::vector<std::string> &options) { return options[below(static_cast<int>(options.size()))]; }
+  std::string pick(const std::vector<std::string> &options)
+  {
+    return options[below(static_cast<int>(options.size()))];
+  }
 
 private:
   std::mt19937_64 engine_;
@@ -36,15 +42,21 @@ inline const std::vector<std::string> switches_with_cutoff = {
     "switch cosinus r0 2.5 d0 2",
     "switch cubic d0 2 cutoff 4.8"};
 
-inline const std::vector<std::string> reductions = {
-    "reduce mean",     "reduce lessthan 2 4 10", "reduce morethan 2.5 6 12", "reduce morethan 2 3 7 nmax 4",
-    "reduce moment 2", "reduce moment 3",        "reduce softmax 0.3",       "reduce softmin 0.002"};
+inline const std::vector<std::string> reductions = {"reduce mean",
+                                                    "reduce lessthan 2 4 10",
+                                                    "reduce morethan 2.5 6 12",
+                                                    "reduce morethan 2 3 7 nmax 4",
+                                                    "reduce moment 2",
+                                                    "reduce moment 3",
+                                                    "reduce softmax 0.3",
+                                                    "reduce softmin 0.002"};
 
 // On groups A and B.
 inline std::string random_variable(Dice &dice)
 {
   std::string text = "A gpucoord ";
-  text += dice.below(6) == 0 ? dice.pick({"r0 2.5", "r0 2 nn 3 mm 8", "r0xyz 2 3 2.5"}) : dice.pick(switches_with_cutoff);
+  text += dice.below(6) == 0 ? dice.pick({"r0 2.5", "r0 2 nn 3 mm 8", "r0xyz 2 3 2.5"})
+                             : dice.pick(switches_with_cutoff);
   const int kind = dice.below(8);
   if (kind == 0) return text + " group B center " + dice.pick({"group1", "group2", "both"});
   text += kind < 4 ? " group B" : "";

@@ -24,7 +24,8 @@ public:
     path_ = std::string(folder != nullptr ? folder : "/tmp") + "/gpucoord-XXXXXX";
     const std::string text = "_SET_SUFFIX " + suffix + "\nINCLUDE FILE={" + file + "}\n";
     const int descriptor = mkstemp(path_.data());
-    const bool written = descriptor >= 0 && write(descriptor, text.data(), text.size()) == static_cast<ssize_t>(text.size());
+    const bool written = descriptor >= 0 && write(descriptor, text.data(), text.size()) ==
+                                                static_cast<ssize_t>(text.size());
     if (descriptor >= 0) close(descriptor);
     if (!written) throw Failure("can't write the temporary file " + path_ + ": set TMPDIR");
   }
@@ -46,7 +47,8 @@ PlumedSettings parse_plumed(Arguments in)
   settings.file = in.word("PLUMED's input file");
   do {
     const std::string id = in.compute_id("the variable");
-    if (std::count(settings.computes.begin(), settings.computes.end(), id) != 0) throw Failure("c_" + id + " is repeated");
+    if (std::count(settings.computes.begin(), settings.computes.end(), id) != 0)
+      throw Failure("c_" + id + " is repeated");
     settings.computes.push_back(id);
   } while (in.next_starts_with("c_"));
   while (!in.done()) {
@@ -68,13 +70,16 @@ PlumedSettings parse_plumed(Arguments in)
 void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input)
 {
   const std::vector<std::string> &ids = settings.computes;
-  const auto unlisted = std::find_if(input.extra_cvs.begin(), input.extra_cvs.end(), [&](const std::string &name) {
-    return std::count(ids.begin(), ids.end(), name) == 0;
-  });
+  const auto unlisted =
+      std::find_if(input.extra_cvs.begin(), input.extra_cvs.end(), [&](const std::string &name) {
+        return std::count(ids.begin(), ids.end(), name) == 0;
+      });
   if (unlisted != input.extra_cvs.end())
-    throw Failure(settings.file + " has EXTRACV NAME=" + *unlisted + ", but the fix doesn't list c_" + *unlisted);
+    throw Failure(settings.file + " has EXTRACV NAME=" + *unlisted +
+                  ", but the fix doesn't list c_" + *unlisted);
   if (!settings.atoms && !input.needs_atoms.empty())
-    throw Failure(input.needs_atoms + " in " + settings.file + " needs atoms, the box or the energy: add 'atoms yes'");
+    throw Failure(input.needs_atoms + " in " + settings.file +
+                  " needs atoms, the box or the energy: add 'atoms yes'");
   if (settings.restart && input.restart && *settings.restart != *input.restart)
     throw Failure("keyword 'restart' contradicts RESTART in " + settings.file);
 }
@@ -88,8 +93,10 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
     if (system_.dimensions[k] == Dimension::mixed && std::abs(length_scale - 1) > 1e-12)
       throw Failure("c_" + name + " adds distances to counts, so " + settings.file +
                     " must use LAMMPS's length unit: set UNITS LENGTH there");
-    slots_.push_back({input.extra_cvs.count(name) != 0, system_.dimensions[k] == Dimension::length ? length_scale : 1,
-                      "setExtraCV " + name, "setExtraCVForce " + name, "isExtraCVNeeded " + name, 0, 0});
+    slots_.push_back({input.extra_cvs.count(name) != 0,
+                      system_.dimensions[k] == Dimension::length ? length_scale : 1,
+                      "setExtraCV " + name, "setExtraCVForce " + name, "isExtraCVNeeded " + name, 0,
+                      0});
   }
   wants_.variable.resize(slots_.size());
   outcome_.slopes.resize(slots_.size());
@@ -113,7 +120,8 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
   plumed_.command("setRestart", &restart);
   // The input must be read within "init": later, PLUMED 2.10 leaves ENERGY in the wrong unit.
   std::optional<SuffixedInput> suffixed;
-  if (!system_.suffix.empty() && system_.replica_mpi == nullptr) suffixed.emplace(settings.file, system_.suffix);
+  if (!system_.suffix.empty() && system_.replica_mpi == nullptr)
+    suffixed.emplace(settings.file, system_.suffix);
   plumed_.command("setPlumedDat", (suffixed ? suffixed->path() : settings.file).c_str());
   plumed_.command("init");
 }
@@ -148,7 +156,8 @@ double PlumedBias::measure_units(const std::string &units_line)
     probe.command("setNatoms", &atoms);
     probe.command("setTimestep", &system_.timestep);
     probe.command("init");
-    for (const char *text : {units_line.c_str(), line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
+    for (const char *text : {units_line.c_str(), line, "BIASVALUE ARG=probe"})
+      probe.command("readInputLine", text);
     probe.command("setStepLong", &step);
     probe.command("setBox", cell);
     for (const char *name : {"setPositions", "setMasses", "setCharges"}) probe.command(name, ones);
@@ -207,16 +216,18 @@ const PlumedBias::Outcome &PlumedBias::calculate(const Given &given)
     plumed_.command("update");
   }
   outcome_.stop = stop_ != 0;
-  for (std::size_t k = 0; k < slots_.size(); ++k) outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].scale;
+  for (std::size_t k = 0; k < slots_.size(); ++k)
+    outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].scale;
   if (!position_.empty()) take_back_forces();
   return outcome_;
 }
 
 void PlumedBias::hand_over_atoms(const Given &given)
 {
-  for (std::size_t k = 0; k < wants_.atom_ids.size(); ++k) position_[wants_.atom_ids[k] - 1] = given.positions[k];
+  for (std::size_t k = 0; k < wants_.atom_ids.size(); ++k)
+    position_[wants_.atom_ids[k] - 1] = given.positions[k];
   std::copy_n(given.box.edge, 3, cell_);
-  for (double(&row)[3] : virial_) std::fill_n(row, 3, 0.0);
+  for (double (&row)[3] : virial_) std::fill_n(row, 3, 0.0);
   virial_[1][0] = marker;
   potential_energy_ = given.potential_energy;
   plumed_.command("setPositions", position_.data());
@@ -232,11 +243,13 @@ void PlumedBias::take_back_forces()
   outcome_.forces.clear();
   for (const std::int64_t id : wants_.atom_ids) {
     outcome_.forces.push_back(force_[id - 1]);
-    if (!is_finite(force_[id - 1])) throw Failure("PLUMED's force on atom " + std::to_string(id) + " is not a number");
+    if (!is_finite(force_[id - 1]))
+      throw Failure("PLUMED's force on atom " + std::to_string(id) + " is not a number");
     force_[id - 1] = {};
   }
   // PLUMED's virial has the opposite sign.
-  outcome_.virial = {-virial_[0][0], -virial_[1][1], -virial_[2][2], -virial_[0][1], -virial_[0][2], -virial_[1][2]};
+  outcome_.virial = {-virial_[0][0], -virial_[1][1], -virial_[2][2],
+                     -virial_[0][1], -virial_[0][2], -virial_[1][2]};
   outcome_.force_factor = virial_[1][0] / marker;
 }
 

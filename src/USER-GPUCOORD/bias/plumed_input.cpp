@@ -18,19 +18,22 @@ using Words = std::vector<std::string>;
 
 std::string upper(std::string text)
 {
-  for (char &letter : text) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  for (char &letter : text)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   return text;
 }
 
 bool starts_with_any(const std::string &word, const Words &prefixes)
 {
-  return std::any_of(prefixes.begin(), prefixes.end(),
-                     [&](const std::string &prefix) { return upper(word).compare(0, prefix.size(), prefix) == 0; });
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](const std::string &prefix) {
+    return upper(word).compare(0, prefix.size(), prefix) == 0;
+  });
 }
 
 bool has_word(const Words &words, const Words &prefixes)
 {
-  return std::any_of(words.begin() + 1, words.end(), [&](const std::string &word) { return starts_with_any(word, prefixes); });
+  return std::any_of(words.begin() + 1, words.end(),
+                     [&](const std::string &word) { return starts_with_any(word, prefixes); });
 }
 
 std::string value_of(const Words &words, const std::string &key)
@@ -38,7 +41,9 @@ std::string value_of(const Words &words, const std::string &key)
   for (const std::string &word : words) {
     if (!starts_with_any(word, {key + "="})) continue;
     std::string value = word.substr(key.size() + 1);
-    value.erase(std::remove_if(value.begin(), value.end(), [](char c) { return c == '{' || c == '}'; }), value.end());
+    value.erase(
+        std::remove_if(value.begin(), value.end(), [](char c) { return c == '{' || c == '}'; }),
+        value.end());
     return value;
   }
   return "";
@@ -69,8 +74,9 @@ bool needs_atoms(const std::string &name, const Words &words)
 {
   if (has_word(words, {"ATOM", "GROUP", "SPECIES", "ENTITY"})) return true;
   if (has_word(words, {"ARG", "GRID=", "BIAS=", "DATA=", "USE_OUTPUT_DATA_FROM="})) return false;
-  return !starts_with_any(name, {"UNITS", "RESTART", "EXTRACV", "FLUSH", "DEBUG", "LOAD", "CONSTANT", "TIME", "READ",
-                                 "UPDATE_IF", "SELECTOR", "REFERENCE_", "REWEIGHT_", "BF_", "TD_", "OPT_", "VES_"});
+  return !starts_with_any(name, {"UNITS", "RESTART", "EXTRACV", "FLUSH", "DEBUG", "LOAD",
+                                 "CONSTANT", "TIME", "READ", "UPDATE_IF", "SELECTOR", "REFERENCE_",
+                                 "REWEIGHT_", "BF_", "TD_", "OPT_", "VES_"});
 }
 
 void note_action(const std::string &name, const Words &words, PlumedInput &input)
@@ -88,7 +94,8 @@ void note_action(const std::string &name, const Words &words, PlumedInput &input
     input.needs_replicas = "WALKERS_MPI";
   }
   if (!input.needs_replicas.empty()) return;
-  if (starts_with_any(name, {"ENSEMBLE", "METAINFERENCE", "CALIBER", "GATHER_REPLICAS", "REWEIGHT_WHAM", "WHAM"}))
+  if (starts_with_any(name, {"ENSEMBLE", "METAINFERENCE", "CALIBER", "GATHER_REPLICAS",
+                             "REWEIGHT_WHAM", "WHAM"}))
     input.needs_replicas = name;
   for (const std::string &word : words)
     if (word.find("@replicas:") != std::string::npos) input.needs_replicas = "@replicas";
@@ -98,12 +105,15 @@ void scan(const std::string &file, const std::string &suffix, int depth, PlumedI
 {
   if (depth > 32) throw Failure("PLUMED input " + file + " includes itself");
   const std::size_t dot = file.rfind('.');
-  const bool has_extension = dot != std::string::npos && file.size() - dot <= 5 && file.find('/', dot) == std::string::npos;
+  const bool has_extension = dot != std::string::npos && file.size() - dot <= 5 &&
+                             file.find('/', dot) == std::string::npos;
   std::ifstream text(std::string(file).insert(has_extension ? dot : file.size(), suffix));
   if (!text.is_open()) text.open(file);
   const int first = text.peek();
   if (text.fail()) throw Failure("can't read PLUMED input " + file + ": " + std::strerror(errno));
-  if (first >= 0xEF) throw Failure("PLUMED input " + file + " starts with a byte-order mark, which PLUMED can't read");
+  if (first >= 0xEF)
+    throw Failure("PLUMED input " + file +
+                  " starts with a byte-order mark, which PLUMED can't read");
 
   for (Words words = read_action(text); !words.empty(); words = read_action(text)) {
     const std::string name = upper(words.front());

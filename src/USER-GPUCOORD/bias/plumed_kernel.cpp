@@ -46,7 +46,8 @@ Kernel load()
   const std::string problem = kernel.handle == nullptr ? dlerror() : "";
   // Loading it into a namespace of its own, with dlmopen, would corrupt MPI's thread-local data.
   if (problem.find("libstdc++") != std::string::npos)
-    throw Failure("this PLUMED kernel needs a newer libstdc++ than LAMMPS has loaded. Use the one that it came with: export LD_PRELOAD=" +
+    throw Failure("this PLUMED kernel needs a newer libstdc++ than LAMMPS has loaded. Use the one "
+                  "that it came with: export LD_PRELOAD=" +
                   kernel.path.substr(0, kernel.path.rfind('/') + 1) + "libstdc++.so.6");
   if (kernel.handle == nullptr)
     throw Failure("can't load PLUMED (" + problem +

@@ -12,12 +12,16 @@ ValueAndSlope<double> spring(double stiffness, double excess)
   return {stiffness * excess * excess / 2, stiffness * excess};
 }
 
-ValueAndSlope<double> harmonic(double s, const RestraintParameters &p) { return spring(p[0], s - p[1]); }
+ValueAndSlope<double> harmonic(double s, const RestraintParameters &p)
+{
+  return spring(p[0], s - p[1]);
+}
 
 ValueAndSlope<double> walls(double s, const RestraintParameters &p)
 {
   if (p[1] > p[2])
-    throw Failure("the wall LO (" + format_number(p[1]) + ") is above HI (" + format_number(p[2]) + ")");
+    throw Failure("the wall LO (" + format_number(p[1]) + ") is above HI (" + format_number(p[2]) +
+                  ")");
   return spring(p[0], s - std::clamp(s, p[1], p[2]));
 }
 
@@ -44,7 +48,8 @@ RestraintSettings parse_restraint(const RestraintKind &kind, Arguments in)
     const RestraintKind::Parameter &parameter = kind.parameters[k];
     if (in.next_starts_with("v_")) {
       settings.variables[k] = in.word(parameter.name).substr(2);
-      if (settings.variables[k].empty()) throw Failure(std::string(parameter.name) + " needs a name after v_");
+      if (settings.variables[k].empty())
+        throw Failure(std::string(parameter.name) + " needs a name after v_");
       constant = false;
     } else if (parameter.if_null != 0 && in.accept("NULL")) {
       settings.constants[k] = parameter.if_null;
@@ -52,7 +57,9 @@ RestraintSettings parse_restraint(const RestraintKind &kind, Arguments in)
       settings.constants[k] = in.number(parameter.name);
     }
   }
-  if (!in.done()) throw Failure("unexpected word '" + in.word("a keyword") + "' after " + kind.parameters.back().name);
+  if (!in.done())
+    throw Failure("unexpected word '" + in.word("a keyword") + "' after " +
+                  kind.parameters.back().name);
   if (constant) kind.energy(0, settings.constants); // Throws now what it would throw in the run.
   return settings;
 }

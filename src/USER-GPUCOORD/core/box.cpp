@@ -20,7 +20,8 @@ void find_duals(Lattice &lattice)
   }
 }
 
-// Replaces `a` by a shorter a + i b + j c. A basis where none can be shortened is Minkowski-reduced.
+// Replaces `a` by a shorter a + i b + j c. A basis where none can be shortened is
+// Minkowski-reduced.
 bool shorten(Vec3d &a, const Vec3d &b, const Vec3d &c)
 {
   const auto multiple = [&](const Vec3d &v) {
@@ -64,7 +65,8 @@ Vec3d Box::origin() const
 Vec3d Box::bounding_lo() const
 {
   Vec3d corner = lo;
-  for (const Vec3d &e : edge) corner += {std::min(e.x, 0.0), std::min(e.y, 0.0), std::min(e.z, 0.0)};
+  for (const Vec3d &e : edge)
+    corner += {std::min(e.x, 0.0), std::min(e.y, 0.0), std::min(e.z, 0.0)};
   return corner;
 }
 

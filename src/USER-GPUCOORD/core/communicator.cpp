@@ -55,7 +55,8 @@ void Communicator::exchange(const double *out, const std::vector<int> &out_count
   swap(out, out_counts, in, in_counts, width);
 }
 
-void Communicator::gather(const double *mine, double *all, const std::vector<int> &counts, int width)
+void Communicator::gather(const double *mine, double *all, const std::vector<int> &counts,
+                          int width)
 {
   std::copy_n(mine, static_cast<std::size_t>(counts[0]) * width, all);
 }

@@ -4,8 +4,8 @@
 
 namespace gpucoord {
 
-bool copying_to_gpu_pays(const CoordinationSettings &settings, const Frame &frame, Communicator &ranks,
-                         int ranks_in_node, int threads)
+bool copying_to_gpu_pays(const CoordinationSettings &settings, const Frame &frame,
+                         Communicator &ranks, int ranks_in_node, int threads)
 {
   const GroupPair &groups = settings.groups;
   double count[3] = {0, 0, static_cast<double>(frame.atoms.count())};
@@ -17,7 +17,8 @@ bool copying_to_gpu_pays(const CoordinationSettings &settings, const Frame &fram
   // Visits to pairs, from both ends. Clusters widen the cutoff by about a third.
   const Vec3d *edge = frame.box.edge;
   const double reach = 1.3 * settings.function.reach();
-  const double in_range = std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
+  const double in_range =
+      std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
   const double visits = in_range * sites(0) * (groups.within_one_group() ? sites(0) : 2 * sites(1));
 
   // Microseconds on one rank, from the benchmarks in the manual.

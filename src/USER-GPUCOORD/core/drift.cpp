@@ -32,7 +32,8 @@ void MarginTuner::learn(double drift, long sweeps, double build_cost)
   const double closing_speed = 2 * drift / static_cast<double>(std::max(sweeps, 1L));
   const double best = std::sqrt(closing_speed * build_cost * 1.3 * reach_ / 3);
   // If no margin would last two sweeps, as when atoms jump or calls are rare, it is only a burden.
-  const double target = 2 * closing_speed > widest ? narrowest : std::clamp(best, narrowest, widest);
+  const double target =
+      2 * closing_speed > widest ? narrowest : std::clamp(best, narrowest, widest);
   margin_ = (margin_ + target) / 2;
 }
 

@@ -42,7 +42,8 @@ GPUCOORD_INLINE std::uint64_t hilbert_index(Vec3<std::uint32_t> cell, int bits)
 class SortGrid {
 public:
   // Without usable bins, the grid makes its own. Positions are relative to box.origin().
-  SortGrid(const Box &box, const Bins &bins, double reach) : bins_(bins), lo_(box.bounding_lo() - box.origin())
+  SortGrid(const Box &box, const Bins &bins, double reach)
+      : bins_(bins), lo_(box.bounding_lo() - box.origin())
   {
     constexpr int max_bits = 21;
     const Vec3d size = box.bounding_size();
@@ -78,7 +79,9 @@ public:
 private:
   [[nodiscard]] GPUCOORD_INLINE int inside(double scaled, int bin_count) const
   {
-    return scaled > 0 ? static_cast<int>(lesser(scaled, bin_count * static_cast<double>(split_) - 1)) : 0;
+    return scaled > 0
+               ? static_cast<int>(lesser(scaled, bin_count * static_cast<double>(split_) - 1))
+               : 0;
   }
 
   // An atom belongs to its bin until it is more than a cell outside.

@@ -74,7 +74,8 @@ std::vector<PairLine> parse(std::string_view text, const std::string &file)
     const std::optional<std::int64_t> first = to_id(fields.front());
     const std::optional<std::int64_t> second = to_id(fields.back());
     if (fields.size() != 2 || !first || !second)
-      reject(file, number, "expected two atom IDs, found '" + std::string(line.substr(0, 80)) + "'");
+      reject(file, number,
+             "expected two atom IDs, found '" + std::string(line.substr(0, 80)) + "'");
     if (*first == *second)
       reject(file, number, "atom " + std::to_string(*first) + " is paired with itself");
     pairs.push_back({{*first, *second}, number});
@@ -95,7 +96,9 @@ std::vector<std::size_t> ends_by_id(const std::vector<PairLine> &pairs)
   std::int64_t largest = 0;
   for (const PairLine &pair : pairs) largest = std::max({largest, pair.id[0], pair.id[1]});
   for (int shift = 0; largest >> shift != 0; shift += digit_bits) {
-    const auto digit = [&](std::size_t end) { return (pairs[end / 2].id[end % 2] >> shift) % digits; };
+    const auto digit = [&](std::size_t end) {
+      return (pairs[end / 2].id[end % 2] >> shift) % digits;
+    };
     std::vector<std::size_t> next(digits + 1);
     for (std::size_t end = 0; end < ends.size(); ++end) ++next[digit(end) + 1];
     std::partial_sum(next.begin(), next.end(), next.begin());
@@ -109,7 +112,8 @@ std::vector<std::size_t> ends_by_id(const std::vector<PairLine> &pairs)
 
 PairList read_pairs(std::istream &text, const std::string &file)
 {
-  const std::vector<PairLine> pairs = parse(std::string(std::istreambuf_iterator<char>(text), {}), file);
+  const std::vector<PairLine> pairs =
+      parse(std::string(std::istreambuf_iterator<char>(text), {}), file);
   const std::vector<std::size_t> ends = ends_by_id(pairs);
 
   PairList list;

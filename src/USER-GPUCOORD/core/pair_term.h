@@ -44,23 +44,30 @@ template <class T, int fixed_half> struct EvenRationalForm {
 
   // Separations will arrive in multiples of `unit`.
   GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit)
-      : EvenRationalForm(s, unit, unscaled ? integer_power(s.r0 / unit, 6) : 1, unscaled ? unit : s.r0)
+      : EvenRationalForm(s, unit, unscaled ? integer_power(s.r0 / unit, 6) : 1,
+                         unscaled ? unit : s.r0)
   {
   }
 
   GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit, double height, double length)
       : cutoff2(T(s.cutoff / unit * (s.cutoff / unit))), floor(T(s.floor / height)),
         inverse_r0_2(T(unit / length * (unit / length))), offset(T(height)),
-        largest_y(T(fixed_half == 0 ? std::pow(std::numeric_limits<T>::max() / 1e3, 2.0 / s.shape.n) : 0)),
+        largest_y(T(fixed_half == 0 ? std::pow(std::numeric_limits<T>::max() / 1e3, 2.0 / s.shape.n)
+                                    : 0)),
         half(s.shape.n / 2),
-        scales(s.gain * height, Vec3d{1, 1, 1} * (-s.shape.n * s.gain * height * unit / (length * length)),
+        scales(s.gain * height,
+               Vec3d{1, 1, 1} * (-s.shape.n * s.gain * height * unit / (length * length)),
                {unit, unit, unit})
   {
   }
 
-  template <class V> [[nodiscard]] GPUCOORD_INLINE Vec3<V> measure(const Vec3<V> &d) const { return d; }
+  template <class V> [[nodiscard]] GPUCOORD_INLINE Vec3<V> measure(const Vec3<V> &d) const
+  {
+    return d;
+  }
 
-  template <class V, class Mask> [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
+  template <class V, class Mask>
+  [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
   {
     V y = unscaled ? r2 : r2 * inverse_r0_2;
     if constexpr (fixed_half == 0) y = lesser(y, splat<V>(largest_y));
@@ -83,8 +90,8 @@ template <class T> struct GeneralForm {
   GPUCOORD_HOST_INLINE GeneralForm(const Switch &s, double unit)
       : cutoff2(T(s.cutoff * s.cutoff)), floor(T(s.floor)), d0(T(s.d0)), inverse_r0(T(1 / s.r0)),
         metric(as<T>(s.metric * unit)),
-        shape{s.shape.kind, s.shape.n, s.shape.m, T(s.shape.a), T(s.shape.b),
-              T(s.shape.log_smap_factor)},
+        shape{s.shape.kind, s.shape.n,    s.shape.m,
+              T(s.shape.a), T(s.shape.b), T(s.shape.log_smap_factor)},
         scales(s.gain, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})
   {
   }
@@ -94,7 +101,8 @@ template <class T> struct GeneralForm {
     return d * as<V>(metric);
   }
 
-  template <class V, class Mask> [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
+  template <class V, class Mask>
+  [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
   {
     const V one = splat<V>(1);
     const V r = Lanes<V>::sqrt(r2);
@@ -107,10 +115,12 @@ template <class T> struct GeneralForm {
 };
 
 // Calls `use` with the quickest form that can express the switch.
-template <class T, class Use> GPUCOORD_HOST_INLINE void with_form(const Switch &s, double unit, Use &&use)
+template <class T, class Use>
+GPUCOORD_HOST_INLINE void with_form(const Switch &s, double unit, Use &&use)
 {
   const Shape<double> &shape = s.shape;
-  const bool even = shape.kind == SwitchKind::rational && shape.n % 2 == 0 && shape.m == 2 * shape.n;
+  const bool even =
+      shape.kind == SwitchKind::rational && shape.n % 2 == 0 && shape.m == 2 * shape.n;
   const bool plain = s.d0 == 0 && s.metric.x == 1 && s.metric.y == 1 && s.metric.z == 1;
   // The fixed forms don't guard against overflow, which float meets at 1,600 r0 for n = 12.
   const bool in_range = std::is_same_v<T, double> ? s.r0 > 1e-15 : s.cutoff < 200 * s.r0;

@@ -66,7 +66,8 @@ public:
     }
     if (in_.saw("tolerance")) {
       cutoff_ = function_.cutoff_for(tolerance_);
-      if (cutoff_ == no_cutoff) throw Failure("the switching function never falls to the tolerance");
+      if (cutoff_ == no_cutoff)
+        throw Failure("the switching function never falls to the tolerance");
     }
     function_.cut(cutoff_, stretch_);
     return function_;

@@ -82,7 +82,10 @@ struct PointsSweep {
   double *column_output; // The same.
   Site lone_column{};    // Stands in if columns.site is null, which saves a copy to the device.
 
-  [[nodiscard]] GPUCOORD_INLINE Site column(int k) const { return columns.site != nullptr ? columns.site[k] : lone_column; }
+  [[nodiscard]] GPUCOORD_INLINE Site column(int k) const
+  {
+    return columns.site != nullptr ? columns.site[k] : lone_column;
+  }
 };
 
 } // namespace gpucoord

@@ -31,7 +31,8 @@ template <class T> struct Shape {
   }
 
   // For x > 0. Lanes that are not `wanted` may hold anything afterwards.
-  template <class V, class Mask> [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V x, Mask wanted) const
+  template <class V, class Mask>
+  [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V x, Mask wanted) const
   {
     if (kind == SwitchKind::rational) {
       const RationalValue<V> q = rational(x, n, m);

@@ -46,7 +46,10 @@ struct TileColumn {
   {
     return {static_cast<std::uint32_t>(cluster) << 8U | static_cast<std::uint32_t>(image)};
   }
-  [[nodiscard]] GPUCOORD_INLINE int first_site() const { return static_cast<int>(bits >> 8U) * cluster_size; }
+  [[nodiscard]] GPUCOORD_INLINE int first_site() const
+  {
+    return static_cast<int>(bits >> 8U) * cluster_size;
+  }
   [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits & 0xFFU); }
 };
 

@@ -8,7 +8,8 @@ namespace gpucoord {
 
 constexpr int job_threads = 256;
 
-template <class Job> __global__ void __launch_bounds__(job_threads) run_job(const __grid_constant__ Job job)
+template <class Job>
+__global__ void __launch_bounds__(job_threads) run_job(const __grid_constant__ Job job)
 {
   const auto k = static_cast<int>(blockIdx.x * job_threads + threadIdx.x);
   if (k < job.count) job(k);
@@ -39,7 +40,10 @@ public:
 
   // Below about 10^5 sites, a build costs its launches while a sweep keeps getting cheaper.
   static double build_cost(double sites) { return 3 + lesser(3e5 / sites, 20.0); }
-  static bool tiles_pay(double first, double second) { return first * second > 4e6 + 40 * (first + second); }
+  static bool tiles_pay(double first, double second)
+  {
+    return first * second > 4e6 + 40 * (first + second);
+  }
 
   explicit CudaBackend(Options device) : CudaContext(device), staging_(*this), scratch_(*this) {}
 
@@ -61,14 +65,16 @@ public:
 
   template <class Job> void for_each(const char *name, const Job &job)
   {
-    if (job.count > 0) launch(name, run_job<Job>, ceil_div(job.count, job_threads), job_threads, job);
+    if (job.count > 0)
+      launch(name, run_job<Job>, ceil_div(job.count, job_threads), job_threads, job);
   }
 
   template <class Sum, class... Jobs> Sum reduce(const char *name, const Jobs &...jobs)
   {
     int longest = 1;
     ((longest = greater(longest, jobs.count)), ...);
-    const int blocks = lesser(ceil_div(longest, job_threads), lesser(4 * multiprocessors(), GridSumSpace::max_blocks));
+    const int blocks = lesser(ceil_div(longest, job_threads),
+                              lesser(4 * multiprocessors(), GridSumSpace::max_blocks));
     launch(name, add_up_jobs<Sum, Jobs...>, blocks, job_threads, next_sum_space(), jobs...);
     return finished_sum<Sum>();
   }
@@ -99,7 +105,8 @@ public:
 
   Totals last_totals()
   {
-    return last_pass_ == Pass::virial ? finished_sum<Totals>() : Totals{finished_sum<Tally<1>>()[0]};
+    return last_pass_ == Pass::virial ? finished_sum<Totals>()
+                                      : Totals{finished_sum<Tally<1>>()[0]};
   }
 
 private:

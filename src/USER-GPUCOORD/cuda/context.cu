@@ -6,7 +6,8 @@
 namespace gpucoord {
 namespace {
 
-constexpr std::size_t block_sum_bytes = sizeof(double) * GridSumSpace::max_blocks * GridSumSpace::max_entries;
+constexpr std::size_t block_sum_bytes =
+    sizeof(double) * GridSumSpace::max_blocks * GridSumSpace::max_entries;
 
 // A NaN that no arithmetic produces.
 constexpr std::uint64_t unwritten = ~std::uint64_t{1};
@@ -36,10 +37,13 @@ void CudaContext::activate(cudaStream_t stream)
 
   // Each step is skipped if an attempt that failed later has done it.
   GridSumSpace &space = sum_space_;
-  if (space.block_sums == nullptr) space.block_sums = static_cast<double *>(allocate(block_sum_bytes));
-  if (space.arrivals == nullptr) space.arrivals = static_cast<unsigned *>(allocate(sizeof(unsigned)));
+  if (space.block_sums == nullptr)
+    space.block_sums = static_cast<double *>(allocate(block_sum_bytes));
+  if (space.arrivals == nullptr)
+    space.arrivals = static_cast<unsigned *>(allocate(sizeof(unsigned)));
   if (results_ == nullptr)
-    check(cudaHostAlloc(&results_, sizeof(double) * result_slots * GridSumSpace::max_entries, cudaHostAllocMapped),
+    check(cudaHostAlloc(&results_, sizeof(double) * result_slots * GridSumSpace::max_entries,
+                        cudaHostAllocMapped),
           "pinning host memory");
   clear(space.arrivals, sizeof(unsigned));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device_),
@@ -107,7 +111,8 @@ GridSumSpace CudaContext::next_sum_space()
 {
   last_slot_ = (last_slot_ + 1) % result_slots;
   sum_space_.result = results_ + std::ptrdiff_t{last_slot_} * GridSumSpace::max_entries;
-  for (int k = 0; k < GridSumSpace::max_entries; ++k) std::memcpy(sum_space_.result + k, &unwritten, sizeof unwritten);
+  for (int k = 0; k < GridSumSpace::max_entries; ++k)
+    std::memcpy(sum_space_.result + k, &unwritten, sizeof unwritten);
   return sum_space_;
 }
 

@@ -22,7 +22,8 @@ std::unique_ptr<Engine> make_cuda_engine(int rank_in_node)
   int device = 0;
   check(cudaGetDeviceCount(&count), "counting GPUs");
   check(cudaGetDevice(&device), "finding the current GPU");
-  return std::make_unique<BackendEngine<CudaBackend>>(rank_in_node < 0 ? device : rank_in_node % count);
+  return std::make_unique<BackendEngine<CudaBackend>>(rank_in_node < 0 ? device
+                                                                       : rank_in_node % count);
 }
 
 } // namespace gpucoord

@@ -14,7 +14,8 @@ constexpr unsigned all_lanes = 0xFFFFFFFFU;
 
 template <class T> __device__ T warp_sum(T value)
 {
-  for (int step = warp_size / 2; step > 0; step /= 2) value += __shfl_xor_sync(all_lanes, value, step);
+  for (int step = warp_size / 2; step > 0; step /= 2)
+    value += __shfl_xor_sync(all_lanes, value, step);
   return value;
 }
 
@@ -32,7 +33,8 @@ template <int threads, class Sum> __device__ double block_sum(Sum sum)
   const auto k = static_cast<int>(threadIdx.x);
   if (k >= Sum::size) return 0;
   double entry = of_warp[0][k];
-  for (int warp = 1; warp < threads / warp_size; ++warp) entry = Sum::combine(k, entry, of_warp[warp][k]);
+  for (int warp = 1; warp < threads / warp_size; ++warp)
+    entry = Sum::combine(k, entry, of_warp[warp][k]);
   return entry;
 }
 

@@ -34,9 +34,11 @@ __device__ Vec3f load(const Anchor *anchor)
 
 template <bool labelled> class ClusterSearch {
 public:
-  __device__ ClusterSearch(const TileSearch &search, const Shifts &shifts, WarpMemory &memory, int cluster)
+  __device__ ClusterSearch(const TileSearch &search, const Shifts &shifts, WarpMemory &memory,
+                           int cluster)
       : search_(search), shifts_(shifts), memory_(memory), lane_(static_cast<int>(threadIdx.x)),
-        first_row_(cluster * cluster_size), row_count_(lesser(cluster_size, search.row_count - first_row_)),
+        first_row_(cluster * cluster_size),
+        row_count_(lesser(cluster_size, search.row_count - first_row_)),
         radius2_(search.radius * search.radius), lo_(load(search.row_anchor + first_row_)), hi_(lo_)
   {
 #pragma unroll
@@ -55,7 +57,8 @@ public:
     pairs = 0;
     const BoxTree &tree = search_.tree;
     const Vec3f own_shift = shifts_.of_image[lesser(lane_, image_count - 1)];
-    const bool near_root = gap2(tree.group[tree.first_group[tree.root_level]], 0, own_shift) < radius2_;
+    const bool near_root =
+        gap2(tree.group[tree.first_group[tree.root_level]], 0, own_shift) < radius2_;
     for (unsigned images = __ballot_sync(all_lanes, near_root) & shifts_.existing; images != 0;
          images &= images - 1) {
       const int image = cuda::std::countr_zero(images);
@@ -66,7 +69,8 @@ public:
       for (int node = tree.root_level - 1; node >= 0;) {
         const int level = node & 7;
         const int child = (node >> 3) * tree_fanout + lane_;
-        const bool near = gap2(tree.group[tree.first_group[level] + (node >> 3)], lane_, shift) < radius2_;
+        const bool near =
+            gap2(tree.group[tree.first_group[level] + (node >> 3)], lane_, shift) < radius2_;
         const unsigned nears = __ballot_sync(all_lanes, near);
         const int place = cuda::std::popcount(nears & lanes_below(lane_));
         if (level > 0) {
@@ -96,7 +100,8 @@ public:
 private:
   static __device__ unsigned lanes_below(int lane) { return (1U << lane) - 1; }
 
-  static __device__ float box_gap2(const Vec3f &lo_a, const Vec3f &hi_a, const Vec3f &lo_b, const Vec3f &hi_b)
+  static __device__ float box_gap2(const Vec3f &lo_a, const Vec3f &hi_a, const Vec3f &lo_b,
+                                   const Vec3f &hi_b)
   {
     const Vec3f ahead = lo_b - hi_a;
     const Vec3f behind = lo_a - hi_b;
@@ -131,7 +136,8 @@ private:
       const Label label = search_.column_label[site];
 #pragma unroll
       for (int row = 0; row < cluster_size; ++row)
-        if (search_.row_label[first_row_ + lesser(row, row_count_ - 1)] == label) byte &= ~(1U << row);
+        if (search_.row_label[first_row_ + lesser(row, row_count_ - 1)] == label)
+          byte &= ~(1U << row);
     } else {
       byte &= ~(1U << lesser(static_cast<unsigned>(site - first_row_), unsigned{cluster_size}));
     }
@@ -175,7 +181,8 @@ private:
 // Where a cluster's tiles land varies from run to run. What they are, and their order, doesn't.
 template <bool labelled>
 __global__ void __launch_bounds__(warp_size, 32)
-    find_tiles(const __grid_constant__ TileSearch search, const __grid_constant__ Shifts shifts, SearchCount *count)
+    find_tiles(const __grid_constant__ TileSearch search, const __grid_constant__ Shifts shifts,
+               SearchCount *count)
 {
   __shared__ WarpMemory memory;
   const auto lane = static_cast<int>(threadIdx.x);
@@ -207,7 +214,8 @@ __global__ void __launch_bounds__(warp_size, 32)
 
 } // namespace
 
-SearchCount search_tiles(CudaContext &context, DeviceBuffer<char> &scratch, const TileSearch &search)
+SearchCount search_tiles(CudaContext &context, DeviceBuffer<char> &scratch,
+                         const TileSearch &search)
 {
   Shifts shifts{};
   for (int image = 0; image < image_count; ++image) {

@@ -27,7 +27,8 @@ template <class Call> void run_cub(const char *name, DeviceBuffer<char> &scratch
 
 } // namespace
 
-void select_members(CudaContext &context, DeviceBuffer<char> &scratch, const Atoms &atoms, int bit, int *members)
+void select_members(CudaContext &context, DeviceBuffer<char> &scratch, const Atoms &atoms, int bit,
+                    int *members)
 {
   run_cub("select", scratch, [&](void *memory, std::size_t &bytes) {
     return cub::DeviceSelect::If(memory, bytes, thrust::counting_iterator<int>(0), members,

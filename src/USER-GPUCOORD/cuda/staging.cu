@@ -10,17 +10,20 @@ char *put(DeviceBuffer<char> &buffer, const void *from, std::size_t bytes)
 
 const int *put(DeviceBuffer<char> &buffer, const int *from, std::size_t count)
 {
-  return reinterpret_cast<const int *>(put(buffer, static_cast<const void *>(from), count * sizeof(int)));
+  return reinterpret_cast<const int *>(
+      put(buffer, static_cast<const void *>(from), count * sizeof(int)));
 }
 
 IntegerArray put(DeviceBuffer<char> &buffer, const IntegerArray &from, std::size_t count)
 {
-  return {put(buffer, from.data, count * (from.wide ? sizeof(std::int64_t) : sizeof(std::int32_t))), from.wide};
+  return {put(buffer, from.data, count * (from.wide ? sizeof(std::int64_t) : sizeof(std::int32_t))),
+          from.wide};
 }
 
 RealArray put(DeviceBuffer<char> &buffer, const RealArray &from, std::size_t count)
 {
-  return {put(buffer, from.data, count * (from.single ? sizeof(float) : sizeof(double))), from.single};
+  return {put(buffer, from.data, count * (from.single ? sizeof(float) : sizeof(double))),
+          from.single};
 }
 
 } // namespace
@@ -40,7 +43,8 @@ Atoms Staging::mirror(const Atoms &atoms, Needs needs)
   copy.position.on_device = true;
   if (count == 0) return copy;
 
-  const std::size_t extent = (count - 1) * atoms.position.atom_stride + 2 * atoms.position.column_stride + 1;
+  const std::size_t extent =
+      (count - 1) * atoms.position.atom_stride + 2 * atoms.position.column_stride + 1;
   copy.position.values = put(position_, atoms.position.values, extent);
   copy.mask = put(mask_, atoms.mask, count);
   if (needs.ids) copy.id = put(id_, atoms.id, count);

@@ -51,9 +51,11 @@ __global__ void __launch_bounds__(threads_per_block)
   const int teams = static_cast<int>(gridDim.x) * threads_per_block / shape.team_lanes;
   PointTotals<pass> totals{};
   double virial[virial_size]{};
-  for (int task = thread / shape.team_lanes; task < sweep.rows.count * shape.slices; task += teams) {
+  for (int task = thread / shape.team_lanes; task < sweep.rows.count * shape.slices;
+       task += teams) {
     double sum[4]{};
-    sum_row<pass>(sweep, form, task % sweep.rows.count, task / sweep.rows.count * shape.team_lanes + lane,
+    sum_row<pass>(sweep, form, task % sweep.rows.count,
+                  task / sweep.rows.count * shape.team_lanes + lane,
                   shape.slices * shape.team_lanes, sum, virial);
     for (int k = 0; k < 4; ++k) totals[k] += sum[k];
     if (sweep.row_output == nullptr) continue;
@@ -72,7 +74,8 @@ __global__ void __launch_bounds__(threads_per_block)
     if (k >= 4) space.result[k - 3] = total * scales.virial[k - 4];
     if (sweep.column_output == nullptr) return;
     if (pass == Pass::counts && k == 0) sweep.column_output[0] = total * scales.value;
-    if (pass != Pass::counts && k >= 1 && k < 4) sweep.column_output[k - 1] = -total * scales.gradient[k - 1];
+    if (pass != Pass::counts && k >= 1 && k < 4)
+      sweep.column_output[k - 1] = -total * scales.gradient[k - 1];
   });
 }
 
@@ -90,7 +93,8 @@ __global__ void add_slices(const double *of_slice, int slices, int size, double 
 
 void launch_rows(CudaContext &context, DeviceBuffer<char> &scratch, PointsSweep sweep)
 {
-  const int most_blocks = lesser(context.multiprocessors() * blocks_per_multiprocessor, GridSumSpace::max_blocks);
+  const int most_blocks =
+      lesser(context.multiprocessors() * blocks_per_multiprocessor, GridSumSpace::max_blocks);
   const int rows = greater(sweep.rows.count, 1);
   LaunchShape shape{1, 1};
   if (sweep.columns.count >= warp_size && rows < most_blocks * threads_per_block) {
@@ -101,18 +105,22 @@ void launch_rows(CudaContext &context, DeviceBuffer<char> &scratch, PointsSweep 
   double *output = sweep.row_output;
   const bool sliced = shape.slices > 1 && output != nullptr && sweep.rows.count > 0;
   const int size = sliced ? rows * output_width(sweep.pass) : 0;
-  if (sliced) sweep.row_output = reinterpret_cast<double *>(scratch.reserve(sizeof(double) * size * shape.slices));
+  if (sliced)
+    sweep.row_output =
+        reinterpret_cast<double *>(scratch.reserve(sizeof(double) * size * shape.slices));
 
-  const int blocks = lesser(ceil_div(rows * shape.slices, threads_per_block / shape.team_lanes), most_blocks);
+  const int blocks =
+      lesser(ceil_div(rows * shape.slices, threads_per_block / shape.team_lanes), most_blocks);
   with_form<double>(sweep.function, 1, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {
-      context.launch("sweep points", sum_points<decltype(pass)::value, std::decay_t<decltype(form)>>, blocks,
+      context.launch("sweep points",
+                     sum_points<decltype(pass)::value, std::decay_t<decltype(form)>>, blocks,
                      threads_per_block, sweep, form, shape, context.next_sum_space());
     });
   });
   if (sliced)
-    context.launch("add slices", add_slices, ceil_div(size * warp_size, threads_per_block), threads_per_block,
-                   sweep.row_output, shape.slices, size, output);
+    context.launch("add slices", add_slices, ceil_div(size * warp_size, threads_per_block),
+                   threads_per_block, sweep.row_output, shape.slices, size, output);
 }
 
 } // namespace
@@ -125,7 +133,8 @@ void launch_sweep(CudaContext &context, DeviceBuffer<char> &scratch, const Point
     if (sweep.column_output != nullptr) {
       const Pass pass = sweep.pass == Pass::virial ? Pass::weighted : sweep.pass;
       launch_rows(context, scratch,
-                  {pass, sweep.function, sweep.nearest, sweep.columns, sweep.rows, sweep.column_output, nullptr});
+                  {pass, sweep.function, sweep.nearest, sweep.columns, sweep.rows,
+                   sweep.column_output, nullptr});
     }
   }
   launch_rows(context, scratch, rows);

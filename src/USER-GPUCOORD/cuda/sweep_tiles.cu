@@ -8,7 +8,6 @@
 #include "cuda/tile_queue.cuh"
 #include "cuda/tile_sites.cuh"
 
-
 namespace gpucoord {
 namespace {
 
@@ -27,7 +26,10 @@ template <Pass pass, class Form> struct LaneSums {
   Vec3<Real> gradient[team_rows]{};
   Real virial[virial_size]{};
 
-  [[nodiscard]] __device__ Real value(const Form &form, int r) const { return sum[r] - Real(floors[r]) * form.floor; }
+  [[nodiscard]] __device__ Real value(const Form &form, int r) const
+  {
+    return sum[r] - Real(floors[r]) * form.floor;
+  }
 
   // Each precision's cheapest way to subtract the floor.
   __device__ void add_value(const Form &form, const PairTerm<Real> &term, int r)
@@ -36,7 +38,9 @@ template <Pass pass, class Form> struct LaneSums {
       sum[r] += __saturatef(term.uncut - form.floor);
     } else {
       sum[r] += term.uncut;
-      asm("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p add.s32 %0, %0, 1; }" : "+r"(floors[r]) : "r"(term.inside ? 1 : 0));
+      asm("{ .reg .pred p; setp.ne.s32 p, %1, 0; @p add.s32 %0, %0, 1; }"
+          : "+r"(floors[r])
+          : "r"(term.inside ? 1 : 0));
     }
   }
 
@@ -44,7 +48,8 @@ template <Pass pass, class Form> struct LaneSums {
   {
 #pragma unroll
     for (int r = 0; r < team_rows; ++r) {
-      PairTerm<Real> term = pair_term(form, Read::separation(row[r].position, column.position), has_bit(entry, r + 1));
+      PairTerm<Real> term = pair_term(form, Read::separation(row[r].position, column.position),
+                                      has_bit(entry, r + 1));
       add_value(form, term, r % values);
       if constexpr (has_weights(pass)) term.slope *= row[r].weight + column.weight;
       if constexpr (pass != Pass::counts) gradient[r] += term.gradient();
@@ -53,11 +58,12 @@ template <Pass pass, class Form> struct LaneSums {
   }
 
   template <bool with_images>
-  __device__ void meet_tiles(const TileSweep &sweep, const Form &form, const TileRange &range, const Team &team,
-                             const typename Read::Position *shift)
+  __device__ void meet_tiles(const TileSweep &sweep, const Form &form, const TileRange &range,
+                             const Team &team, const typename Read::Position *shift)
   {
     const std::int64_t first = range.first + team.lane;
-    TileReader reader{sweep.tiles.mask + first, sweep.tiles.column + first, range.count - team.lane};
+    TileReader reader{sweep.tiles.mask + first, sweep.tiles.column + first,
+                      range.count - team.lane};
     Tile tile = reader.next();
     for (int left = range.count; left > 0;) {
       int length = 0;
@@ -74,7 +80,8 @@ template <Pass pass, class Form> struct LaneSums {
     }
   }
 
-  // Each column is fetched a step ahead. After the queue's end come zeros, which fetch site 0 and do no harm.
+  // Each column is fetched a step ahead. After the queue's end come zeros, which fetch site 0 and
+  // do no harm.
   template <bool with_images>
   __device__ void meet_queue(const TileSweep &sweep, const Form &form, const Team &team, int length,
                              const typename Read::Position *shift)
@@ -112,10 +119,13 @@ template <Pass pass, class Form> struct LaneSums {
     struct alignas(16) Load {
       Real part[per_load];
     };
-    const auto line = [&](int number) { return reinterpret_cast<Real *>(memory.transposed[number]) + team.number * team_lanes; };
+    const auto line = [&](int number) {
+      return reinterpret_cast<Real *>(memory.transposed[number]) + team.number * team_lanes;
+    };
 #pragma unroll
     for (int k = 0; k < team_rows * width; ++k)
-      line(k)[team.lane] = pass == Pass::counts ? value(form, k % values) : gradient[k / width][k % width];
+      line(k)[team.lane] =
+          pass == Pass::counts ? value(form, k % values) : gradient[k / width][k % width];
     __syncwarp();
     Load total{};
     if (team.lane < team_rows * width) {
@@ -134,32 +144,38 @@ template <Pass pass, class Form> struct LaneSums {
 };
 
 // More blocks would take registers from the four rows, and cache from the columns.
-template <class Form> constexpr int resident_blocks = std::is_same_v<typename Form::Real, float> ? 5 : 4;
+template <class Form>
+constexpr int resident_blocks = std::is_same_v<typename Form::Real, float> ? 5 : 4;
 
 template <Pass pass, class Form>
 __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
-    sum_tiles(const __grid_constant__ TileSweep sweep, const __grid_constant__ Form form, const GridSumSpace space)
+    sum_tiles(const __grid_constant__ TileSweep sweep, const __grid_constant__ Form form,
+              const GridSumSpace space)
 {
   using Real = typename Form::Real;
   using Read = Precision<Real, has_weights(pass)>;
   __shared__ WarpMemory of_warp[warps_per_block];
   __shared__ typename Read::Position shift[image_count];
   if (threadIdx.x < image_count)
-    shift[threadIdx.x] = Read::convert(image_shift(sweep.lattice, static_cast<int>(threadIdx.x)), sweep.grid_step);
+    shift[threadIdx.x] =
+        Read::convert(image_shift(sweep.lattice, static_cast<int>(threadIdx.x)), sweep.grid_step);
   __syncthreads();
 
   // The shuffle tells the compiler that this is the same in all lanes.
   const auto warp = static_cast<int>(__shfl_sync(all_lanes, threadIdx.x / warp_size, 0));
   WarpMemory &memory = of_warp[warp];
   const auto half = static_cast<int>(threadIdx.x % warp_size / team_lanes);
-  const Team team{half, static_cast<int>(threadIdx.x % team_lanes), shared_address(memory.queue.entry[half]), memory.queue.image[half]};
+  const Team team{half, static_cast<int>(threadIdx.x % team_lanes),
+                  shared_address(memory.queue.entry[half]), memory.queue.image[half]};
   const int clusters = ceil_div(sweep.rows.count, cluster_size);
   const int stride = static_cast<int>(gridDim.x) * warps_per_block;
   constexpr int width = output_width(pass);
   Tally<pass == Pass::virial ? Totals::size : 1> totals{};
 
   // Tiles come from DRAM, so they are asked for a cluster ahead, and their range two ahead.
-  const auto range_of = [&](int cluster) { return cluster < clusters ? sweep.tiles.range[cluster] : TileRange{}; };
+  const auto range_of = [&](int cluster) {
+    return cluster < clusters ? sweep.tiles.range[cluster] : TileRange{};
+  };
   int cluster = static_cast<int>(blockIdx.x) * warps_per_block + warp;
   TileRange next = range_of(cluster);
   TileRange after_next = range_of(cluster + stride);
@@ -174,7 +190,8 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
       LaneSums<pass, Form> sums;
 #pragma unroll
       for (int r = 0; r < team_rows; ++r)
-        sums.row[r] = Read::load(sweep.rows, lesser(first_row + r, sweep.rows.count - 1) * sizeof(Site));
+        sums.row[r] =
+            Read::load(sweep.rows, lesser(first_row + r, sweep.rows.count - 1) * sizeof(Site));
       if (range.has_images != 0)
         sums.template meet_tiles<true>(sweep, form, range, team, shift);
       else
@@ -186,7 +203,8 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
       if constexpr (pass == Pass::virial)
         for (int k = 0; k < virial_size; ++k) totals[1 + k] += sums.virial[k];
     }
-    if (sweep.output != nullptr && team.lane < lesser(team_rows, sweep.rows.count - first_row) * width)
+    if (sweep.output != nullptr &&
+        team.lane < lesser(team_rows, sweep.rows.count - first_row) * width)
       sweep.output[first_row * width + team.lane] =
           result * (pass == Pass::counts ? form.scales.value : form.scales.gradient[team.lane % 3]);
   }
@@ -203,8 +221,9 @@ template <class Real> void launch_in(CudaContext &context, const TileSweep &swee
       constexpr Pass pass = decltype(constant)::value;
       const int wanted = ceil_div(greater(sweep.rows.count, 1), cluster_size * warps_per_block);
       const int resident = context.multiprocessors() * resident_blocks<Form>;
-      context.launch("sweep tiles", sum_tiles<pass, Form>, lesser(wanted, lesser(resident, GridSumSpace::max_blocks)),
-                     threads_per_block, sweep, form, context.next_sum_space());
+      context.launch("sweep tiles", sum_tiles<pass, Form>,
+                     lesser(wanted, lesser(resident, GridSumSpace::max_blocks)), threads_per_block,
+                     sweep, form, context.next_sum_space());
     });
   });
 }

@@ -24,7 +24,7 @@ constexpr unsigned entry_site_bits = ~31U;
 
 union alignas(16) WarpMemory {
   struct {
-    unsigned entry[2][queue_size + team_lanes]; 
+    unsigned entry[2][queue_size + team_lanes];
     std::uint8_t image[2][queue_size];
   } queue;
   double transposed[3 * team_rows][warp_size + 2];
@@ -55,7 +55,8 @@ struct TileReader {
 // The compiler would work this out anew inside the innermost loop.
 inline __device__ unsigned shared_address(const void *pointer)
 {
-  return __shfl_sync(all_lanes, static_cast<unsigned>(__cvta_generic_to_shared(pointer)), static_cast<int>(threadIdx.x));
+  return __shfl_sync(all_lanes, static_cast<unsigned>(__cvta_generic_to_shared(pointer)),
+                     static_cast<int>(threadIdx.x));
 }
 
 inline __device__ unsigned load_shared(unsigned address)
@@ -78,7 +79,10 @@ inline __device__ bool has_bit(unsigned bits, int bit)
   return masked != 0;
 }
 
-inline __device__ void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+inline __device__ void prefetch(const void *address)
+{
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
 
 // A sector of 32 bytes for each lane.
 inline __device__ void prefetch_tiles(const Tiles &tiles, const TileRange &range)
@@ -100,14 +104,19 @@ struct Team {
   template <bool with_images> __device__ int enqueue(const Tile &tile, int length) const
   {
     // A byte for each column, with the team's rows where an entry has them.
-    const auto own_rows = [&](unsigned half) { return __funnelshift_r(half, half, number * team_rows - 1) & 0x1E1E1E1EU; };
-    const unsigned rows[2] = {own_rows(static_cast<unsigned>(tile.mask)), own_rows(static_cast<unsigned>(tile.mask >> 32U))};
-    const int own = cuda::std::popcount(((rows[0] + 0x1E1E1E1EU) & 0x20202020U) + 2 * ((rows[1] + 0x1E1E1E1EU) & 0x20202020U));
+    const auto own_rows = [&](unsigned half) {
+      return __funnelshift_r(half, half, number * team_rows - 1) & 0x1E1E1E1EU;
+    };
+    const unsigned rows[2] = {own_rows(static_cast<unsigned>(tile.mask)),
+                              own_rows(static_cast<unsigned>(tile.mask >> 32U))};
+    const int own = cuda::std::popcount(((rows[0] + 0x1E1E1E1EU) & 0x20202020U) +
+                                        2 * ((rows[1] + 0x1E1E1E1EU) & 0x20202020U));
     int through = own;
 #pragma unroll
     for (int step = 1; step < team_lanes; step *= 2) {
       // A scan within the team. The shuffle itself says which lanes have an earlier one.
-      asm volatile("{ .reg .pred p; .reg .s32 t; shfl.sync.up.b32 t|p, %0, %1, 0x1000, -1; @p add.s32 %0, %0, t; }"
+      asm volatile("{ .reg .pred p; .reg .s32 t; shfl.sync.up.b32 t|p, %0, %1, 0x1000, -1; @p "
+                   "add.s32 %0, %0, t; }"
                    : "+r"(through)
                    : "r"(step));
     }
@@ -117,11 +126,12 @@ struct Team {
 #pragma unroll
     for (int c = 0; c < cluster_size; ++c) {
       // if (listed) *next++ = entry. The compiler's own version takes twice the instructions.
-      asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.shared.u32 [%0], %1; @p add.u32 %0, %0, 4; }"
-                   : "+r"(next)
-                   : "r"(__byte_perm(tile.column.bits, low_bytes[c / 4], 0x3214 + c % 4)),
-                     "r"(rows[c / 4] & 0xFFU << c % 4 * 8)
-                   : "memory");
+      asm volatile(
+          "{ .reg .pred p; setp.ne.u32 p, %2, 0; @p st.shared.u32 [%0], %1; @p add.u32 %0, %0, 4; }"
+          : "+r"(next)
+          : "r"(__byte_perm(tile.column.bits, low_bytes[c / 4], 0x3214 + c % 4)),
+            "r"(rows[c / 4] & 0xFFU << c % 4 * 8)
+          : "memory");
       if (with_images && c < own) image[first + c] = static_cast<std::uint8_t>(tile.column.image());
     }
     return length + __shfl_sync(all_lanes, through, team_lanes - 1, team_lanes);

@@ -16,9 +16,13 @@ template <bool weighted> struct Precision<double, weighted> {
   {
     const char *address = reinterpret_cast<const char *>(sites.site) + site_bytes;
     Site site{};
-    asm volatile("ld.global.nc.v2.f64 {%0, %1}, [%2];" : "=d"(site.position.x), "=d"(site.position.y) : "l"(address));
+    asm volatile("ld.global.nc.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(site.position.x), "=d"(site.position.y)
+                 : "l"(address));
     if constexpr (weighted)
-      asm volatile("ld.global.nc.v2.f64 {%0, %1}, [%2 + 16];" : "=d"(site.position.z), "=d"(site.weight) : "l"(address));
+      asm volatile("ld.global.nc.v2.f64 {%0, %1}, [%2 + 16];"
+                   : "=d"(site.position.z), "=d"(site.weight)
+                   : "l"(address));
     else
       asm volatile("ld.global.nc.f64 %0, [%1 + 16];" : "=d"(site.position.z) : "l"(address));
     return site;
@@ -35,12 +39,19 @@ template <bool weighted> struct Precision<float, weighted> {
   {
     GridSite site{};
     asm volatile("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(site.position.x), "=r"(site.position.y), "=r"(site.position.z), "=f"(site.weight)
+                 : "=r"(site.position.x), "=r"(site.position.y), "=r"(site.position.z),
+                   "=f"(site.weight)
                  : "l"(sites.grid_site + site_bytes / sizeof(Site)));
     return site;
   }
-  static __device__ Position convert(const Vec3d &shift, double grid_step) { return to_grid(shift, 1 / grid_step); }
-  static __device__ Vec3f separation(const Position &a, const Position &b) { return as<float>(as<int>(a - b)); }
+  static __device__ Position convert(const Vec3d &shift, double grid_step)
+  {
+    return to_grid(shift, 1 / grid_step);
+  }
+  static __device__ Vec3f separation(const Position &a, const Position &b)
+  {
+    return as<float>(as<int>(a - b));
+  }
 };
 
 } // namespace gpucoord

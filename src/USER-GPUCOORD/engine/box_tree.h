@@ -22,7 +22,8 @@ template <class Child> struct BoundChildren {
     float hi = -HUGE_VALF;
     if constexpr (std::is_same_v<Child, Anchor>) {
       for (int c = 0; c < cluster_size && entry * cluster_size < child_count; ++c) {
-        const float x = (&children[lesser(entry * cluster_size + c, child_count - 1)].position.x)[axis];
+        const float x =
+            (&children[lesser(entry * cluster_size + c, child_count - 1)].position.x)[axis];
         lo = lesser(lo, x);
         hi = greater(hi, x);
       }
@@ -53,11 +54,13 @@ BoxTree build_box_tree(Backend &backend, const Anchor *anchor, int count,
   }
   BoxGroup *all = storage.reserve(tree.first_group[tree.root_level] + 1);
   tree.group = all;
-  backend.for_each("bound clusters", BoundChildren<Anchor>{3 * groups[0] * tree_fanout, count, anchor, all});
+  backend.for_each("bound clusters",
+                   BoundChildren<Anchor>{3 * groups[0] * tree_fanout, count, anchor, all});
   for (int level = 1; level <= tree.root_level; ++level)
     backend.for_each("bound boxes",
                      BoundChildren<BoxGroup>{3 * groups[level] * tree_fanout, groups[level - 1],
-                                   all + tree.first_group[level - 1], all + tree.first_group[level]});
+                                             all + tree.first_group[level - 1],
+                                             all + tree.first_group[level]});
   return tree;
 }
 

@@ -16,7 +16,8 @@ public:
   Coordination(const CoordinationSettings &settings, Communicator &ranks,
                typename Backend::Options options)
       : settings_(settings), ranks_(ranks), backend_(options),
-        groups_(backend_, ranks, settings.groups), points_(backend_, ranks, groups_, settings.function)
+        groups_(backend_, ranks, settings.groups),
+        points_(backend_, ranks, groups_, settings.function)
   {
   }
 
@@ -94,7 +95,8 @@ private:
       if (!tiles_) tiles_.emplace(backend_, ranks_, groups_, settings_.function, report_.mixed);
       tiles_->build(frame);
       report_.path = "tiles";
-      report_.remark = frame.bins.usable() ? "" : "LAMMPS has no usable bins, so on a grid of its own";
+      report_.remark =
+          frame.bins.usable() ? "" : "LAMMPS has no usable bins, so on a grid of its own";
       report_.pairs = tiles_->pairs();
     } else {
       tiles_.reset();

@@ -30,7 +30,10 @@ public:
   }
 
   [[nodiscard]] Needs needs() const override { return groups_.settings().needs(); }
-  [[nodiscard]] Report report() const override { return {"points", "", false, 1, 0, backend_.bytes()}; }
+  [[nodiscard]] Report report() const override
+  {
+    return {"points", "", false, 1, 0, backend_.bytes()};
+  }
 
   Result evaluate(const Frame &given, Request request) override
   {
@@ -45,8 +48,9 @@ public:
     const double r = std::sqrt(norm2(d));
     const Vec3d g = component_ >= 0 ? unit_vector(component_) : d * (r > 0 ? 1 / r : 0);
     if (request.gradient) {
-      backend_.for_each("distance gradient", OpposeGradients{3, g, groups_[0].output(Pass::gradient),
-                                                             groups_[1].output(Pass::gradient)});
+      backend_.for_each("distance gradient",
+                        OpposeGradients{3, g, groups_[0].output(Pass::gradient),
+                                        groups_[1].output(Pass::gradient)});
       ranks_.agree();
     }
     current_ = true;
@@ -54,7 +58,10 @@ public:
             {d.x * g.x, d.y * g.y, d.z * g.z, d.x * g.y, d.x * g.z, d.y * g.z}};
   }
 
-  void add_gradient(double scale, const AtomArray &target) override { groups_.add_gradient(scale, target); }
+  void add_gradient(double scale, const AtomArray &target) override
+  {
+    groups_.add_gradient(scale, target);
+  }
   void add_counts(const AtomArray & /*target*/) override {}
 
 private:

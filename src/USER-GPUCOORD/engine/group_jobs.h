@@ -22,7 +22,10 @@ template <class Job> struct Both {
   int count;
   Job first, second;
 
-  GPUCOORD_INLINE void operator()(int k) const { k < first.count ? first(k) : second(k - first.count); }
+  GPUCOORD_INLINE void operator()(int k) const
+  {
+    k < first.count ? first(k) : second(k - first.count);
+  }
 };
 
 struct Packing {

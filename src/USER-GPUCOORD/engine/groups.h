@@ -15,7 +15,7 @@ template <class Backend> struct Group {
   double weight = 0; // Of each site, until a reduction sets another.
   double total_mass = 0;
   Vec3d centre{};
-  double grid_step = 0; // Zero in double precision.
+  double grid_step = 0;  // Zero in double precision.
   bool has_halo = false; // A halo is sent in double, whatever the precision.
 
   Buffer<int, Backend> atom;
@@ -90,7 +90,8 @@ public:
       group.grid_step = 0;
       group.owned = static_cast<int>(totals[s]);
       if (!group.settings.has_members()) continue;
-      backend_.select(frame.atoms, group.settings.bit, group.atom.reserve(group.owned), group.owned);
+      backend_.select(frame.atoms, group.settings.bit, group.atom.reserve(group.owned),
+                      group.owned);
       group.site.reserve(group.own_sites());
       if (!group.is_atoms()) group.mass.reserve(group.owned);
     }
@@ -108,7 +109,8 @@ public:
     Group<Backend> &group = side_[side];
     Label *label = group.label.reserve(static_cast<std::size_t>(group.own_sites()) + halo);
     if (group.is_atoms())
-      backend_.for_each("label", WriteLabels{group.owned, group.atom.data(), labeller(frame), label});
+      backend_.for_each("label",
+                        WriteLabels{group.owned, group.atom.data(), labeller(frame), label});
     else
       backend_.for_each("label", Fill<Label>{1, label, Labeller::of_single_site(side)});
   }
@@ -117,8 +119,11 @@ public:
   PackOutcome pack(const Frame &frame, const BoxMotion *motion, bool check_labels)
   {
     const Vec3d *edge = frame.box.edge;
-    const PackSource source{frame.atoms,     origin_, {edge[0], edge[1], edge[2]},
-                            labeller(frame), motion != nullptr ? *motion : BoxMotion{},
+    const PackSource source{frame.atoms,
+                            origin_,
+                            {edge[0], edge[1], edge[2]},
+                            labeller(frame),
+                            motion != nullptr ? *motion : BoxMotion{},
                             settings_.equal_weights};
     check_labels = check_labels && settings_.exclude_molecules;
     auto sum = backend_.template reduce<Packing::Sum>(
@@ -126,7 +131,8 @@ public:
         pack_job<1>(source, motion != nullptr, check_labels));
 
     // If all the old members still are members and the counts agree, there are no new ones.
-    if (sum[Packing::first_census] != side_[0].owned || sum[Packing::second_census] != side_[1].owned)
+    if (sum[Packing::first_census] != side_[0].owned ||
+        sum[Packing::second_census] != side_[1].owned)
       sum[Packing::misfits] += 1;
     const double drift = std::sqrt(greater(sum[Packing::drift2], 0.0));
     constexpr int drifters = Packing::misfits + 1;
@@ -149,7 +155,8 @@ public:
       const SpreadGradient first = spread_job(side_[0], scale, reachable);
       const SpreadGradient second = spread_job(side_[1], scale, reachable);
       if (Backend::launches_are_slow && !overlapping_) {
-        backend_.for_each("spread gradient", Both<SpreadGradient>{first.count + second.count, first, second});
+        backend_.for_each("spread gradient",
+                          Both<SpreadGradient>{first.count + second.count, first, second});
         return;
       }
       for (const SpreadGradient &job : {first, second}) backend_.for_each("spread gradient", job);
@@ -171,7 +178,9 @@ public:
 private:
   [[nodiscard]] Census<Backend::grain> census(const Atoms &atoms) const
   {
-    return {ceil_div(atoms.count(), Backend::grain), atoms.count(), atoms.mask,
+    return {ceil_div(atoms.count(), Backend::grain),
+            atoms.count(),
+            atoms.mask,
             {side_[0].settings.bit, side_[1].settings.bit}};
   }
 
@@ -181,7 +190,8 @@ private:
   }
 
   template <int side>
-  [[nodiscard]] Pack<side> pack_job(const PackSource &source, bool anchored, bool check_labels) const
+  [[nodiscard]] Pack<side> pack_job(const PackSource &source, bool anchored,
+                                    bool check_labels) const
   {
     const Group<Backend> &group = side_[side];
     return {group.owned,
@@ -195,11 +205,16 @@ private:
             group.is_atoms() ? nullptr : group.mass.data()};
   }
 
-  static SpreadGradient spread_job(const Group<Backend> &group, double scale, const AtomArray &target)
+  static SpreadGradient spread_job(const Group<Backend> &group, double scale,
+                                   const AtomArray &target)
   {
     const bool shared = group.settings.role == Role::centre;
-    return {group.owned, group.atom.data(), group.gradient.data(), shared ? group.mass.data() : nullptr,
-            shared ? scale / group.total_mass : scale, target};
+    return {group.owned,
+            group.atom.data(),
+            group.gradient.data(),
+            shared ? group.mass.data() : nullptr,
+            shared ? scale / group.total_mass : scale,
+            target};
   }
 
   void find_centre(Group<Backend> &group, const double *sums) const

@@ -65,7 +65,8 @@ public:
   {
     if (ranks_.size() == 1) return;
     send(group_.site.data(), sites_);
-    backend_.for_each("place halo", PlaceHaloSites{count(), halo_slots(), received(), group_.writer()});
+    backend_.for_each("place halo",
+                      PlaceHaloSites{count(), halo_slots(), received(), group_.writer()});
   }
 
   void update_labels()

@@ -29,7 +29,8 @@ template <class Form> struct SumListedPairs {
     for (std::int64_t p = first[k]; p < first[k + 1]; ++p) {
       const PickedAtom other = picked[partner[p]];
       const bool counted = own.molecule == 0 || own.molecule != other.molecule;
-      const PairTerm<double> term = pair_term(form, nearest(own.position - other.position), counted);
+      const PairTerm<double> term =
+          pair_term(form, nearest(own.position - other.position), counted);
       n += term.value;
       g += term.gradient();
       if (virial) term.add_virial_to(w);
@@ -62,7 +63,12 @@ public:
   [[nodiscard]] Report report() const override
   {
     const char *remark = settings_.path == Path::tiles ? "tiles can't serve a file of pairs" : "";
-    return {"pairs", remark, false, static_cast<double>(pairs_->size()), 0, backend_.bytes(),
+    return {"pairs",
+            remark,
+            false,
+            static_cast<double>(pairs_->size()),
+            0,
+            backend_.bytes(),
             partner_.capacity() * sizeof(int)};
   }
 
@@ -104,8 +110,9 @@ public:
   void add_gradient(double scale, const AtomArray &target) override
   {
     backend_.add_to(target, 3, [&](const AtomArray &reachable) {
-      backend_.for_each("spread gradient", SpreadGradient{picker_.count(), picker_.atom(),
-                                                          gradient_.data(), nullptr, scale, reachable});
+      backend_.for_each("spread gradient",
+                        SpreadGradient{picker_.count(), picker_.atom(), gradient_.data(), nullptr,
+                                       scale, reachable});
     });
     ranks_.agree();
   }

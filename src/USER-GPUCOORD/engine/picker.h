@@ -71,7 +71,8 @@ struct ClearPicks {
 template <class Backend> class Picker {
 public:
   Picker(Backend &backend, Communicator &ranks)
-      : backend_(backend), ranks_(ranks), id_(backend), memo_(backend), picked_(backend), atom_(backend)
+      : backend_(backend), ranks_(ranks), id_(backend), memo_(backend), picked_(backend),
+        atom_(backend)
   {
   }
 
@@ -107,7 +108,8 @@ public:
         "pick", PickAtoms{atoms.count(), atoms, origin, bit, id_.data(), count_, memo_.data(),
                           picked_.data(), atom_.data()});
     ranks_.sum(sums.entry, 2);
-    if (sums[1] != 0) throw Failure("an atom has a non-numeric coordinate: the simulation is unstable");
+    if (sums[1] != 0)
+      throw Failure("an atom has a non-numeric coordinate: the simulation is unstable");
     if (ranks_.size() > 1) {
       read();
       ranks_.sum(&copy_.front().position.x, copy_.size() * (sizeof(PickedAtom) / sizeof(double)));

@@ -44,7 +44,9 @@ public:
     if (groups_.pack(frame, nullptr, true).regrouped) return false;
     nearest_ = NearestImage(frame.box, function_.reach());
     Group<Backend> &rows = groups_[groups_.partner_of(copied_)];
-    if (!rows.is_atoms()) backend_.for_each("place centre", Fill<Site>{1, rows.site.reserve(1), {rows.centre, rows.weight}});
+    if (!rows.is_atoms())
+      backend_.for_each("place centre",
+                        Fill<Site>{1, rows.site.reserve(1), {rows.centre, rows.weight}});
     if (gathers()) gather(groups_[copied_].site, all_sites_, site_post_);
     return true;
   }
@@ -61,7 +63,8 @@ public:
     Group<Backend> &rows = groups_[row_side];
     Group<Backend> &copied = groups_[copied_];
     const auto wanted = [&](int side) {
-      return keep_output && (pass == Pass::counts ? side == 0 : groups_[side].settings.has_members());
+      return keep_output &&
+             (pass == Pass::counts ? side == 0 : groups_[side].settings.has_members());
     };
     const auto columns = static_cast<int>(copied.total_sites());
     // Two single sites meet on every rank alike, and nothing is left to sum.
@@ -81,7 +84,8 @@ public:
       job.lone_column = {copied.centre, copied.weight};
     }
     const bool reacts = row_side != copied_ && wanted(copied_);
-    if (reacts) job.column_output = partial ? all_output_.reserve(output_size) : copied.output(pass);
+    if (reacts)
+      job.column_output = partial ? all_output_.reserve(output_size) : copied.output(pass);
     backend_.start_sweep(job);
     const Totals totals = backend_.last_totals();
     if (reacts && partial) sum_column_output(pass, output_size);
@@ -95,7 +99,8 @@ private:
 
   [[nodiscard]] bool gathers() const { return ranks_.size() > 1 && groups_[copied_].is_atoms(); }
 
-  template <class T> void gather(const Buffer<T, Backend> &from, Buffer<T, Backend> &to, Post<T> &post)
+  template <class T>
+  void gather(const Buffer<T, Backend> &from, Buffer<T, Backend> &to, Post<T> &post)
   {
     constexpr std::size_t item_bytes = sizeof(T);
     from.read(post.mine, groups_[copied_].owned);

@@ -20,7 +20,8 @@ struct CountThreshold {
       term = {0, 1, 0};
     } else if (x > 1e-300) {
       term = rational(x, q.shape.n, q.shape.m);
-      term = {(term.value - q.floor) * q.gain, term.complement * q.gain, term.slope * q.gain / q.r0};
+      term = {(term.value - q.floor) * q.gain, term.complement * q.gain,
+              term.slope * q.gain / q.r0};
     }
     sum[0] += above ? term.complement : term.value;
     writer.set_weight(k, above ? -term.slope : term.slope);
@@ -61,7 +62,10 @@ struct FindPeak {
   const double *n;
   double sign;
 
-  GPUCOORD_INLINE void operator()(int k, Tally<0, 1> &peak) const { peak[0] = greater(peak[0], sign * n[k]); }
+  GPUCOORD_INLINE void operator()(int k, Tally<0, 1> &peak) const
+  {
+    peak[0] = greater(peak[0], sign * n[k]);
+  }
 };
 
 // Exponentials are taken relative to the peak, so none overflows.
@@ -102,7 +106,8 @@ double reduce_counts(Backend &backend, Communicator &ranks, const Reduction &red
     return sums[0] / group.total;
   }
   const double sign = reduction.kind == Kind::softmax ? 1 : -1;
-  const double peak = ranks.max(backend.template reduce<Tally<0, 1>>("peak", FindPeak{owned, n, sign})[0]);
+  const double peak =
+      ranks.max(backend.template reduce<Tally<0, 1>>("peak", FindPeak{owned, n, sign})[0]);
   Exponentials job{owned, n, group.writer(), sign * peak, sign * reduction.width, 0};
   job.total = ranks.sum(backend.template reduce<Tally<1>>("exponentials", job)[0]);
   if (set_weights) backend.for_each("exponential weights", job);

@@ -36,8 +36,8 @@ public:
   {
     const double *flat = amounts_.assign(&amounts.front().x, 3 * amounts.size());
     backend_.add_to(target, 3, [&](const AtomArray &reachable) {
-      backend_.for_each("scatter selection",
-                        SpreadGradient{picker_.count(), picker_.atom(), flat, nullptr, 1, reachable});
+      backend_.for_each("scatter selection", SpreadGradient{picker_.count(), picker_.atom(), flat,
+                                                            nullptr, 1, reachable});
     });
     ranks_.agree();
   }

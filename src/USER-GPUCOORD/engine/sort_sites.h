@@ -17,8 +17,9 @@ struct SiteSources {
 
   [[nodiscard]] GPUCOORD_INLINE Vec3d wrapped(int source) const
   {
-    return lattice.wrap(
-        source < owned ? position[atom[source]] - origin : received[source - owned].position, corner);
+    return lattice.wrap(source < owned ? position[atom[source]] - origin
+                                       : received[source - owned].position,
+                        corner);
   }
 };
 
@@ -32,7 +33,8 @@ struct MakeKeys {
   GPUCOORD_INLINE void operator()(int source) const
   {
     const bool foreign = source >= sources.owned;
-    const std::uint64_t place = grid.key(sources.wrapped(source), foreign ? -1 : sources.atom[source]);
+    const std::uint64_t place =
+        grid.key(sources.wrapped(source), foreign ? -1 : sources.atom[source]);
     key[source] = (foreign ? std::uint64_t{1} << grid.key_bits() : 0) | place;
     order[source] = source;
   }
@@ -70,8 +72,9 @@ void sort_sites(Backend &backend, const Frame &frame, double reach, Group<Backen
   int *orders = reinterpret_cast<int *>(keys + std::ptrdiff_t{2} * count);
 
   const Vec3d origin = frame.box.origin();
-  const SiteSources sources{group.owned, frame.atoms.position,  group.atom.data(),     halo.received(),
-                            origin,      frame.box.lo - origin, Lattice::of(frame.box)};
+  const SiteSources sources{
+      group.owned, frame.atoms.position,  group.atom.data(),     halo.received(),
+      origin,      frame.box.lo - origin, Lattice::of(frame.box)};
   const SortGrid grid(frame.box, backend.reach(frame.bins), reach);
   backend.for_each("sort keys", MakeKeys{count, sources, grid, keys, orders});
   int *order = backend.sort(keys, orders, count, grid.key_bits() + (halo.count() > 0 ? 1 : 0));

@@ -56,11 +56,18 @@ public:
     for (int s = 0; s < groups_.side_count(); ++s) {
       const int other = groups_.partner_of(s);
       const Anchor *columns = groups_[other].anchor.data();
-      listed[s] = list_[s].build({groups_[s].owned, site_count(other), groups_[s].anchor.data(),
-                                  columns, labelled ? groups_[s].label.data() : nullptr,
-                                  groups_[other].label.data(),
-                                  build_box_tree(backend_, columns, site_count(other), tree_storage_),
-                                  lattice, static_cast<float>(search_radius), 1, {}});
+      listed[s] =
+          list_[s].build({groups_[s].owned,
+                          site_count(other),
+                          groups_[s].anchor.data(),
+                          columns,
+                          labelled ? groups_[s].label.data() : nullptr,
+                          groups_[other].label.data(),
+                          build_box_tree(backend_, columns, site_count(other), tree_storage_),
+                          lattice,
+                          static_cast<float>(search_radius),
+                          1,
+                          {}});
     }
     pairs_ = ranks_.sum(listed[0]) * groups_[0].weight;
   }
@@ -102,7 +109,8 @@ private:
     std::vector<Site> owned[2];
     for (int s = 0; s < groups_.side_count(); ++s) groups_[s].site.read(owned[s], groups_[s].owned);
     const std::vector<Region> regions = share_regions(owned[0], owned[1], lattice, ranks_);
-    for (int s = 0; s < groups_.side_count(); ++s) halo_[s].plan(owned[s], regions, lattice, radius);
+    for (int s = 0; s < groups_.side_count(); ++s)
+      halo_[s].plan(owned[s], regions, lattice, radius);
   }
 
   void share_sites()

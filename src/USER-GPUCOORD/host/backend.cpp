@@ -25,8 +25,8 @@ void *HostBackend::allocate(std::size_t bytes)
   const bool fits = static_cast<double>(bytes_ + bytes) < physical_memory();
   void *memory = fits ? ::operator new(bytes, cache_line, std::nothrow) : nullptr;
   if (memory == nullptr)
-    throw Failure("can't allocate " + format_bytes(static_cast<double>(bytes)) + " on a machine with " +
-                  format_bytes(physical_memory()));
+    throw Failure("can't allocate " + format_bytes(static_cast<double>(bytes)) +
+                  " on a machine with " + format_bytes(physical_memory()));
   note_allocation();
   bytes_ += bytes;
   return memory;
@@ -76,7 +76,9 @@ SearchCount HostBackend::search(const TileSearch &search)
   failure_point("search");
   SearchCount count{};
   const int clusters = ceil_div(ceil_div(search.row_count, cluster_size), search.cluster_stride);
-  Chunks(clusters, 16).run([&](int /*chunk*/, int begin, int end) { kernels_.search(search, begin, end, count); });
+  Chunks(clusters, 16).run([&](int /*chunk*/, int begin, int end) {
+    kernels_.search(search, begin, end, count);
+  });
   return count;
 }
 
@@ -102,9 +104,11 @@ void HostBackend::start_sweep(const PointsSweep &sweep)
   const int clusters_per_chunk = greater(512 / greater(sweep.columns.count, 1), 16);
   const Chunks chunks(ceil_div(sweep.rows.count, cluster_size), clusters_per_chunk);
   const std::size_t size = static_cast<std::size_t>(sweep.columns.count) * output_width(sweep.pass);
-  double *shares = sweep.column_output != nullptr ? column_shares_.reserve(chunks.count() * size) : nullptr;
+  double *shares =
+      sweep.column_output != nullptr ? column_shares_.reserve(chunks.count() * size) : nullptr;
   run_sweep(chunks, [&](int chunk, int begin, int end, double *totals) {
-    kernels_.sweep_points(sweep, begin, end, shares != nullptr ? shares + chunk * size : nullptr, totals);
+    kernels_.sweep_points(sweep, begin, end, shares != nullptr ? shares + chunk * size : nullptr,
+                          totals);
   });
   if (shares == nullptr) return;
   std::fill_n(sweep.column_output, size, 0.0);

@@ -37,7 +37,10 @@ public:
   }
 
 private:
-  [[nodiscard]] int start(int chunk) const { return static_cast<int>(std::int64_t{items_} * chunk / count_); }
+  [[nodiscard]] int start(int chunk) const
+  {
+    return static_cast<int>(std::int64_t{items_} * chunk / count_);
+  }
 
   int items_;
   int count_;
@@ -58,7 +61,10 @@ public:
 
   // A build's time in sweeps, and whether tiles beat points for groups of these sizes.
   static double build_cost(double /*sites*/) { return 4; }
-  static bool tiles_pay(double first, double second) { return first * second > 80 * (first + second); }
+  static bool tiles_pay(double first, double second)
+  {
+    return first * second > 80 * (first + second);
+  }
 
   explicit HostBackend(Options kernels) : kernels_(*kernels), column_shares_(*this) {}
 
@@ -80,7 +86,10 @@ public:
     if (bins.on_device) bins.known_atoms = 0;
     return bins;
   }
-  template <class Add> void add_to(const AtomArray &target, int /*columns*/, const Add &add) { add(target); }
+  template <class Add> void add_to(const AtomArray &target, int /*columns*/, const Add &add)
+  {
+    add(target);
+  }
 
   template <class Job> void for_each(const char *name, const Job &shared_job)
   {

@@ -11,9 +11,11 @@ class HostEngine final : public BackendEngine<HostBackend> {
 public:
   using BackendEngine::BackendEngine;
 
-  std::unique_ptr<Variable> coordination(const CoordinationSettings &settings, Communicator &ranks) const override
+  std::unique_ptr<Variable> coordination(const CoordinationSettings &settings,
+                                         Communicator &ranks) const override
   {
-    return with_nearby_filter(BackendEngine::coordination(settings, ranks), settings, ranks, *options_);
+    return with_nearby_filter(BackendEngine::coordination(settings, ranks), settings, ranks,
+                              *options_);
   }
 };
 

@@ -34,7 +34,8 @@ static int find_near(const NearScan &scan, int *near, int capacity)
     unsigned close = 0;
     Doubles offset[3];
     for (int v = 0; v < 3; ++v) {
-      __builtin_memcpy(&offset[v], scan.position + std::ptrdiff_t{3} * first + v * double_lanes, sizeof(Doubles));
+      __builtin_memcpy(&offset[v], scan.position + std::ptrdiff_t{3} * first + v * double_lanes,
+                       sizeof(Doubles));
       offset[v] = (offset[v] - centre[v]) * scale[v];
       offset[v] -= Lanes<Doubles>::round(offset[v]) * is_periodic[v];
       close |= Lanes<Doubles>::below(offset[v] * offset[v], limit2[v]) << v * double_lanes;

@@ -12,7 +12,8 @@ const HostKernels avx512_kernels{"avx512", search_clusters, sweep_tiles, sweep_p
 #elif GPUCOORD_SIMD_BYTES == 32
 const HostKernels avx2_kernels{"avx2", search_clusters, sweep_tiles, sweep_points, find_near};
 #else
-const HostKernels baseline_kernels{"baseline", search_clusters, sweep_tiles, sweep_points, find_near};
+const HostKernels baseline_kernels{"baseline", search_clusters, sweep_tiles, sweep_points,
+                                   find_near};
 #endif
 
 } // namespace gpucoord

@@ -54,7 +54,8 @@ private:
 
 class NearbyFilter final : public Variable {
 public:
-  NearbyFilter(std::unique_ptr<Variable> inner, CoordinationSettings settings, Communicator &ranks, const HostKernels &kernels)
+  NearbyFilter(std::unique_ptr<Variable> inner, CoordinationSettings settings, Communicator &ranks,
+               const HostKernels &kernels)
       : inner_(std::move(inner)), settings_(std::move(settings)), ranks_(ranks), kernels_(kernels)
   {
   }
@@ -109,7 +110,8 @@ private:
       const bool centre = group.role == Role::centre;
       const double mass = centre && needs().masses ? frame.atoms.mass(i) : 1;
       const Vec3d image = centre ? frame.atoms.image_flags(i) : Vec3d{};
-      for (int axis = 0; axis < 3; ++axis) sums[axis] += mass * (frame.atoms.position[i][axis] + image[axis] * edge[axis][axis]);
+      for (int axis = 0; axis < 3; ++axis)
+        sums[axis] += mass * (frame.atoms.position[i][axis] + image[axis] * edge[axis][axis]);
       sums[3] += mass;
     }
     ranks_.sum(sums, 4);
@@ -121,11 +123,18 @@ private:
   bool choose_atoms(const Frame &frame, const Vec3d &site)
   {
     const AtomArray &position = frame.atoms.position;
-    if (position.values.single || position.atom_stride != 3 || position.column_stride != 1) return false;
-    const auto period = [&](int axis) { return frame.box.periodic[axis] ? frame.box.edge[axis][axis] : 0; };
+    if (position.values.single || position.atom_stride != 3 || position.column_stride != 1)
+      return false;
+    const auto period = [&](int axis) {
+      return frame.box.periodic[axis] ? frame.box.edge[axis][axis] : 0;
+    };
     // The slack covers the rounding of the site and of the scan.
     const double reach = settings_.function.reach() * (1 + 1e-6) + 1e-9 * std::sqrt(norm2(site));
-    const NearScan scan{static_cast<const double *>(position.values.data), position.count, site, {period(0), period(1), period(2)}, reach};
+    const NearScan scan{static_cast<const double *>(position.values.data),
+                        position.count,
+                        site,
+                        {period(0), period(1), period(2)},
+                        reach};
     int found = kernels_.find_near(scan, near_.data(), static_cast<int>(near_.size()));
     if (found > static_cast<int>(near_.size())) {
       near_.resize(std::size_t{2} * found);
@@ -166,10 +175,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Variable> with_nearby_filter(std::unique_ptr<Variable> variable, const CoordinationSettings &settings,
+std::unique_ptr<Variable> with_nearby_filter(std::unique_ptr<Variable> variable,
+                                             const CoordinationSettings &settings,
                                              Communicator &ranks, const HostKernels &kernels)
 {
-  if (settings.groups.within_one_group() || settings.function.cutoff == no_cutoff || settings.path == Path::tiles) return variable;
+  if (settings.groups.within_one_group() || settings.function.cutoff == no_cutoff ||
+      settings.path == Path::tiles)
+    return variable;
   return std::make_unique<NearbyFilter>(std::move(variable), settings, ranks, kernels);
 }
 

@@ -10,7 +10,8 @@
 namespace gpucoord {
 
 // Returns `variable` itself where the filter can never apply.
-std::unique_ptr<Variable> with_nearby_filter(std::unique_ptr<Variable> variable, const CoordinationSettings &settings,
+std::unique_ptr<Variable> with_nearby_filter(std::unique_ptr<Variable> variable,
+                                             const CoordinationSettings &settings,
                                              Communicator &ranks, const HostKernels &kernels);
 
 } // namespace gpucoord

@@ -7,8 +7,8 @@
 namespace gpucoord {
 
 // A bit for each box of the group that is within the radius of [lo, hi].
-static GPUCOORD_INLINE std::uint32_t near_boxes(const BoxGroup &group, const Vec3f &lo, const Vec3f &hi,
-                                                float radius2)
+static GPUCOORD_INLINE std::uint32_t near_boxes(const BoxGroup &group, const Vec3f &lo,
+                                                const Vec3f &hi, float radius2)
 {
   std::uint32_t near = 0;
   for (int first = 0; first < tree_fanout; first += float_lanes) {
@@ -27,7 +27,8 @@ static GPUCOORD_INLINE std::uint32_t near_boxes(const BoxGroup &group, const Vec
 class ClusterSearch {
 public:
   GPUCOORD_INLINE ClusterSearch(const TileSearch &search, int cluster)
-      : search_(search), radius2_(search.radius * search.radius), first_row_(cluster * cluster_size),
+      : search_(search), radius2_(search.radius * search.radius),
+        first_row_(cluster * cluster_size),
         row_count_(lesser(cluster_size, search.row_count - first_row_)),
         lo_(search.row_anchor[first_row_].position), hi_(lo_)
   {
@@ -88,9 +89,11 @@ private:
     return true;
   }
 
-  [[nodiscard]] GPUCOORD_INLINE std::uint32_t near_children(const BoxGroup &group, const Vec3f &shift) const
+  [[nodiscard]] GPUCOORD_INLINE std::uint32_t near_children(const BoxGroup &group,
+                                                            const Vec3f &shift) const
   {
-    if (!search_.is_scattered(hi_ - lo_)) return near_boxes(group, lo_ - shift, hi_ - shift, radius2_);
+    if (!search_.is_scattered(hi_ - lo_))
+      return near_boxes(group, lo_ - shift, hi_ - shift, radius2_);
     std::uint32_t near = 0;
     for (int row = 0; row < row_count_; ++row) {
       const Vec3f p = search_.row_anchor[first_row_ + row].position - shift;
@@ -105,13 +108,15 @@ private:
     const int count = lesser(cluster_size, search_.column_count - first);
     TileMask mask = 0;
     for (int row = 0; row < cluster_size; row += float_lanes) {
-      const Vec3<Floats> rows = Vec3<Floats>{Lanes<Floats>::load(&row_[0][row]),
-                                             Lanes<Floats>::load(&row_[1][row]),
-                                             Lanes<Floats>::load(&row_[2][row])} - as<Floats>(shift);
+      const Vec3<Floats> rows =
+          Vec3<Floats>{Lanes<Floats>::load(&row_[0][row]), Lanes<Floats>::load(&row_[1][row]),
+                       Lanes<Floats>::load(&row_[2][row])} -
+          as<Floats>(shift);
 #pragma GCC unroll 8
       for (int c = 0; c < cluster_size; ++c) {
         const Vec3f &p = search_.column_anchor[first + lesser(c, count - 1)].position;
-        const TileMask near = Lanes<Floats>::below(norm2(rows - as<Floats>(p)), splat<Floats>(radius2_));
+        const TileMask near =
+            Lanes<Floats>::below(norm2(rows - as<Floats>(p)), splat<Floats>(radius2_));
         mask |= near << (c * cluster_size + row);
       }
     }
@@ -166,7 +171,8 @@ static void search_clusters(const TileSearch &search, int begin, int end, Search
     const ClusterSearch rows(search, cluster);
     const SearchCount found = rows.find(shift, images, column, mask, waiting_room);
     const auto size = static_cast<int>(found.tiles);
-    const auto first = static_cast<std::int64_t>(__atomic_fetch_add(&count.tiles, size, __ATOMIC_RELAXED));
+    const auto first =
+        static_cast<std::int64_t>(__atomic_fetch_add(&count.tiles, size, __ATOMIC_RELAXED));
     pairs += found.pairs;
     tiles.range[cluster] = {first, size, 1};
     if (size == 0 || first + size > tiles.capacity) continue;

@@ -110,18 +110,22 @@ template <Pass pass> struct RowLanes {
   // Lanes past the end repeat the last row.
   static GPUCOORD_INLINE RowLanes load(const Sites &rows, int first)
   {
-    return load(rows.site + first, rows.count - 1 - first, std::make_integer_sequence<int, double_lanes>{});
+    return load(rows.site + first, rows.count - 1 - first,
+                std::make_integer_sequence<int, double_lanes>{});
   }
 
   template <int... lane>
-  static GPUCOORD_INLINE RowLanes load(const Site *site, int last, std::integer_sequence<int, lane...> /*lanes*/)
+  static GPUCOORD_INLINE RowLanes load(const Site *site, int last,
+                                       std::integer_sequence<int, lane...> /*lanes*/)
   {
-    return {{Doubles{site[lesser(lane, last)].position.x...}, Doubles{site[lesser(lane, last)].position.y...},
+    return {{Doubles{site[lesser(lane, last)].position.x...},
+             Doubles{site[lesser(lane, last)].position.y...},
              Doubles{site[lesser(lane, last)].position.z...}},
             Doubles{site[lesser(lane, last)].weight...}};
   }
 
-  GPUCOORD_INLINE void add(PairTerm<Doubles> &term, double column_weight, Doubles (&virial)[virial_size])
+  GPUCOORD_INLINE void add(PairTerm<Doubles> &term, double column_weight,
+                           Doubles (&virial)[virial_size])
   {
     value += term.value;
     if constexpr (has_weights(pass)) term.slope *= weight + column_weight;
@@ -146,7 +150,8 @@ static GPUCOORD_INLINE void add_totals(const Scales &scales, Doubles value,
                                        const Doubles (&virial)[virial_size], double *totals)
 {
   totals[0] += Lanes<Doubles>::sum(value) * scales.value;
-  for (int k = 0; k < virial_size; ++k) totals[1 + k] += Lanes<Doubles>::sum(virial[k]) * scales.virial[k];
+  for (int k = 0; k < virial_size; ++k)
+    totals[1 + k] += Lanes<Doubles>::sum(virial[k]) * scales.virial[k];
 }
 
 } // namespace gpucoord

@@ -13,7 +13,10 @@ constexpr int column_block = 128;
 template <Pass pass> struct ColumnSums {
   Doubles sum[column_block][output_width(pass)];
 
-  GPUCOORD_INLINE explicit ColumnSums(int count) { __builtin_memset(sum, 0, count * sizeof sum[0]); }
+  GPUCOORD_INLINE explicit ColumnSums(int count)
+  {
+    __builtin_memset(sum, 0, count * sizeof sum[0]);
+  }
 
   GPUCOORD_INLINE void add(int column, const PairTerm<Doubles> &term)
   {
@@ -65,7 +68,8 @@ static void sweep_point_rows(const PointsSweep &sweep, const Form form, int begi
       for (int c = 0; c < count; ++c) {
         const Site column = sweep.column(block + c);
         const Vec3<Doubles> d = nearest(rows.position - as<Doubles>(column.position));
-        if (Lanes<Doubles>::below(norm2(form.measure(d)), splat<Doubles>(form.cutoff2)) == 0) continue;
+        if (Lanes<Doubles>::below(norm2(form.measure(d)), splat<Doubles>(form.cutoff2)) == 0)
+          continue;
         const Doubles apart = label - sweep.columns.label[block + c];
         PairTerm<Doubles> term = pair_term(form, d, apart * apart > Doubles{});
         rows.add(term, column.weight, virial);
@@ -83,7 +87,8 @@ static void sweep_point_rows(const PointsSweep &sweep, const Form form, int begi
   add_totals(form.scales, value, virial, totals);
 }
 
-static void sweep_points(const PointsSweep &sweep, int begin, int end, double *column_share, double *totals)
+static void sweep_points(const PointsSweep &sweep, int begin, int end, double *column_share,
+                         double *totals)
 {
   with_form<double>(sweep.function, 1, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {

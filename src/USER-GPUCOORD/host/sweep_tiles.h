@@ -16,10 +16,12 @@ static GPUCOORD_INLINE TileMask occupied_columns(TileMask mask)
 }
 
 template <Pass pass, class Form>
-static void sweep_tile_rows(const TileSweep &sweep, const Form form, int begin, int end, double *totals)
+static void sweep_tile_rows(const TileSweep &sweep, const Form form, int begin, int end,
+                            double *totals)
 {
   Vec3d shift[image_count];
-  for (int image = 0; image < image_count; ++image) shift[image] = image_shift(sweep.lattice, image);
+  for (int image = 0; image < image_count; ++image)
+    shift[image] = image_shift(sweep.lattice, image);
   const Integers lane_bit = (Integers{} + 1) << Lanes<Doubles>::indices();
   constexpr TileMask lane_rows = 0x0101010101010101U * ((1U << double_lanes) - 1);
 

@@ -15,14 +15,18 @@ namespace {
 using namespace LAMMPS_NS;
 
 // Calls use() in a KOKKOS run. Other builds never reach it, so they link without kokkos_access.cpp.
-template <class Use> void with_kokkos([[maybe_unused]] const LAMMPS *lmp, [[maybe_unused]] const Use &use)
+template <class Use>
+void with_kokkos([[maybe_unused]] const LAMMPS *lmp, [[maybe_unused]] const Use &use)
 {
 #ifdef LMP_KOKKOS
   if (lmp->kokkos != nullptr) use();
 #endif
 }
 
-AtomArray host_array(double **rows, int count) { return {{rows != nullptr ? rows[0] : nullptr, false}, count}; }
+AtomArray host_array(double **rows, int count)
+{
+  return {{rows != nullptr ? rows[0] : nullptr, false}, count};
+}
 
 // LAMMPS keeps the length of atom2bin protected.
 struct BinInternals : NBin {
@@ -97,8 +101,11 @@ Bins AtomAccess::bins() const
     const NPair *builder = neighbor.lists[k] != nullptr ? neighbor.lists[k]->np : nullptr;
     const NBin *nb = builder != nullptr ? builder->nb : nullptr;
     if (nb == nullptr || nb->last_bin < 0 || nb->mbins <= 0) continue;
-    Bins bins{{nb->nbinx, nb->nbiny, nb->nbinz}, {nb->mbinxlo, nb->mbinylo, nb->mbinzlo},
-              {nb->mbinx, nb->mbiny, nb->mbinz}, nb->atom2bin, BinInternals::capacity(*nb)};
+    Bins bins{{nb->nbinx, nb->nbiny, nb->nbinz},
+              {nb->mbinxlo, nb->mbinylo, nb->mbinzlo},
+              {nb->mbinx, nb->mbiny, nb->mbinz},
+              nb->atom2bin,
+              BinInternals::capacity(*nb)};
     if (nb->kokkos != 0) with_kokkos(lmp_, [&] { kokkos::point_to_bins(*nb, bins); });
     bins.known_atoms = bins.of_atom != nullptr ? lesser(bins.known_atoms, lmp_->atom->nlocal) : 0;
     return bins;

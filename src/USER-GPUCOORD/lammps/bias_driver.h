@@ -50,8 +50,10 @@ public:
   virtual void restore(const RestartRecord &record) = 0;
 };
 
-std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, RestraintSettings settings);
-std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
-                                               PlumedSettings settings, bool prefer_device);
+std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp,
+                                                  RestraintSettings settings);
+std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix,
+                                               std::string who, PlumedSettings settings,
+                                               bool prefer_device);
 
 } // namespace gpucoord

@@ -16,15 +16,18 @@ Dimension dimension_of(const std::vector<Term> &terms)
 
 } // namespace
 
-BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who, Arguments in, bool prefer_device)
+BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who,
+                     Arguments in, bool prefer_device)
     : lmp_(lmp)
 {
   const std::vector<RestraintKind> &kinds = restraint_kinds();
   std::vector<std::string> names(kinds.size() + 1, "plumed");
-  std::transform(kinds.begin(), kinds.end(), names.begin(), [](const RestraintKind &kind) { return kind.name; });
+  std::transform(kinds.begin(), kinds.end(), names.begin(),
+                 [](const RestraintKind &kind) { return kind.name; });
   const std::size_t choice = in.choice("the bias", names);
-  driver_ = choice < kinds.size() ? make_restraint_driver(lmp, parse_restraint(kinds[choice], in))
-                                  : make_plumed_driver(lmp, fix, who, parse_plumed(in), prefer_device);
+  driver_ = choice < kinds.size()
+                ? make_restraint_driver(lmp, parse_restraint(kinds[choice], in))
+                : make_plumed_driver(lmp, fix, who, parse_plumed(in), prefer_device);
   const std::vector<std::string> ids = driver_->computes();
   for (const std::string &id : ids) LAMMPS_NS::ComputeGpucoordBase::find(lmp, id);
   state_.needed.assign(ids.size(), 1);
@@ -50,13 +53,15 @@ double BiasForce::output(int index)
 
 bool BiasForce::uses(const std::shared_ptr<Source> &source) const
 {
-  return std::any_of(uses_.begin(), uses_.end(), [&](const Use &use) { return use.source == source; });
+  return std::any_of(uses_.begin(), uses_.end(),
+                     [&](const Use &use) { return use.source == source; });
 }
 
 void BiasForce::init(const std::vector<const BiasForce *> &earlier, bool inner_level)
 {
   std::vector<std::vector<Term>> variables;
-  for (const std::string &id : driver_->computes()) variables.push_back(LAMMPS_NS::ComputeGpucoordBase::find(lmp_, id).terms());
+  for (const std::string &id : driver_->computes())
+    variables.push_back(LAMMPS_NS::ComputeGpucoordBase::find(lmp_, id).terms());
   variables_ = variables;
   uses_.clear();
   std::vector<Dimension> dimensions;
@@ -64,7 +69,8 @@ void BiasForce::init(const std::vector<const BiasForce *> &earlier, bool inner_l
     dimensions.push_back(dimension_of(terms));
     for (const Term &term : terms) {
       const auto has_it = [&](const BiasForce *other) { return other->uses(term.source); };
-      if (!uses(term.source)) uses_.push_back({term.source, std::none_of(earlier.begin(), earlier.end(), has_it), 0});
+      if (!uses(term.source))
+        uses_.push_back({term.source, std::none_of(earlier.begin(), earlier.end(), has_it), 0});
     }
   }
   driver_->init(dimensions, inner_level);
@@ -73,7 +79,8 @@ void BiasForce::init(const std::vector<const BiasForce *> &earlier, bool inner_l
 double BiasForce::evaluate(std::size_t variable, Request request)
 {
   double value = 0;
-  for (const Term &term : variables_[variable]) value += term.coefficient * term.source->evaluate(request).value;
+  for (const Term &term : variables_[variable])
+    value += term.coefficient * term.source->evaluate(request).value;
   return value;
 }
 

@@ -9,7 +9,8 @@ namespace gpucoord {
 class BiasForce {
 public:
   // `arguments` start with the bias's name.
-  BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who, Arguments arguments, bool prefer_device);
+  BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who,
+            Arguments arguments, bool prefer_device);
 
   [[nodiscard]] BiasDriver &driver() const { return *driver_; }
   [[nodiscard]] double energy() const { return state_.energy; }

@@ -43,7 +43,10 @@ std::vector<Fix *> EnergyCoupling::earlier_fixes() const
   return {first, std::find(first, first + lmp_->modify->nfix, fix_)};
 }
 
-void EnergyCoupling::book_next_step() const { find(energy_id_).addstep(lmp_->update->ntimestep + 1); }
+void EnergyCoupling::book_next_step() const
+{
+  find(energy_id_).addstep(lmp_->update->ntimestep + 1);
+}
 
 double EnergyCoupling::potential_energy() const
 {
@@ -57,15 +60,18 @@ std::array<double, virial_size> EnergyCoupling::virial() const
 {
   std::array<double, virial_size> total{};
   for (const Fix *fix : earlier_fixes())
-    for (int k = 0; k < virial_size && fix->virial_global_flag != 0 && fix->thermo_virial != 0; ++k) total[k] += fix->virial[k];
+    for (int k = 0; k < virial_size && fix->virial_global_flag != 0 && fix->thermo_virial != 0; ++k)
+      total[k] += fix->virial[k];
   const std::array<double, virial_size> mine = total;
-  MPI_Allreduce(const_cast<double *>(mine.data()), total.data(), virial_size, MPI_DOUBLE, MPI_SUM, lmp_->world);
+  MPI_Allreduce(const_cast<double *>(mine.data()), total.data(), virial_size, MPI_DOUBLE, MPI_SUM,
+                lmp_->world);
 
   Compute &pressure = find(pressure_id_);
   pressure.compute_vector();
   const LAMMPS_NS::Domain &box = *lmp_->domain;
   const double volume = box.xprd * box.yprd * (box.dimension == 3 ? box.zprd : 1);
-  for (int k = 0; k < virial_size; ++k) total[k] += pressure.vector[k] * volume / lmp_->force->nktv2p;
+  for (int k = 0; k < virial_size; ++k)
+    total[k] += pressure.vector[k] * volume / lmp_->force->nktv2p;
   return total;
 }
 

@@ -11,8 +11,11 @@
 
 namespace gpucoord {
 
-// `work` must fail on all ranks or on none: see Communicator::guard. `who` is such as "Fix gpucoord b".
-template <class Work> auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work) -> decltype(work())
+// `work` must fail on all ranks or on none: see Communicator::guard. `who` is such as "Fix gpucoord
+// b".
+template <class Work>
+auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work)
+    -> decltype(work())
 {
   try {
     return work();

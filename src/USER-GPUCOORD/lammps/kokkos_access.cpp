@@ -11,13 +11,20 @@ using namespace LAMMPS_NS;
 
 ExecutionSpace space(bool device) { return device ? Device : Host; }
 
-template <class DualView> auto device_view(DualView &both) { return both.template view<LMPDeviceType>(); }
+template <class DualView> auto device_view(DualView &both)
+{
+  return both.template view<LMPDeviceType>();
+}
 
-template <class View> RealArray reals(const View &view) { return {view.data(), sizeof *view.data() == sizeof(float)}; }
+template <class View> RealArray reals(const View &view)
+{
+  return {view.data(), sizeof *view.data() == sizeof(float)};
+}
 
 template <class View> AtomArray vectors(const View &view, int count)
 {
-  return {reals(view), count, static_cast<std::ptrdiff_t>(view.stride(0)), static_cast<std::ptrdiff_t>(view.stride(1)), true};
+  return {reals(view), count, static_cast<std::ptrdiff_t>(view.stride(0)),
+          static_cast<std::ptrdiff_t>(view.stride(1)), true};
 }
 
 template <class DeviceType> bool try_bins(const NBin &source, Bins &bins)
@@ -51,8 +58,10 @@ void upload_type_masses(LAMMPS *lmp)
 void sync_atoms(LAMMPS *lmp, Needs needs, bool to_device)
 {
   const auto when = [](bool needed, auto mask) { return needed ? mask : 0; };
-  lmp->atomKK->sync(space(to_device), X_MASK | MASK_MASK | when(needs.ids, TAG_MASK) | when(needs.molecules, MOLECULE_MASK) |
-                                          when(needs.images, IMAGE_MASK) | when(needs.masses, TYPE_MASK | RMASS_MASK));
+  lmp->atomKK->sync(space(to_device), X_MASK | MASK_MASK | when(needs.ids, TAG_MASK) |
+                                          when(needs.molecules, MOLECULE_MASK) |
+                                          when(needs.images, IMAGE_MASK) |
+                                          when(needs.masses, TYPE_MASK | RMASS_MASK));
 }
 
 void point_to_device(LAMMPS *lmp, Frame &frame)
@@ -74,13 +83,20 @@ void point_to_device(LAMMPS *lmp, Frame &frame)
 
 void point_to_bins(const NBin &source, Bins &bins)
 {
-  if (!try_bins<LMPDeviceType>(source, bins) && !try_bins<LMPHostType>(source, bins)) bins.of_atom = nullptr;
+  if (!try_bins<LMPDeviceType>(source, bins) && !try_bins<LMPHostType>(source, bins))
+    bins.of_atom = nullptr;
 }
 
 void sync_forces(LAMMPS *lmp, bool to_device) { lmp->atomKK->sync(space(to_device), F_MASK); }
 
-AtomArray device_forces(LAMMPS *lmp) { return vectors(device_view(lmp->atomKK->k_f), lmp->atom->nlocal); }
+AtomArray device_forces(LAMMPS *lmp)
+{
+  return vectors(device_view(lmp->atomKK->k_f), lmp->atom->nlocal);
+}
 
-void forces_changed(LAMMPS *lmp, bool on_device) { lmp->atomKK->modified(space(on_device), F_MASK); }
+void forces_changed(LAMMPS *lmp, bool on_device)
+{
+  lmp->atomKK->modified(space(on_device), F_MASK);
+}
 
 } // namespace gpucoord::kokkos

@@ -24,13 +24,14 @@ struct UnitStyle {
 };
 
 // The energies of real, metal and electron are fix plumed's, so that both give the same hills.
-constexpr UnitStyle unit_styles[] = {{"real", 4.184, 1, 1},
-                                     {"metal", 96.48530749925792, 1, 1},
-                                     {"electron", 2625.5257, 1, 1},
-                                     {"si", 1e-3 * avogadro, 1e3 * avogadro, 1 / elementary_charge},
-                                     {"cgs", 1e-10 * avogadro, avogadro, 1 / (2997924580.0 * elementary_charge)},
-                                     {"micro", 1e-18 * avogadro, 1e-12 * avogadro, 1e-12 / elementary_charge},
-                                     {"nano", 1e-24 * avogadro, 1e-18 * avogadro, 1}};
+constexpr UnitStyle unit_styles[] = {
+    {"real", 4.184, 1, 1},
+    {"metal", 96.48530749925792, 1, 1},
+    {"electron", 2625.5257, 1, 1},
+    {"si", 1e-3 * avogadro, 1e3 * avogadro, 1 / elementary_charge},
+    {"cgs", 1e-10 * avogadro, avogadro, 1 / (2997924580.0 * elementary_charge)},
+    {"micro", 1e-18 * avogadro, 1e-12 * avogadro, 1e-12 / elementary_charge},
+    {"nano", 1e-24 * avogadro, 1e-18 * avogadro, 1}};
 
 void describe_atoms(LAMMPS_NS::LAMMPS *lmp, Communicator &ranks, MdSystem &system)
 {
@@ -63,8 +64,10 @@ MdSystem describe_system(LAMMPS_NS::LAMMPS *lmp, bool with_atoms, Communicator &
   const std::string name = lmp->update->unit_style;
   system.natural_units = name == "lj";
   if (!system.natural_units) {
-    const auto *style = std::find_if(std::begin(unit_styles), std::end(unit_styles), [&](const UnitStyle &s) { return name == s.name; });
-    if (style == std::end(unit_styles)) throw Failure("units " + name + " are not supported with PLUMED");
+    const auto *style = std::find_if(std::begin(unit_styles), std::end(unit_styles),
+                                     [&](const UnitStyle &s) { return name == s.name; });
+    if (style == std::end(unit_styles))
+      throw Failure("units " + name + " are not supported with PLUMED");
     system.energy_in_kj_per_mol = style->kj_per_mol;
     system.mass_in_amu = style->amu;
     system.charge_in_e = style->e;

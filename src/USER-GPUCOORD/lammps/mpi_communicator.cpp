@@ -35,17 +35,20 @@ MpiCommunicator::Place MpiCommunicator::place_in_node() const
 
 void MpiCommunicator::reduce(double *values, int count, bool maximum)
 {
-  if (size() > 1) MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM, world_);
+  if (size() > 1)
+    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM, world_);
 }
 
-void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts, int width)
+void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts,
+                             int width)
 {
   for (int k = 0; k < size(); ++k) {
     sizes_[k] = counts[k] * width;
     offsets_[k] = k == 0 ? 0 : offsets_[k - 1] + sizes_[k - 1];
   }
   // LAMMPS's MPI stubs lack the const.
-  MPI_Allgatherv(const_cast<double *>(mine), sizes_[rank()], MPI_DOUBLE, all, sizes_.data(), offsets_.data(), MPI_DOUBLE, world_);
+  MPI_Allgatherv(const_cast<double *>(mine), sizes_[rank()], MPI_DOUBLE, all, sizes_.data(),
+                 offsets_.data(), MPI_DOUBLE, world_);
 }
 
 void MpiCommunicator::swap(const double *out, const std::vector<int> &out_counts, double *in,
@@ -55,8 +58,10 @@ void MpiCommunicator::swap(const double *out, const std::vector<int> &out_counts
   for (int peer = 0; peer < size(); ++peer) {
     const int incoming = in_counts[peer] * width;
     const int outgoing = out_counts[peer] * width;
-    if (incoming > 0) MPI_Irecv(in, incoming, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
-    if (outgoing > 0) MPI_Isend(out, outgoing, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
+    if (incoming > 0)
+      MPI_Irecv(in, incoming, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
+    if (outgoing > 0)
+      MPI_Isend(out, outgoing, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
     in += incoming;
     out += outgoing;
   }

@@ -21,7 +21,8 @@ namespace {
 
 class PlumedDriver final : public BiasDriver {
 public:
-  PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who, PlumedSettings settings, bool prefer_device)
+  PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
+               PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world),
         access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty())
   {
@@ -29,11 +30,14 @@ public:
       input_ = scan_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
       if (is_root()) check_kernel();
-      if (settings_.atoms) selection_ = (access_.on_device() ? make_cuda_engine(-1) : make_host_engine())->selection(ranks_);
+      if (settings_.atoms)
+        selection_ =
+            (access_.on_device() ? make_cuda_engine(-1) : make_host_engine())->selection(ranks_);
       ranks_.agree();
     });
     for (const std::string &id : settings_.computes)
-      if (input_.extra_cvs.count(id) == 0) warn(lmp_, who_, settings_.file + " has no EXTRACV NAME=" + id);
+      if (input_.extra_cvs.count(id) == 0)
+        warn(lmp_, who_, settings_.file + " has no EXTRACV NAME=" + id);
     if (input_.has_energy) energy_.emplace(lmp_, fix);
   }
 
@@ -51,7 +55,9 @@ public:
   void restore(const RestartRecord &record) override
   {
     if (record.bias_code == RestartRecord::plumed_code && !settings_.restart && !input_.restart)
-      warn(lmp_, who_, "LAMMPS is restarting, but PLUMED will start afresh: add 'restart yes' to keep its history");
+      warn(lmp_, who_,
+           "LAMMPS is restarting, but PLUMED will start afresh: add 'restart yes' to keep its "
+           "history");
   }
 
   void init(const std::vector<Dimension> &dimensions, bool inner_level) override
@@ -59,7 +65,8 @@ public:
     if (inner_level) throw Failure("PLUMED must act on rRESPA's outermost level");
     if (energy_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
       throw Failure("ENERGY can't be used under rRESPA");
-    if (started_ && dimensions != dimensions_) throw Failure("a variable has changed its unit since PLUMED started");
+    if (started_ && dimensions != dimensions_)
+      throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
   }
 
@@ -73,8 +80,10 @@ public:
   {
     ranks_.guard([&] {
       if (!started_) start();
-      if (lmp_->update->dt != timestep_) throw Failure("the timestep can't change once PLUMED has started");
-      if (settings_.atoms && lmp_->atom->natoms != atom_count_) throw Failure("the number of atoms can't change with 'atoms yes'");
+      if (lmp_->update->dt != timestep_)
+        throw Failure("the timestep can't change once PLUMED has started");
+      if (settings_.atoms && lmp_->atom->natoms != atom_count_)
+        throw Failure("the number of atoms can't change with 'atoms yes'");
       if (is_root()) wants_ = bias_->prepare(lmp_->update->ntimestep);
       wants_.variable.resize(state.needed.size());
       double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
@@ -99,8 +108,11 @@ public:
     ranks_.guard([&] {
       Needs ids;
       ids.ids = true;
-      if (!wants_.atom_ids.empty()) selection_->gather(access_.frame(ids), wants_.atom_ids, positions_);
-      if (is_root()) outcome_ = bias_->calculate({state.values, positions_, access_.box(), potential_energy, advance, checkpoint});
+      if (!wants_.atom_ids.empty())
+        selection_->gather(access_.frame(ids), wants_.atom_ids, positions_);
+      if (is_root())
+        outcome_ = bias_->calculate(
+            {state.values, positions_, access_.box(), potential_energy, advance, checkpoint});
       share_outcome();
     });
     state.energy = outcome_.energy;
@@ -109,11 +121,15 @@ public:
     if (energy_) energy_->book_next_step();
     if (energy_ && outcome_.force_factor != 1) {
       energy_->scale_forces(outcome_.force_factor);
-      const std::array<double, virial_size> scaled = call.virial ? energy_->virial() : decltype(scaled){};
-      for (int k = 0; k < virial_size; ++k) state.virial[k] += (outcome_.force_factor - 1) * scaled[k];
+      const std::array<double, virial_size> scaled =
+          call.virial ? energy_->virial() : decltype(scaled){};
+      for (int k = 0; k < virial_size; ++k)
+        state.virial[k] += (outcome_.force_factor - 1) * scaled[k];
     }
     if (!wants_.atom_ids.empty())
-      access_.change_forces([&](const AtomArray &forces) { ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); }); });
+      access_.change_forces([&](const AtomArray &forces) {
+        ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); });
+      });
     if (outcome_.stop && advance) {
       lmp_->timer->force_timeout();
       stopped_ = true;
@@ -122,7 +138,10 @@ public:
 
 private:
   [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
-  [[nodiscard]] bool joins_replicas() const { return !input_.needs_replicas.empty() && lmp_->universe->nworlds > 1; }
+  [[nodiscard]] bool joins_replicas() const
+  {
+    return !input_.needs_replicas.empty() && lmp_->universe->nworlds > 1;
+  }
 
   void check_kernel() const
   {
@@ -130,8 +149,10 @@ private:
     if (input_.has_walkers && lmp_->universe->nworlds == 1)
       throw Failure("WALKERS_MPI needs two or more partitions: start LAMMPS with -partition");
     if (joins_replicas() && their_mpi != reinterpret_cast<const void *>(&MPI_Comm_size))
-      throw Failure(input_.needs_replicas + " needs a PLUMED kernel built with the MPI library of this LAMMPS, but this one has " +
-                    (their_mpi == nullptr ? "no MPI" : "another"));
+      throw Failure(
+          input_.needs_replicas +
+          " needs a PLUMED kernel built with the MPI library of this LAMMPS, but this one has " +
+          (their_mpi == nullptr ? "no MPI" : "another"));
   }
 
   // At the first force call, so that the timestep may be set after the fix.
@@ -158,14 +179,18 @@ private:
   {
     if (ranks_.size() == 1) return;
     post_.assign(count, 0);
-    if (is_root()) std::transform(data, data + count, post_.begin(), [](T value) { return static_cast<double>(value); });
+    if (is_root())
+      std::transform(data, data + count, post_.begin(),
+                     [](T value) { return static_cast<double>(value); });
     ranks_.sum(post_.data(), count);
-    std::transform(post_.begin(), post_.end(), data, [](double value) { return static_cast<T>(value); });
+    std::transform(post_.begin(), post_.end(), data,
+                   [](double value) { return static_cast<T>(value); });
   }
 
   void share_outcome()
   {
-    double head[3 + virial_size] = {outcome_.energy, outcome_.force_factor, outcome_.stop ? 1.0 : 0.0};
+    double head[3 + virial_size] = {outcome_.energy, outcome_.force_factor,
+                                    outcome_.stop ? 1.0 : 0.0};
     std::copy(outcome_.virial.begin(), outcome_.virial.end(), head + 3);
     broadcast(head, std::size(head));
     outcome_.energy = head[0];
@@ -203,10 +228,12 @@ private:
 
 } // namespace
 
-std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
-                                               PlumedSettings settings, bool prefer_device)
+std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix,
+                                               std::string who, PlumedSettings settings,
+                                               bool prefer_device)
 {
-  return std::make_unique<PlumedDriver>(lmp, fix, std::move(who), std::move(settings), prefer_device);
+  return std::make_unique<PlumedDriver>(lmp, fix, std::move(who), std::move(settings),
+                                        prefer_device);
 }
 
 } // namespace gpucoord

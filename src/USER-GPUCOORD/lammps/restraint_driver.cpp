@@ -37,7 +37,8 @@ public:
       const std::string &name = settings_.variables[k];
       if (name.empty()) continue;
       parameters_[k] = lmp_->input->variable->compute_equal(find_variable(name));
-      if (!std::isfinite(parameters_[k])) throw Failure("variable " + name + " is not a finite number");
+      if (!std::isfinite(parameters_[k]))
+        throw Failure("variable " + name + " is not a finite number");
     }
     lmp_->modify->addstep_compute(lmp_->update->ntimestep + 1);
   }
@@ -50,7 +51,10 @@ public:
     if (call.dynamics) work_.advance(*settings_.kind, state.values[0], parameters_);
   }
 
-  [[nodiscard]] RestartRecord save() const override { return {settings_.kind->restart_code, work_}; }
+  [[nodiscard]] RestartRecord save() const override
+  {
+    return {settings_.kind->restart_code, work_};
+  }
 
   void restore(const RestartRecord &record) override
   {
@@ -65,7 +69,8 @@ private:
   {
     const int index = lmp_->input->variable->find(name.c_str());
     if (index < 0) throw Failure("variable " + name + " does not exist");
-    if (lmp_->input->variable->equalstyle(index) == 0) throw Failure("variable " + name + " is not equal-style");
+    if (lmp_->input->variable->equalstyle(index) == 0)
+      throw Failure("variable " + name + " is not equal-style");
     return index;
   }
 
@@ -78,7 +83,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, RestraintSettings settings)
+std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp,
+                                                  RestraintSettings settings)
 {
   return std::make_unique<RestraintDriver>(lmp, std::move(settings));
 }

@@ -16,7 +16,8 @@ void require_order(LAMMPS *lmp, const Fix *bias)
 {
   for (const Fix *fix : lmp->modify->get_fix_list()) {
     if (fix == bias) return;
-    if (strmatch(fix->style, "^shake") || strmatch(fix->style, "^rattle") || strmatch(fix->style, "^ilves"))
+    if (strmatch(fix->style, "^shake") || strmatch(fix->style, "^rattle") ||
+        strmatch(fix->style, "^ilves"))
       throw Failure(std::string("it must be defined before fix ") + fix->style + " " + fix->id +
                     ", whose constraints a later force would break");
   }
@@ -29,7 +30,8 @@ void warn_if_monte_carlo_is_blind(LAMMPS *lmp, const std::string &who, const Fix
     const bool gcmc = strmatch(fix->style, "^gcmc");
     const bool inserts = gcmc || strmatch(fix->style, "^widom");
     // The flag is private, but with it these fixes make a group.
-    const std::string group = gcmc ? "FixGCMC:gcmc_exclusion_group:" : "FixWidom:widom_exclusion_group:";
+    const std::string group =
+        gcmc ? "FixGCMC:gcmc_exclusion_group:" : "FixWidom:widom_exclusion_group:";
     if (inserts && lmp->group->find(group + fix->id) < 0)
       warn(lmp, who, name + " ignores the bias unless it has 'full_energy'");
     else if (bias->thermo_energy == 0 && (inserts || strmatch(fix->style, "/swap")))
@@ -37,7 +39,8 @@ void warn_if_monte_carlo_is_blind(LAMMPS *lmp, const std::string &who, const Fix
   }
 }
 
-void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &group, Communicator &ranks)
+void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &group,
+                   Communicator &ranks)
 {
   Needs needs;
   needs.images = true;
@@ -48,7 +51,8 @@ void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &gro
     std::vector<double> unwrapped; // In box lengths.
     for (int i = 0; i < frame.atoms.count(); ++i)
       if ((frame.atoms.mask[i] & group.bit) != 0)
-        unwrapped.push_back(dot(lattice.dual[axis], frame.atoms.position[i] - frame.box.lo) + frame.atoms.image_flags(i)[axis]);
+        unwrapped.push_back(dot(lattice.dual[axis], frame.atoms.position[i] - frame.box.lo) +
+                            frame.atoms.image_flags(i)[axis]);
 
     const auto largest = [&](const auto &of) {
       double most = -HUGE_VAL;
@@ -60,8 +64,9 @@ void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &gro
     const auto nearest = [&](double u) { return u - top - std::rint(u - top); };
     const double compact = largest(nearest) + largest([&](double u) { return -nearest(u); });
     if (compact < 0.5 && extent > 0.5) {
-      warn(lmp, who, "group '" + group.name + "' looks split across the " + "xyz"[axis] +
-                         " boundary. Its centre follows the image flags: check that they are set");
+      warn(lmp, who,
+           "group '" + group.name + "' looks split across the " + "xyz"[axis] +
+               " boundary. Its centre follows the image flags: check that they are set");
       return;
     }
   }

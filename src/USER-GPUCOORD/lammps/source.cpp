@@ -17,7 +17,8 @@
 namespace gpucoord {
 
 Source::Source(LAMMPS_NS::LAMMPS *lmp, std::string who, Settings settings)
-    : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world), access_(lmp, false)
+    : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world),
+      access_(lmp, false)
 {
   collectively([&] {
     find_groups();
@@ -95,7 +96,8 @@ void Source::make_variable()
   access_.init();
   if (variable_ && on_gpu == on_gpu_) return;
   on_gpu_ = on_gpu;
-  const std::unique_ptr<Engine> engine = on_gpu ? make_cuda_engine(kokkos_gpu ? -1 : node.rank) : make_host_engine();
+  const std::unique_ptr<Engine> engine =
+      on_gpu ? make_cuda_engine(kokkos_gpu ? -1 : node.rank) : make_host_engine();
   if (coordination == nullptr)
     variable_ = engine->distance(std::get<DistanceSettings>(settings_), ranks_);
   else if (pairs_)
@@ -138,10 +140,15 @@ void Source::setup()
 
   const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
   const double pairs = variable_->report().pairs;
-  if (coordination == nullptr || pairs_ || coordination->function.cutoff != no_cutoff || pairs <= 1e7) return;
+  if (coordination == nullptr || pairs_ || coordination->function.cutoff != no_cutoff ||
+      pairs <= 1e7)
+    return;
   Switch cut = coordination->function;
   cut.cutoff = cut.cutoff_for(0.001);
-  warn(lmp_, who_, "with no cutoff, all " + format_number(pairs) + " pairs are visited on each step. 'tolerance 0.001' would imply a cutoff of " + format_number(cut.reach()));
+  warn(lmp_, who_,
+       "with no cutoff, all " + format_number(pairs) +
+           " pairs are visited on each step. 'tolerance 0.001' would imply a cutoff of " +
+           format_number(cut.reach()));
 }
 
 void Source::log_plan()
@@ -156,7 +163,8 @@ void Source::log_plan()
   if (*report.remark != '\0') line += std::string(" (") + report.remark + ")";
   line += std::string(", precision ") + (report.mixed ? "mixed" : "double");
   line += ", cutoff " + (reach == no_cutoff ? "none" : format_number(reach));
-  line += ", pairs " + std::to_string(std::llround(report.pairs)) + ", list memory " + format_bytes(list_bytes) + "\n";
+  line += ", pairs " + std::to_string(std::llround(report.pairs)) + ", list memory " +
+          format_bytes(list_bytes) + "\n";
   LAMMPS_NS::utils::logmesg(lmp_, line);
 }
 

@@ -18,7 +18,10 @@ public:
   // `who` starts its messages.
   Source(LAMMPS_NS::LAMMPS *lmp, std::string who, Settings settings);
 
-  [[nodiscard]] bool is_length() const { return std::holds_alternative<DistanceSettings>(settings_); }
+  [[nodiscard]] bool is_length() const
+  {
+    return std::holds_alternative<DistanceSettings>(settings_);
+  }
   [[nodiscard]] double memory_usage() const;
 
   // Before each run. `prefer_device` is set for a /kk style.

@@ -28,14 +28,17 @@ std::string mismatch(void *lmp)
 {
   const auto *version = static_cast<const char *>(lammps_extract_global(lmp, "lammps_version"));
   if (version == nullptr || std::strcmp(version, LAMMPS_VERSION) != 0)
-    return std::string("it was built for LAMMPS " LAMMPS_VERSION ", and this is ") + (version != nullptr ? version : "older");
+    return std::string("it was built for LAMMPS " LAMMPS_VERSION ", and this is ") +
+           (version != nullptr ? version : "older");
   if (lammps_extract_setting(lmp, "tagint") != sizeof(LAMMPS_NS::tagint) ||
       lammps_extract_setting(lmp, "bigint") != sizeof(LAMMPS_NS::bigint))
     return "it was built for other LAMMPS_SIZES";
   if ((lammps_config_has_mpi_support() != 0) != built_with_mpi)
-    return built_with_mpi ? "it was built with MPI, and this LAMMPS without" : "it was built without MPI, and this LAMMPS with";
+    return built_with_mpi ? "it was built with MPI, and this LAMMPS without"
+                          : "it was built without MPI, and this LAMMPS with";
   if ((lammps_config_has_package("KOKKOS") != 0) != built_with_kokkos)
-    return built_with_kokkos ? "it was built with KOKKOS, and this LAMMPS without" : "it was built without KOKKOS, and this LAMMPS with";
+    return built_with_kokkos ? "it was built with KOKKOS, and this LAMMPS without"
+                             : "it was built without KOKKOS, and this LAMMPS with";
 #ifdef GPUCOORD_KOKKOS_PRECISION
   if (lammps_config_accelerator("KOKKOS", "precision", GPUCOORD_KOKKOS_PRECISION) == 0)
     return "it was built for KOKKOS_PREC=" GPUCOORD_KOKKOS_PRECISION;
@@ -66,6 +69,8 @@ extern "C" void lammpsplugin_init(void *lmp, void *handle, void *register_style)
   if (problem.empty()) return;
   // A warning, since plugins on LAMMPS_PLUGIN_PATH load into every LAMMPS that the user starts.
   constexpr int warning = 0;
-  const std::string message = "The USER-GPUCOORD plugin refuses to load: " + problem + ". Rebuild it with LAMMPS_BUILD_DIR set to this LAMMPS's build folder";
+  const std::string message =
+      "The USER-GPUCOORD plugin refuses to load: " + problem +
+      ". Rebuild it with LAMMPS_BUILD_DIR set to this LAMMPS's build folder";
   if (lammps_extract_setting(lmp, "world_rank") == 0) lammps_error(lmp, warning, message.c_str());
 }

@@ -14,7 +14,10 @@ namespace {
 
 using namespace LAMMPS_NS;
 
-template <class Style> void *create(void *lmp, int narg, char **arg) { return new Style(static_cast<LAMMPS *>(lmp), narg, arg); }
+template <class Style> void *create(void *lmp, int narg, char **arg)
+{
+  return new Style(static_cast<LAMMPS *>(lmp), narg, arg);
+}
 
 // LAMMPS keeps the pointer.
 const char *lasting(const std::string &name)
@@ -35,7 +38,8 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
 #endif
     for (const char *suffix : suffixes) {
       const char *info = lasting(kind + (" " + name) + suffix);
-      lammpsplugin_t plugin{LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", {}, handle};
+      lammpsplugin_t plugin{LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", {},
+                            handle};
       plugin.creator.v2 = creator;
       reinterpret_cast<lammpsplugin_regfunc>(register_style)(&plugin, lmp);
     }
