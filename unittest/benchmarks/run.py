@@ -265,7 +265,8 @@ def main() -> None:
         for measure, figure in rows():
             print(f"{measure:<74} {figure}", flush=True)
         store.write_text(json.dumps(benchmarks.curves))
-    plot(benchmarks.curves, benchmarks.build / "cost.png")
+    if benchmarks.curves:
+        plot(benchmarks.curves, benchmarks.build / "cost.png")
 
 
 if __name__ == "__main__":

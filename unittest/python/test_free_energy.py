@@ -49,7 +49,18 @@ def test_umbrella_sampling_and_metadynamics_match_the_histogram(tmp_path):
     metad = "METAD ARG=cn SIGMA=0.2 HEIGHT=0.1 PACE=100 BIASFACTOR=4 GRID_MIN=-2 GRID_MAX=30"
     lammps.write("plumed.dat", f"cn: EXTRACV NAME=cn\n{metad}\n")
     lammps.run(GAS + f"fix b all gpucoord plumed plumed.dat c_cn temp {KT}\nrun 2000000")
-    sum_hills = ["--no-mpi", "sum_hills", "--hills", "HILLS", "--min", "0", "--max", "12", "--bin", "480"]
+    sum_hills = [
+        "--no-mpi",
+        "sum_hills",
+        "--hills",
+        "HILLS",
+        "--min",
+        "0",
+        "--max",
+        "12",
+        "--bin",
+        "480",
+    ]
     subprocess.run([PEER / "bin/plumed", *sum_hills], cwd=tmp_path, check=True, capture_output=True)
     value, energy, _ = lammps.table("fes.dat").T
     density, _ = np.histogram(value, EDGES - 1e-9, weights=np.exp(-(energy - energy.min()) / KT))

@@ -21,9 +21,12 @@ bool copying_to_gpu_pays(const CoordinationSettings &settings, const Frame &fram
       std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
   const double visits = in_range * sites(0) * (groups.within_one_group() ? sites(0) : 2 * sites(1));
 
-  // Microseconds on one rank, from the benchmarks in the manual.
-  const double on_host = (0.001 * visits + 0.02 * (count[0] + count[1])) / ranks.size() / threads;
-  const double on_gpu = (80 + 0.012 * count[2] / ranks.size()) * ranks_in_node;
+  // Microseconds on one rank, fitted to tools/run-benchmarks.
+  const double per_atom =
+      !groups.within_one_group() && std::min(sites(0), sites(1)) <= 1 ? 0.01 : 0.1;
+  const double on_host =
+      (0.0008 * visits + per_atom * (count[0] + count[1])) / ranks.size() / threads;
+  const double on_gpu = (200 + 0.015 * count[2] / ranks.size()) * ranks_in_node;
   return on_host > on_gpu;
 }
 

@@ -7,6 +7,8 @@
 namespace gpucoord {
 
 constexpr int job_threads = 256;
+constexpr int job_blocks =
+    4; // On each multiprocessor. Packing is slower if they don't all fit at once.
 
 template <class Job>
 __global__ void __launch_bounds__(job_threads) run_job(const __grid_constant__ Job job)
@@ -17,7 +19,8 @@ __global__ void __launch_bounds__(job_threads) run_job(const __grid_constant__ J
 
 // All jobs share one launch, since for small groups launches are the whole cost.
 template <class Sum, class... Jobs>
-__global__ void __launch_bounds__(job_threads) add_up_jobs(GridSumSpace space, Jobs... jobs)
+__global__ void __launch_bounds__(job_threads, sizeof...(Jobs) > 1 ? job_blocks : 1)
+    add_up_jobs(GridSumSpace space, Jobs... jobs)
 {
   Sum sum = Sum::empty();
   const auto run = [&](const auto &job) {
@@ -42,7 +45,7 @@ public:
   static double build_cost(double sites) { return 3 + lesser(3e5 / sites, 20.0); }
   static bool tiles_pay(double first, double second)
   {
-    return first * second > 4e6 + 40 * (first + second);
+    return first * second > 3e6 + 40 * (first + second);
   }
 
   explicit CudaBackend(Options device) : CudaContext(device), staging_(*this), scratch_(*this) {}
@@ -74,7 +77,7 @@ public:
     int longest = 1;
     ((longest = greater(longest, jobs.count)), ...);
     const int blocks = lesser(ceil_div(longest, job_threads),
-                              lesser(4 * multiprocessors(), GridSumSpace::max_blocks));
+                              lesser(job_blocks * multiprocessors(), GridSumSpace::max_blocks));
     launch(name, add_up_jobs<Sum, Jobs...>, blocks, job_threads, next_sum_space(), jobs...);
     return finished_sum<Sum>();
   }

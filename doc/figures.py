@@ -1,0 +1,56 @@
+"""Draw the manual's pictures of the switching functions and of a tile."""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def switching_functions() -> None:
+    x = np.linspace(0.001, 2.5, 400)
+    curves = {
+        "rational (nn 6, mm 12)": 1 / (1 + x**6),
+        "exp": np.exp(-x),
+        "gaussian": np.exp(-(x**2) / 2),
+        "tanh": 1 - np.tanh(x),
+        "smap (a 4, b 3)": (1 + (2 ** (4 / 3) - 1) * x**4) ** (-3 / 4),
+        "cosinus": np.where(x < 1, (1 + np.cos(np.pi * x)) / 2, 0),
+        "cubic": np.where(x < 1, (x - 1) ** 2 * (1 + 2 * x), 0),
+    }
+    _, axes = plt.subplots(figsize=(6, 3.6), layout="constrained")
+    for name, values in curves.items():
+        axes.plot(x, values, "--" if name == "cubic" else "-", label=name)
+    axes.set(xlabel="x = (r - d0) / r0", ylabel="s")
+    axes.legend()
+    plt.savefig(IMAGES / "switching.png", dpi=100)
+
+
+def tile() -> None:
+    random = np.random.default_rng(3)
+    rows, columns = random.uniform(0, 4, (8, 2)), random.uniform(0, 4, (8, 2)) + np.array([5, 0.5])
+    near = np.linalg.norm(rows[:, None] - columns, axis=2) < 4.5
+    _, (space, mask) = plt.subplots(
+        1, 2, figsize=(8, 3.3), width_ratios=[2, 1], layout="constrained"
+    )
+    for row, column in np.argwhere(near):
+        space.plot(*np.array([rows[row], columns[column]]).T, color="0.8", zorder=0)
+    for name, sites in (("row cluster", rows), ("column cluster", columns)):
+        space.scatter(sites[:, 0], sites[:, 1], s=220, label=name)
+        for number, (x, y) in enumerate(sites):
+            space.text(x, y, str(number), ha="center", va="center", color="white")
+    space.set(aspect="equal", xticks=[], yticks=[], title="pairs within the list radius")
+    space.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, markerscale=0.5)
+    mask.imshow(near, cmap="Greys", vmax=3)
+    for row, column in np.ndindex(8, 8):
+        mask.text(column, row, str(8 * column + row), ha="center", va="center", fontsize=7)
+    mask.set(
+        xticks=range(8), yticks=range(8), xlabel="column", ylabel="row", title="bits of the mask"
+    )
+    plt.savefig(IMAGES / "tile.png", dpi=100)
+
+
+if __name__ == "__main__":
+    switching_functions()
+    tile()
