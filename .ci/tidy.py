@@ -18,7 +18,7 @@ def cuda_flags() -> list[str]:
     toolkit = Path(shutil.which("nvcc") or "").resolve().parents[1]
     return [
         *("-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"),
-        *("-isystem", str(toolkit / "include/cccl"), "-isystem", str(ROOT / ".ci/cuda-stubs")),
+        *("-isystem", str(toolkit / "include/cccl")),
     ]
 
 

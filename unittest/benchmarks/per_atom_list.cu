@@ -94,6 +94,7 @@ template <class T> double time_kernels(const NeighbourList &list, const Switch &
   CudaContext context(0);
   context.activate(nullptr);
   std::vector<Padded<T>> padded;
+  padded.reserve(list.sites.size());
   for (const Vec3d &p : list.sites) padded.push_back({as<T>(p)});
   DeviceBuffer<Padded<T>> site(context);
   DeviceBuffer<int> count(context);

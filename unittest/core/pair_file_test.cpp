@@ -23,9 +23,7 @@ TEST(PairFile, ReadsFilesAsPeopleSaveThem)
   for (const char *text :
        {"7 3\n3 4000\n", "7 3\n3 4000", "# native contacts\n\n 7  3 # helix\n\n3 4000\n\n",
         "i j\n7 3\n3 4000\n", "Contacts of chain A\natom1,atom2\n7,3\n3, 4000,\n",
-        "7\t3\r\n3\t4000\r\n", "7 3\r3 4000\r", "7;3\n;\n3;4000\n",
-        "\xEF\xBB\xBF"
-        "7,3\n3,4000\n",
+        "7\t3\r\n3\t4000\r\n", "7 3\r3 4000\r", "7;3\n;\n3;4000\n", "\357\273\2777,3\n3,4000\n",
         "\xEF\xBB\xBF\"i\",\"j\"\r\n\"7\",\"3\"\r\n\"3\",\"4000\"\r\n",
         "7.0 3.0\n3.0e+00 4.000e+03\n"}) {
     SCOPED_TRACE(text);

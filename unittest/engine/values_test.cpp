@@ -190,7 +190,6 @@ TEST_P(Values, SpecialDistances)
           << "r = " << r;
     }
   }
-  if (GetParam().is_mixed()) return;
   dimer.atoms[1].x = {4, 6, 3};
   EXPECT_EQ(Subject(GetParam(), "A gpucoord group B r0 0.7 cutoff 5 stretch no", dimer)
                 .evaluate(dimer)

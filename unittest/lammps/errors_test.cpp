@@ -5,8 +5,6 @@
 
 #include "atom.h"
 
-#include <regex>
-
 namespace lammps_test {
 namespace {
 
@@ -176,9 +174,11 @@ TEST(Warnings, TooManyPairsWithoutACutoff)
 TEST(Log, EachRunHasOneLineForEachCompute)
 {
   const std::string log = log_of("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0; run 0");
-  const std::regex line("Compute gpucoord c: device [cg]pu, path tiles, precision double, cutoff "
-                        "5, pairs [1-9][0-9]+, list memory [0-9.]+ kB\n");
-  EXPECT_EQ(std::distance(std::sregex_iterator(log.begin(), log.end(), line), {}), 2) << log;
+  EXPECT_THAT(log,
+              testing::ContainsRegex(
+                  "(Compute gpucoord c: device [cg]pu, path tiles, precision double, cutoff 5, "
+                  "pairs [1-9][0-9]+, list memory [0-9.]+ kB\n.*){2}"));
+  EXPECT_THAT(log, Not(testing::ContainsRegex("(Compute gpucoord.*){3}")));
   EXPECT_THAT(log_of("compute c A gpucoord r0 3 cutoff 9 path tiles; run 0"),
               HasSubstr("path points (tiles can't serve a cutoff of half the box"));
   Fluid no_pair;

@@ -22,7 +22,7 @@ public:
   template <class T> [[nodiscard]] T query(const std::string &name) const
   {
     T answer{};
-    command(name, &answer);
+    command(name, static_cast<void *>(&answer));
     return answer;
   }
 

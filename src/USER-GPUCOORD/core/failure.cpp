@@ -35,8 +35,8 @@ std::string format_bytes(double bytes)
 
 void failure_point(const char *action)
 {
-  if (passes_left.load(std::memory_order_relaxed) >= 0 && passes_left-- == 0)
-    throw Failure(std::string("injected failure in ") + action);
+  if (passes_left.load(std::memory_order_relaxed) < 0) return;
+  if (passes_left-- == 0) throw Failure(std::string("injected failure in ") + action);
 }
 
 long inject_failure(long passes) { return passes_left.exchange(passes); }

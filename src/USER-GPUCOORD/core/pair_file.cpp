@@ -40,9 +40,11 @@ void split(std::string_view line, std::vector<std::string_view> &fields)
 std::optional<std::int64_t> to_id(std::string_view field)
 {
   double value = 0;
-  const char *end = field.data() + field.size();
-  const auto parsed = std::from_chars(field.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end || !(value >= 1 && value < 9e15)) return {};
+  const char *first = &field.front();
+  const char *end = first + field.size();
+  const auto parsed = std::from_chars(first, end, value);
+  const bool in_range = value >= 1 && value < 9e15;
+  if (parsed.ec != std::errc() || parsed.ptr != end || !in_range) return {};
   const auto id = static_cast<std::int64_t>(value);
   return static_cast<double>(id) == value ? std::optional(id) : std::nullopt;
 }

@@ -26,6 +26,12 @@ struct Scales {
   }
 };
 
+// In float it is a little short, so that a pair exactly at the cutoff, as on a lattice, stays out.
+template <class T> GPUCOORD_HOST_INLINE T squared_cutoff(double cutoff)
+{
+  return T(cutoff * cutoff * (std::is_same_v<T, float> ? 1 - 5e-7 : 1));
+}
+
 // 1 / (1 + (r/r0)^n) with n even, which is the rational function for m = 2n and needs no square
 // root. `fixed_half` is n/2 if that is known at compile time, else 0.
 template <class T, int fixed_half> struct EvenRationalForm {
@@ -50,7 +56,7 @@ template <class T, int fixed_half> struct EvenRationalForm {
   }
 
   GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit, double height, double length)
-      : cutoff2(T(s.cutoff / unit * (s.cutoff / unit))), floor(T(s.floor / height)),
+      : cutoff2(squared_cutoff<T>(s.cutoff / unit)), floor(T(s.floor / height)),
         inverse_r0_2(T(unit / length * (unit / length))), offset(T(height)),
         largest_y(T(fixed_half == 0 ? std::pow(std::numeric_limits<T>::max() / 1e3, 2.0 / s.shape.n)
                                     : 0)),
@@ -88,8 +94,8 @@ template <class T> struct GeneralForm {
   Scales scales;
 
   GPUCOORD_HOST_INLINE GeneralForm(const Switch &s, double unit)
-      : cutoff2(T(s.cutoff * s.cutoff)), floor(T(s.floor)), d0(T(s.d0)), inverse_r0(T(1 / s.r0)),
-        metric(as<T>(s.metric * unit)),
+      : cutoff2(squared_cutoff<T>(s.cutoff)), floor(T(s.floor)), d0(T(s.d0)),
+        inverse_r0(T(1 / s.r0)), metric(as<T>(s.metric * unit)),
         shape{s.shape.kind, s.shape.n,    s.shape.m,
               T(s.shape.a), T(s.shape.b), T(s.shape.log_smap_factor)},
         scales(s.gain, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})

@@ -37,11 +37,12 @@ template <bool weighted> struct Precision<float, weighted> {
 
   static __device__ GridSite load(const Sites &sites, unsigned site_bytes)
   {
+    const std::size_t index = site_bytes / sizeof(Site);
     GridSite site{};
     asm volatile("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(site.position.x), "=r"(site.position.y), "=r"(site.position.z),
                    "=f"(site.weight)
-                 : "l"(sites.grid_site + site_bytes / sizeof(Site)));
+                 : "l"(sites.grid_site + index));
     return site;
   }
   static __device__ Position convert(const Vec3d &shift, double grid_step)

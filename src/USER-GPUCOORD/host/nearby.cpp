@@ -65,8 +65,9 @@ public:
 
   Result evaluate(const Frame &frame, Request request) override
   {
-    if (!lone_side_) lone_side_ = find_lone_side(frame.atoms);
-    const std::optional<Vec3d> site = *lone_side_ >= 0 ? find_site(frame) : std::nullopt;
+    if (!sides_known_) lone_side_ = find_lone_side(frame.atoms);
+    sides_known_ = true;
+    const std::optional<Vec3d> site = lone_side_ >= 0 ? find_site(frame) : std::nullopt;
     filtered_ = site && choose_atoms(frame, *site);
     if (!filtered_) return inner_->evaluate(frame, request);
     return inner_->evaluate({subset_.copy(frame.atoms, chosen_, needs()), frame.box, {}}, request);
@@ -99,7 +100,7 @@ private:
   // Leaves the lone side's atoms in chosen_.
   std::optional<Vec3d> find_site(const Frame &frame)
   {
-    const GroupSettings &group = settings_.groups.side[*lone_side_];
+    const GroupSettings &group = settings_.groups.side[lone_side_];
     const Vec3d *edge = frame.box.edge;
     if (edge[1].x != 0 || edge[2].x != 0 || edge[2].y != 0) return {};
     find_members(frame.atoms, group.bit, chosen_);
@@ -140,8 +141,8 @@ private:
       near_.resize(std::size_t{2} * found);
       found = kernels_.find_near(scan, near_.data(), found);
     }
-    const int lone_bit = settings_.groups.side[*lone_side_].bit;
-    const int other_bit = settings_.groups.side[1 - *lone_side_].bit;
+    const int lone_bit = settings_.groups.side[lone_side_].bit;
+    const int other_bit = settings_.groups.side[1 - lone_side_].bit;
     for (int k = 0; k < found; ++k) {
       const int mask = frame.atoms.mask[near_[k]];
       if ((mask & other_bit) != 0 && (mask & lone_bit) == 0) chosen_.push_back(near_[k]);
@@ -166,7 +167,8 @@ private:
   CoordinationSettings settings_;
   Communicator &ranks_;
   const HostKernels &kernels_;
-  std::optional<int> lone_side_; // Negative if neither is.
+  bool sides_known_ = false;
+  int lone_side_ = -1; // Negative if neither is.
   bool filtered_ = false;
   std::vector<int> near_, chosen_;
   Subset subset_;

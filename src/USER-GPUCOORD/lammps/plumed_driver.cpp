@@ -165,8 +165,8 @@ private:
     MdSystem system = describe_system(lmp_, settings_.atoms, ranks_);
     system.dimensions = dimensions_;
     if (joins_replicas()) {
-      system.own_mpi = &own_;
-      system.replica_mpi = &replicas_;
+      system.own_mpi = static_cast<const void *>(&own_);
+      system.replica_mpi = static_cast<const void *>(&replicas_);
     }
     timestep_ = system.timestep;
     atom_count_ = lmp_->atom->natoms;

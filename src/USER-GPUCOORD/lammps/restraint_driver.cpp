@@ -2,10 +2,13 @@
 #include "core/failure.h"
 #include "lammps/bias_driver.h"
 
+#include "compute.h"
 #include "input.h"
 #include "modify.h"
 #include "update.h"
 #include "variable.h"
+
+#include <algorithm>
 
 namespace gpucoord {
 namespace {
@@ -40,7 +43,11 @@ public:
       if (!std::isfinite(parameters_[k]))
         throw Failure("variable " + name + " is not a finite number");
     }
-    lmp_->modify->addstep_compute(lmp_->update->ntimestep + 1);
+    // Some versions book every compute here, and energies on each step slow the force field.
+    LAMMPS_NS::Compute **computes = lmp_->modify->compute;
+    if (std::any_of(computes, computes + lmp_->modify->ncompute,
+                    [](const LAMMPS_NS::Compute *compute) { return compute->invoked_flag != 0; }))
+      lmp_->modify->addstep_compute(lmp_->update->ntimestep + 1);
   }
 
   void apply(ForceCall call, BiasState &state) override
