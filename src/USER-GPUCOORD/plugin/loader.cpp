@@ -9,6 +9,7 @@
 #include <string>
 
 #include <dlfcn.h>
+#include <mpi.h> // LAMMPS's stand-in defines MPI_STUBS.
 
 namespace {
 
