@@ -218,8 +218,12 @@ std::string steering(const std::string &keywords)
 
 TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
 {
-  const Simulation whole{Fluid{}};
-  whole.run(steering(options().keywords) + "run 60");
+  // One instance at a time, since some versions load a plugin only into the first.
+  const std::pair<double, double> unsplit = [] {
+    const Simulation whole{Fluid{}};
+    whole.run(steering(options().keywords) + "run 60");
+    return std::pair(whole.value("f_b[1]"), whole.value("f_b[3]"));
+  }();
   const std::string file = scratch_file("split.restart");
   const auto first_half = [&](const Simulation &simulation) {
     simulation.run(Fluid{}.script() + ";" + steering(options().keywords) +
@@ -230,11 +234,9 @@ TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
                    "run 30");
     return std::pair(simulation.value("f_b[1]"), simulation.value("f_b[3]"));
   };
-  const double s = whole.value("f_b[1]");
-  const double work = whole.value("f_b[3]");
   const auto expect_same = [&](std::pair<double, double> got) {
-    EXPECT_NEAR(got.first, s, close_to(s));
-    EXPECT_NEAR(got.second, work, close_to(10 * work));
+    EXPECT_NEAR(got.first, unsplit.first, close_to(unsplit.first));
+    EXPECT_NEAR(got.second, unsplit.second, close_to(10 * unsplit.second));
   };
 
   // Between one plain rank and whatever this run has, in both directions.
