@@ -193,8 +193,8 @@ TEST(Bias, TrialsAndMinimisersDoNoWork)
   if (options().kokkos())
     GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
   const Simulation simulation(ideal);
-  simulation.compute("c", shell);
-  // The centre depends on the state, so that it changes with every trial.
+  simulation.compute("c", "A gpucoord/distance B");
+  // Both the value and the target depend on the masses, so they change with every trial.
   simulation.run("variable goal equal 100*xcm(few,x)+100*xcm(B,y); fix b all gpucoord harmonic c_c "
                  "1e-5 v_goal;"
                  "fix mc all atom/swap 1 10 29494 1e5 types 1 2; run 0");
