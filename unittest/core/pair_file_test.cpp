@@ -44,6 +44,7 @@ TEST(PairFile, NamesTheLineOfAMistake)
       {"1 2 3\n", "line 1: expected two atom IDs"},
       {"l 2\n3 4\n", "line 1: expected two atom IDs"},
       {"1 2\ni j\n", "line 2: expected two atom IDs"},
+      {"#N/A,2\n3,4\n", "line 1: expected two atom IDs"},
       {"0 2\n", "line 1: expected two atom IDs"},
       {"1.5 2\n", "line 1: expected two atom IDs"},
       {"i j\n", "lists no pairs"},

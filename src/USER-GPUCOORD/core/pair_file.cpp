@@ -54,6 +54,15 @@ bool starts_like_a_number(std::string_view field)
   return std::string_view("0123456789+-.").find(field[0]) != std::string_view::npos;
 }
 
+// A spreadsheet's error in the first column looks like a comment, but stands for a lost pair.
+std::string_view without_comment(std::string_view line)
+{
+  for (const std::string_view error :
+       {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"})
+    if (line.substr(0, error.size()) == error) return line;
+  return line.substr(0, line.find('#'));
+}
+
 std::vector<PairLine> parse(std::string_view text, const std::string &file)
 {
   if (text.find('\0') != std::string_view::npos)
@@ -68,7 +77,7 @@ std::vector<PairLine> parse(std::string_view text, const std::string &file)
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.substr(0, 2) == "\r\n" ? 2 : std::min<std::size_t>(1, text.size()));
-    split(line.substr(0, line.find('#')), fields);
+    split(without_comment(line), fields);
     if (fields.empty()) continue;
     // A line with any number may be a mistyped pair, and is never passed over as a header.
     if (pairs.empty() && std::none_of(fields.begin(), fields.end(), starts_like_a_number)) continue;
