@@ -2,6 +2,7 @@
 
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
+#include "lammps/leash_keeper.h"
 #include "lammps/sampling_checks.h"
 #include "lammps/style_name.h"
 
@@ -20,7 +21,8 @@ using gpucoord::Failure;
 using gpucoord::or_lammps_error;
 
 FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
-    : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id)
+    : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id),
+      leashes_(std::make_unique<gpucoord::LeashKeeper>())
 {
   // A suffix reaches `style` only after the constructor.
   const bool by_suffix =
@@ -65,6 +67,7 @@ void FixGpucoord::init()
   const int outermost = respa != nullptr ? respa->nlevels - 1 : -1;
   level_ = respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
   in_trial_ = checked_ = false;
+  leashes_->init(lmp, this);
 
   std::vector<const gpucoord::BiasForce *> earlier;
   for (int k = 0; modify->fix[k] != this; ++k) {
@@ -87,9 +90,10 @@ void FixGpucoord::setup(int vflag)
 {
   check_once();
   in_trial_ = false;
+  leashes_->cut();
   auto *respa = dynamic_cast<Respa *>(update->integrate);
   if (respa != nullptr) respa->copy_flevel_f(level_);
-  post_force(vflag);
+  apply(vflag, true, {});
   if (respa != nullptr) respa->copy_f_flevel(level_);
 }
 
@@ -100,22 +104,29 @@ void FixGpucoord::min_setup(int vflag) { min_post_force(vflag); }
 void FixGpucoord::pre_neighbor() { in_trial_ = true; }
 void FixGpucoord::post_neighbor() { in_trial_ = false; }
 
-void FixGpucoord::post_force(int vflag) { apply(vflag, !in_trial_); }
+void FixGpucoord::post_force(int vflag)
+{
+  apply(vflag, !in_trial_, in_trial_ ? gpucoord::Leash{} : leashes_->next(lmp));
+}
 
 void FixGpucoord::post_force_respa(int vflag, int level, int /*loop*/)
 {
   if (level == level_) post_force(vflag);
 }
 
-void FixGpucoord::min_post_force(int vflag) { apply(vflag, false); }
+void FixGpucoord::min_post_force(int vflag) { apply(vflag, false, {}); }
 
-void FixGpucoord::post_run() { bias_->driver().end_run(); }
+void FixGpucoord::post_run()
+{
+  leashes_->cut();
+  bias_->driver().end_run();
+}
 
-void FixGpucoord::apply(int vflag, bool dynamics)
+void FixGpucoord::apply(int vflag, bool dynamics, const gpucoord::Leash &leash)
 {
   const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
   const auto total =
-      or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial}); });
+      or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial, leash}); });
   // LAMMPS adds up the ranks' parts.
   if (with_virial && comm->me == 0) std::copy(total.begin(), total.end(), virial);
 }

@@ -18,7 +18,9 @@ FixStyle(gpucoord/kk/host,FixGpucoord);
 
 namespace gpucoord {
 class BiasForce;
-}
+class LeashKeeper;
+struct Leash;
+} // namespace gpucoord
 
 namespace LAMMPS_NS {
 
@@ -44,11 +46,12 @@ public:
   void restart(char *record) override;
 
 private:
-  void apply(int vflag, bool dynamics);
+  void apply(int vflag, bool dynamics, const gpucoord::Leash &leash);
   void check_once();
 
   std::string who_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
+  std::unique_ptr<gpucoord::LeashKeeper> leashes_;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
   bool checked_ = false;

@@ -27,6 +27,13 @@ public:
     nevery = 7;
   }
 
+  // Poses as a fix that is known to move no atom, so that the biases after it get their leashes.
+  void post_constructor() override
+  {
+    delete[] style;
+    style = utils::strdup("spring/watch");
+  }
+
   int setmask() override
   {
     return role_ == "output" ? END_OF_STEP : POST_FORCE | MIN_POST_FORCE | POST_FORCE_RESPA;

@@ -13,6 +13,11 @@ std::atomic<long> allocations_live{0};
 
 } // namespace
 
+Failure non_numeric_coordinate()
+{
+  return Failure{"an atom has a non-numeric coordinate: the simulation is unstable"};
+}
+
 std::string format_number(double value)
 {
   std::ostringstream text;

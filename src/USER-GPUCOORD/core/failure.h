@@ -13,6 +13,8 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+Failure non_numeric_coordinate();
+
 std::string format_number(double value);
 std::string format_bytes(double bytes);
 

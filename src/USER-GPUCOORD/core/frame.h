@@ -50,6 +50,14 @@ struct AtomArray {
   {
     for (int axis = 0; axis < 3; ++axis) add(atom, axis, amount[axis]);
   }
+
+  // Adds a dense table, whose row k belongs to atom_of_row(k).
+  template <class Index>
+  void add_rows(const double *table, int rows, int columns, const Index &atom_of_row) const
+  {
+    for (int row = 0; row < rows; ++row)
+      for (int column = 0; column < columns; ++column) add(atom_of_row(row), column, *table++);
+  }
 };
 
 // IDs and image flags have 32 or 64 bits, depending on LAMMPS's build.
@@ -107,6 +115,13 @@ struct Atoms {
             static_cast<double>((packed >> bits & field) - zero),
             static_cast<double>((packed >> 2 * bits & field) - zero)};
   }
+
+  // What unwraps an atom's position.
+  [[nodiscard]] GPUCOORD_INLINE Vec3d image_shift(int i, const Vec3d (&edge)[3]) const
+  {
+    const Vec3d flags = image_flags(i);
+    return edge[0] * flags.x + edge[1] * flags.y + edge[2] * flags.z;
+  }
 };
 
 // LAMMPS's neighbour bins, which describe its last reneighbouring.
@@ -121,11 +136,20 @@ struct Bins {
   [[nodiscard]] bool usable() const { return count.x > 0; }
 };
 
+// A promise from the MD program. In all frames of one epoch, atoms keep their indices and groups,
+// and are within `length` of where they were in the frame that starts it, inside the box.
+struct Leash {
+  std::uint64_t epoch = 0; // Zero promises nothing.
+  double length = 0;
+  bool starts = false;
+};
+
 struct Frame {
   Atoms atoms;
   Box box;
   Bins bins;
   void *stream = nullptr; // The CUDA stream that orders work on device arrays.
+  Leash leash{};
 };
 
 } // namespace gpucoord

@@ -71,6 +71,18 @@ GPUCOORD_INLINE void apply_scales(const Scales &scales, double *totals)
   for (int k = 0; k < virial_size; ++k) totals[1 + k] *= scales.virial[k];
 }
 
+// A centre's four sums are its atoms' weights, and then their weighted positions.
+GPUCOORD_INLINE void add_to_centre(double *sums, double weight, const Vec3d &position)
+{
+  sums[0] += weight;
+  for (int axis = 0; axis < 3; ++axis) sums[1 + axis] += weight * position[axis];
+}
+
+GPUCOORD_INLINE Vec3d centre_of(const double *sums)
+{
+  return Vec3d{sums[1], sums[2], sums[3]} * (1 / sums[0]);
+}
+
 // Every row against every column, under the nearest-image rule.
 struct PointsSweep {
   Pass pass;
@@ -81,10 +93,12 @@ struct PointsSweep {
   double *row_output;    // output_width(pass) numbers a site, or null.
   double *column_output; // The same.
   Site lone_column{};    // Stands in if columns.site is null, which saves a copy to the device.
+  const double *centre_sums = nullptr; // Place the lone column if the host has yet to see them.
 
   [[nodiscard]] GPUCOORD_INLINE Site column(int k) const
   {
-    return columns.site != nullptr ? columns.site[k] : lone_column;
+    if (columns.site != nullptr) return columns.site[k];
+    return centre_sums != nullptr ? Site{centre_of(centre_sums), lone_column.weight} : lone_column;
   }
 };
 

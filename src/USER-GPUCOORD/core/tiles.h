@@ -117,6 +117,17 @@ struct SearchCount {
   unsigned long long pairs;
 };
 
+// Lets a sweep that was started ahead of the list's check give up if the check has failed.
+struct DriftCheck {
+  const double *drift2 = nullptr; // Null if the list is known to hold.
+  double allowed2 = 0;
+
+  [[nodiscard]] GPUCOORD_INLINE bool failed() const
+  {
+    return drift2 != nullptr && *drift2 >= allowed2;
+  }
+};
+
 struct TileSweep {
   Pass pass;
   Switch function;
@@ -126,6 +137,7 @@ struct TileSweep {
   Sites columns;
   Tiles tiles;
   double *output; // output_width(pass) numbers a row, or null.
+  DriftCheck check{};
 };
 
 } // namespace gpucoord

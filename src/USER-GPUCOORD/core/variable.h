@@ -18,6 +18,11 @@ struct Request {
   bool gradient = false;
   bool virial = false; // Only with the gradient.
   bool counts = false;
+
+  [[nodiscard]] bool covers(const Request &other) const
+  {
+    return (gradient || !other.gradient) && (virial || !other.virial) && (counts || !other.counts);
+  }
 };
 
 // The same on every rank.
@@ -47,7 +52,8 @@ public:
   [[nodiscard]] virtual Needs needs() const = 0;
   [[nodiscard]] virtual Report report() const = 0;
 
-  // Depends on nothing but the frame: what is kept from earlier calls is checked against it.
+  // Depends on nothing but the frame: what is kept from earlier calls is checked against it, or
+  // against its leash.
   virtual Result evaluate(const Frame &frame, Request request) = 0;
 
   // These add what the last evaluation was asked for.

@@ -7,8 +7,9 @@
 namespace gpucoord {
 
 constexpr int job_threads = 256;
-constexpr int job_blocks =
-    4; // On each multiprocessor. Packing is slower if they don't all fit at once.
+
+// On each multiprocessor. Packing is slower if they don't all fit at once.
+constexpr int job_blocks = 4;
 
 template <class Job>
 __global__ void __launch_bounds__(job_threads) run_job(const __grid_constant__ Job job)
@@ -29,7 +30,8 @@ __global__ void __launch_bounds__(job_threads, sizeof...(Jobs) > 1 ? job_blocks 
       job(static_cast<int>(k), sum);
   };
   (run(jobs), ...);
-  grid_sum<job_threads>(space, sum, [&](int k, double total) { space.result[k] = total; });
+  grid_sum<job_threads>(space, sum,
+                        [&](int k, double total) { space.result[k] = space.copy[k] = total; });
 }
 
 class CudaBackend : public CudaContext {
@@ -72,14 +74,31 @@ public:
       launch(name, run_job<Job>, ceil_div(job.count, job_threads), job_threads, job);
   }
 
-  template <class Sum, class... Jobs> Sum reduce(const char *name, const Jobs &...jobs)
+  template <class Sum> struct PendingSum {
+    GridSumSpace space{};
+
+    [[nodiscard]] const double *entries() const { return space.copy; }
+  };
+
+  template <class Sum, class... Jobs>
+  PendingSum<Sum> start_reduce(const char *name, const Jobs &...jobs)
   {
     int longest = 1;
     ((longest = greater(longest, jobs.count)), ...);
     const int blocks = lesser(ceil_div(longest, job_threads),
                               lesser(job_blocks * multiprocessors(), GridSumSpace::max_blocks));
     launch(name, add_up_jobs<Sum, Jobs...>, blocks, job_threads, next_sum_space(), jobs...);
-    return finished_sum<Sum>();
+    return {last_sum_space()};
+  }
+
+  template <class Sum> Sum finish(const PendingSum<Sum> &pending)
+  {
+    return finished_sum<Sum>(pending.space);
+  }
+
+  template <class Sum, class... Jobs> Sum reduce(const char *name, const Jobs &...jobs)
+  {
+    return finish(start_reduce<Sum>(name, jobs...));
   }
 
   void select(const Atoms &atoms, int bit, int *members, int count)
@@ -108,8 +127,8 @@ public:
 
   Totals last_totals()
   {
-    return last_pass_ == Pass::virial ? finished_sum<Totals>()
-                                      : Totals{finished_sum<Tally<1>>()[0]};
+    return last_pass_ == Pass::virial ? finished_sum<Totals>(last_sum_space())
+                                      : Totals{finished_sum<Tally<1>>(last_sum_space())[0]};
   }
 
 private:

@@ -6,8 +6,11 @@
 namespace gpucoord {
 namespace {
 
+// The copy of a result comes after the blocks' sums.
+constexpr std::size_t block_sum_count =
+    std::size_t{GridSumSpace::max_blocks} * GridSumSpace::max_entries;
 constexpr std::size_t block_sum_bytes =
-    sizeof(double) * GridSumSpace::max_blocks * GridSumSpace::max_entries;
+    sizeof(double) * (block_sum_count + GridSumSpace::max_entries);
 
 // A NaN that no arithmetic produces.
 constexpr std::uint64_t unwritten = ~std::uint64_t{1};
@@ -39,6 +42,7 @@ void CudaContext::activate(cudaStream_t stream)
   GridSumSpace &space = sum_space_;
   if (space.block_sums == nullptr)
     space.block_sums = static_cast<double *>(allocate(block_sum_bytes));
+  space.copy = space.block_sums + block_sum_count;
   if (space.arrivals == nullptr)
     space.arrivals = static_cast<unsigned *>(allocate(sizeof(unsigned)));
   if (results_ == nullptr)
@@ -117,9 +121,9 @@ GridSumSpace CudaContext::next_sum_space()
 }
 
 // Watching the result arrive is microseconds quicker than waiting for the stream.
-double CudaContext::await_result(int entry)
+double CudaContext::await(const double &result)
 {
-  const auto *watched = reinterpret_cast<const std::uint64_t *>(sum_space_.result + entry);
+  const auto *watched = reinterpret_cast<const std::uint64_t *>(&result);
   for (unsigned spins = 1; __atomic_load_n(watched, __ATOMIC_ACQUIRE) == unwritten; ++spins) {
     // A kernel that has failed will never write it.
     if (spins % 65536 != 0) continue;
@@ -128,7 +132,7 @@ double CudaContext::await_result(int entry)
     check(status, "a kernel");
     break;
   }
-  return sum_space_.result[entry];
+  return result;
 }
 
 void CudaContext::wait() { check(cudaStreamSynchronize(stream_), "a kernel"); }

@@ -26,6 +26,7 @@ struct GridSumSpace {
   double *block_sums;
   unsigned *arrivals;
   double *result; // In host memory, which the device writes directly.
+  double *copy;   // In device memory, for a later kernel.
 };
 
 class CudaContext {
@@ -66,21 +67,23 @@ public:
   // For a kernel that ends in grid_sum().
   GridSumSpace next_sum_space();
 
-  // The result of the last such kernel.
-  template <class Sum> Sum finished_sum()
+  // Waits for the result of such a kernel.
+  template <class Sum> Sum finished_sum(const GridSumSpace &space)
   {
     static_assert(Sum::size <= GridSumSpace::max_entries);
     Sum sum{};
-    for (int k = 0; k < Sum::size; ++k) sum[k] = await_result(k);
+    for (int k = 0; k < Sum::size; ++k) sum[k] = await(space.result[k]);
     return sum;
   }
+
+  [[nodiscard]] const GridSumSpace &last_sum_space() const { return sum_space_; }
 
 private:
   // More than the kernels that are ever in flight at once.
   static constexpr int result_slots = 8;
 
   void transfer(void *to, const void *from, std::size_t bytes, cudaMemcpyKind kind);
-  double await_result(int entry);
+  double await(const double &result);
 
   int device_;
   int multiprocessors_ = 0;

@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
   const auto half = static_cast<int>(threadIdx.x % warp_size / team_lanes);
   const Team team{half, static_cast<int>(threadIdx.x % team_lanes),
                   shared_address(memory.queue.entry[half]), memory.queue.image[half]};
-  const int clusters = ceil_div(sweep.rows.count, cluster_size);
+  const int clusters = sweep.check.failed() ? 0 : ceil_div(sweep.rows.count, cluster_size);
   const int stride = static_cast<int>(gridDim.x) * warps_per_block;
   constexpr int width = output_width(pass);
   Tally<pass == Pass::virial ? Totals::size : 1> totals{};

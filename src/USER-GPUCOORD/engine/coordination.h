@@ -37,8 +37,13 @@ public:
     // Set again only by an evaluation that every rank finishes, so no failure leaves a stale list.
     const bool was_current = std::exchange(current_, false);
     const Frame frame = backend_.begin(given, needs());
-    if (!was_current || !update(frame)) build(frame);
-    const Result result = tiles_ ? run_passes(*tiles_, request) : run_passes(points_, request);
+    std::optional<Totals> totals;
+    if (was_current && path_still_suits(frame.box))
+      totals = on_path([&](auto &path) { return update_and_sweep(path, frame, request); });
+    if (!totals) build(frame);
+    const Result result = on_path([&](auto &path) {
+      return finish_passes(path, request, totals ? *totals : first_sweep(path, request));
+    });
     current_ = true;
     return result;
   }
@@ -75,11 +80,26 @@ private:
     return settings_.function.gain < 20 && (width == 0 || width >= 0.1);
   }
 
-  bool update(const Frame &frame)
+  template <class Use> auto on_path(const Use &use) { return tiles_ ? use(*tiles_) : use(points_); }
+
+  [[nodiscard]] bool path_still_suits(const Box &box) const
   {
-    const bool tiled = prefers_tiles() && obstacle_to_tiles(frame.box) == nullptr;
-    if (tiled != tiles_.has_value()) return false;
-    return tiles_ ? tiles_->update(frame) : points_.update(frame);
+    return tiles_.has_value() == (prefers_tiles() && obstacle_to_tiles(box) == nullptr);
+  }
+
+  // Empty if the path needs a build.
+  template <class SomePath>
+  std::optional<Totals> update_and_sweep(SomePath &path, const Frame &frame, Request request)
+  {
+    if (!path.start_update(frame)) return {};
+    // Where the sweep needs nothing from the host, it is queued at once, which saves a wait.
+    if (Backend::launches_are_slow && ranks_.size() == 1 &&
+        (groups_[0].is_atoms() || groups_[1].is_atoms())) {
+      const Totals totals = first_sweep(path, request);
+      return path.finish_update() ? std::optional(totals) : std::nullopt;
+    }
+    if (!path.finish_update()) return {};
+    return first_sweep(path, request);
   }
 
   void build(const Frame &frame)
@@ -115,22 +135,33 @@ private:
     return mean ? 1 / (groups_[0].weight * groups_[0].total) : 1;
   }
 
-  template <class SomePath> Result run_passes(SomePath &path, Request request)
+  [[nodiscard]] bool needs_counts(Request request) const
+  {
+    return !settings_.reduction.is_linear() || request.counts;
+  }
+
+  template <class SomePath> Totals gradient_sweep(SomePath &path, Request request)
+  {
+    const Pass without_virial = settings_.reduction.is_linear() ? Pass::gradient : Pass::weighted;
+    return path.sweep(request.virial ? Pass::virial : without_virial, true);
+  }
+
+  template <class SomePath> Totals first_sweep(SomePath &path, Request request)
+  {
+    if (request.gradient && !needs_counts(request)) return gradient_sweep(path, request);
+    return path.sweep(Pass::counts, needs_counts(request));
+  }
+
+  template <class SomePath> Result finish_passes(SomePath &path, Request request, Totals totals)
   {
     const bool linear = settings_.reduction.is_linear();
     Result result;
-    Totals totals = Totals::empty();
-    if (!linear || request.counts || !request.gradient)
-      totals = path.sweep(Pass::counts, !linear || request.counts);
     if (!linear) {
       result.value = reduce_counts(backend_, ranks_, settings_.reduction, groups_[0], totals[0],
                                    request.gradient);
       if (request.gradient) path.share_weights();
     }
-    if (request.gradient) {
-      const Pass without_virial = linear ? Pass::gradient : Pass::weighted;
-      totals = path.sweep(request.virial ? Pass::virial : without_virial, true);
-    }
+    if (request.gradient && needs_counts(request)) totals = gradient_sweep(path, request);
     ranks_.sum(totals.entry, Totals::size);
 
     // Within one group, each pair was visited from both ends.

@@ -29,17 +29,18 @@ template <class Job> struct Both {
 };
 
 struct Packing {
-  // A centre has four sums: the weight, and the weighted position.
   enum Entry : std::uint8_t {
-    first_centre = 0,
-    second_centre = 4,
-    not_finite = 8,
-    misfits, // Sites whose atom is gone or has changed.
+    not_finite = 8, // After the centres.
+    misfits,        // Sites whose atom is gone or has changed.
     first_census,
     second_census,
     shared_census,
     drift2
   };
+
+  // A centre has four sums: see centre_of().
+  static GPUCOORD_INLINE constexpr int centre(int side) { return 4 * side; }
+
   using Sum = Tally<drift2, 1>;
 };
 
@@ -137,19 +138,25 @@ template <int side> struct Pack {
   {
     const Atoms &atoms = source.atoms;
     const int i = atom[k];
-    if (i >= atoms.count() || (atoms.mask[i] & bit) == 0 ||
-        (label != nullptr && label[k] != source.labeller(i))) {
+    if (i >= atoms.count()) {
       sum[Packing::misfits] += 1;
       return;
     }
+    // All loads come before the first test, so that a GPU waits for them together.
+    const int mask = atoms.mask[i];
+    const Anchor own_anchor = anchor != nullptr ? anchor[k] : Anchor{};
     Vec3d position = atoms.position[i] - source.origin;
     if (!is_finite(position)) sum[Packing::not_finite] += 1;
+    if ((mask & bit) == 0 || (label != nullptr && label[k] != source.labeller(i)))
+      sum[Packing::misfits] += 1;
     if (mass != nullptr) {
-      add_to_centre(k, i, position, sum);
+      mass[k] = source.equal_weights ? 1 : atoms.mass(i);
+      add_to_centre(&sum[Packing::centre(side)], mass[k],
+                    position + atoms.image_shift(i, source.edge));
       return;
     }
     if (anchor != nullptr) {
-      const Vec3d expected = source.motion.carry(anchor[k]);
+      const Vec3d expected = source.motion.carry(own_anchor);
       const double allowed = source.motion.allowed_drift;
       // Undoes a wrap through the boundary, which needs no new list.
       if (norm2(position - expected) >= allowed * allowed)
@@ -157,17 +164,6 @@ template <int side> struct Pack {
       sum[Packing::drift2] = greater(sum[Packing::drift2], norm2(position - expected));
     }
     writer.write(k, {position, weight});
-  }
-
-  GPUCOORD_INLINE void add_to_centre(int k, int i, Vec3d position, Packing::Sum &sum) const
-  {
-    const Vec3d image = source.atoms.image_flags(i);
-    position += source.edge[0] * image.x + source.edge[1] * image.y + source.edge[2] * image.z;
-    const double m = source.equal_weights ? 1 : source.atoms.mass(i);
-    mass[k] = m;
-    constexpr int centre = side == 0 ? Packing::first_centre : Packing::second_centre;
-    sum[centre] += m;
-    for (int axis = 0; axis < 3; ++axis) sum[centre + 1 + axis] += m * position[axis];
   }
 };
 

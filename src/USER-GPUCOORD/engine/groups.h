@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/communicator.h"
+#include "core/tiles.h"
 #include "engine/buffer.h"
 #include "engine/group_jobs.h"
 
@@ -89,6 +90,7 @@ public:
       Group<Backend> &group = side_[s];
       group.grid_step = 0;
       group.owned = static_cast<int>(totals[s]);
+      if (group.settings.role == Role::point) group.centre = group.settings.point - origin_;
       if (!group.settings.has_members()) continue;
       backend_.select(frame.atoms, group.settings.bit, group.atom.reserve(group.owned),
                       group.owned);
@@ -118,6 +120,12 @@ public:
   // Fills the sites of atoms, and finds the centres. With `motion`, sites follow their anchors.
   PackOutcome pack(const Frame &frame, const BoxMotion *motion, bool check_labels)
   {
+    start_pack(frame, motion, check_labels);
+    return finish_pack();
+  }
+
+  void start_pack(const Frame &frame, const BoxMotion *motion, bool check_labels)
+  {
     const Vec3d *edge = frame.box.edge;
     const PackSource source{frame.atoms,
                             origin_,
@@ -126,25 +134,42 @@ public:
                             motion != nullptr ? *motion : BoxMotion{},
                             settings_.equal_weights};
     check_labels = check_labels && settings_.exclude_molecules;
-    auto sum = backend_.template reduce<Packing::Sum>(
+    allowed_drift2_ = motion != nullptr ? motion->allowed_drift * motion->allowed_drift : HUGE_VAL;
+    packing_ = backend_.template start_reduce<Packing::Sum>(
         "pack", census(frame.atoms), pack_job<0>(source, motion != nullptr, check_labels),
         pack_job<1>(source, motion != nullptr, check_labels));
+    unfinished_ = true;
+  }
 
+  // These two are for a sweep that starts before finish_pack(), which only one rank may do.
+  [[nodiscard]] DriftCheck pending_check() const
+  {
+    return {unfinished_ ? packing_.entries() + Packing::drift2 : nullptr, allowed_drift2_};
+  }
+
+  [[nodiscard]] const double *pending_centre(int side) const
+  {
+    const bool pending = unfinished_ && side_[side].settings.role == Role::centre;
+    return pending ? packing_.entries() + Packing::centre(side) : nullptr;
+  }
+
+  PackOutcome finish_pack()
+  {
+    unfinished_ = false;
+    Packing::Sum sum = backend_.finish(packing_);
     // If all the old members still are members and the counts agree, there are no new ones.
     if (sum[Packing::first_census] != side_[0].owned ||
         sum[Packing::second_census] != side_[1].owned)
       sum[Packing::misfits] += 1;
     const double drift = std::sqrt(greater(sum[Packing::drift2], 0.0));
     constexpr int drifters = Packing::misfits + 1;
-    sum[drifters] = motion != nullptr && drift >= motion->allowed_drift ? 1 : 0;
+    sum[drifters] = DriftCheck{&sum[Packing::drift2], allowed_drift2_}.failed() ? 1 : 0;
     ranks_.sum(sum.entry, drifters + 1);
 
-    if (sum[Packing::not_finite] != 0)
-      throw Failure("an atom has a non-numeric coordinate: the simulation is unstable");
     const bool regrouped = sum[Packing::misfits] != 0;
     if (!regrouped) {
-      find_centre(side_[0], &sum[Packing::first_centre]);
-      find_centre(side_[1], &sum[Packing::second_centre]);
+      if (sum[Packing::not_finite] != 0) throw non_numeric_coordinate();
+      for (int s = 0; s < 2; ++s) find_centre(side_[s], &sum[Packing::centre(s)]);
     }
     return {regrouped, sum[drifters] != 0, drift};
   }
@@ -219,12 +244,11 @@ private:
 
   void find_centre(Group<Backend> &group, const double *sums) const
   {
-    if (group.settings.role == Role::point) group.centre = group.settings.point - origin_;
     if (group.settings.role != Role::centre) return;
     if (!(sums[0] > 0))
       throw Failure("group '" + group.settings.name + "' has no mass, so it has no centre");
     group.total_mass = sums[0];
-    group.centre = {sums[1] / sums[0], sums[2] / sums[0], sums[3] / sums[0]};
+    group.centre = centre_of(sums);
   }
 
   Backend &backend_;
@@ -233,6 +257,9 @@ private:
   Group<Backend> side_[2];
   Vec3d origin_{};
   bool overlapping_ = false;
+  typename Backend::template PendingSum<Packing::Sum> packing_;
+  bool unfinished_ = false;
+  double allowed_drift2_ = 0;
 };
 
 } // namespace gpucoord

@@ -108,8 +108,7 @@ public:
         "pick", PickAtoms{atoms.count(), atoms, origin, bit, id_.data(), count_, memo_.data(),
                           picked_.data(), atom_.data()});
     ranks_.sum(sums.entry, 2);
-    if (sums[1] != 0)
-      throw Failure("an atom has a non-numeric coordinate: the simulation is unstable");
+    if (sums[1] != 0) throw non_numeric_coordinate();
     if (ranks_.size() > 1) {
       read();
       ranks_.sum(&copy_.front().position.x, copy_.size() * (sizeof(PickedAtom) / sizeof(double)));

@@ -35,14 +35,21 @@ public:
       counts_ = ranks_.all_gather(copied.owned);
       gather(copied.label, all_labels_, label_post_);
     }
-    update(frame);
+    start_update(frame);
+    finish_update();
   }
 
-  // Brings the sites up to date. False if the groups have changed.
-  bool update(const Frame &frame)
+  // These two bring the sites up to date. The second is false if the groups have changed.
+  bool start_update(const Frame &frame)
   {
-    if (groups_.pack(frame, nullptr, true).regrouped) return false;
+    groups_.start_pack(frame, nullptr, true);
     nearest_ = NearestImage(frame.box, function_.reach());
+    return true;
+  }
+
+  bool finish_update()
+  {
+    if (groups_.finish_pack().regrouped) return false;
     Group<Backend> &rows = groups_[groups_.partner_of(copied_)];
     if (!rows.is_atoms())
       backend_.for_each("place centre",
@@ -82,6 +89,7 @@ public:
     if (!copied.is_atoms()) {
       job.columns.site = nullptr;
       job.lone_column = {copied.centre, copied.weight};
+      job.centre_sums = groups_.pending_centre(copied_);
     }
     const bool reacts = row_side != copied_ && wanted(copied_);
     if (reacts)

@@ -72,12 +72,18 @@ public:
     pairs_ = ranks_.sum(listed[0]) * groups_[0].weight;
   }
 
-  // Brings the sites up to date. False if the masks no longer hold.
-  bool update(const Frame &frame)
+  // These two bring the sites up to date. Each is false if the masks no longer hold.
+  bool start_update(const Frame &frame)
   {
     motion_ = BoxMotion(box_, frame.box, radius_, function_.reach());
     if (motion_.allowed_drift <= 0) return false;
-    const PackOutcome outcome = groups_.pack(frame, &motion_, true);
+    groups_.start_pack(frame, &motion_, true);
+    return true;
+  }
+
+  bool finish_update()
+  {
+    const PackOutcome outcome = groups_.finish_pack();
     if (outcome.regrouped) return false;
     if (outcome.drifted) {
       const double sites = (groups_[0].total + groups_[1].total) / ranks_.size();
@@ -129,7 +135,8 @@ private:
             rows.sites(rows.owned),
             groups_[other].sites(site_count(other)),
             list_[side].tiles(),
-            keep_output ? rows.output(pass) : nullptr};
+            keep_output ? rows.output(pass) : nullptr,
+            groups_.pending_check()};
   }
 
   Backend &backend_;

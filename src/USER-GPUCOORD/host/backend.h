@@ -109,6 +109,19 @@ public:
     return total;
   }
 
+  // The same in two halves. A sweep that is started in between may read the entries.
+  template <class Sum> struct PendingSum {
+    Sum sum{};
+
+    [[nodiscard]] const double *entries() const { return sum.entry; }
+  };
+  template <class Sum, class... Jobs>
+  PendingSum<Sum> start_reduce(const char *name, const Jobs &...jobs)
+  {
+    return {reduce<Sum>(name, jobs...)};
+  }
+  template <class Sum> static Sum finish(const PendingSum<Sum> &pending) { return pending.sum; }
+
   // Lists the `count` atoms that have the bit, in order.
   static void select(const Atoms &atoms, int bit, int *members, int count);
 

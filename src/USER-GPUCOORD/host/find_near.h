@@ -19,7 +19,8 @@ static int find_near(const NearScan &scan, int *near, int capacity)
     centre[k / double_lanes][k % double_lanes] = scan.centre[k % 3];
     scale[k / double_lanes][k % double_lanes] = factor;
     is_periodic[k / double_lanes][k % double_lanes] = period > 0 ? 1 : 0;
-    limit2[k / double_lanes][k % double_lanes] = scan.reach * factor * (scan.reach * factor);
+    limit2[k / double_lanes][k % double_lanes] =
+        scan.reach[k % 3] * factor * (scan.reach[k % 3] * factor);
   }
 
   constexpr unsigned first_of_each_atom = 0x249249U;

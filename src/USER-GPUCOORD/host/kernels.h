@@ -5,13 +5,13 @@
 
 namespace gpucoord {
 
-// A cube around a point, in an orthogonal box.
+// A block around a point, in which each axis wraps by itself.
 struct NearScan {
   const double *position; // Three for each atom.
   int count;
   Vec3d centre;
   Vec3d period; // Zero for an open direction.
-  double reach;
+  Vec3d reach;
 };
 
 // The first three take a range of row clusters, and add to the sums that they are given.
@@ -26,7 +26,7 @@ struct HostKernels {
   void (*sweep_points)(const PointsSweep &sweep, int begin, int end, double *column_share,
                        double *totals);
 
-  // Lists up to `capacity` atoms, among them all in the cube. Returns how many there are, or -1 if
+  // Lists up to `capacity` atoms, among them all in the block. Returns how many there are, or -1 if
   // a coordinate is not finite.
   int (*find_near)(const NearScan &scan, int *near, int capacity);
 };

@@ -1,7 +1,7 @@
 // A filter in front of the host engine, for one ion, centre or point with a cutoff.
 //
 // On a CPU such a variable costs its passes over the other group, nearly all of which is out of
-// range. So one quick scan on each call picks the atoms nearby, and the engine sees only those.
+// range. So the engine sees only a shortlist of the atoms nearby.
 #pragma once
 
 #include "core/variable.h"

@@ -3,6 +3,7 @@
 
 #include "bias/plumed_bias.h"
 #include "bias/restart_record.h"
+#include "core/frame.h"
 
 #include "fix.h"
 
@@ -13,6 +14,7 @@ namespace gpucoord {
 struct ForceCall {
   bool dynamics; // False in a minimiser or a Monte Carlo trial, which must leave no history.
   bool virial;
+  Leash leash;
 };
 
 // One entry for each variable.

@@ -88,7 +88,7 @@ std::array<double, virial_size> BiasForce::apply(ForceCall call)
 {
   // Not by timestep: minimisers and Monte Carlo ask for forces many times on one.
   for (Use &use : uses_) {
-    if (use.first) use.source->expire();
+    if (use.first) use.source->expire(call.leash);
     use.slope = 0;
   }
   driver_->prepare(state_);

@@ -52,12 +52,14 @@ double Source::memory_usage() const
 // Again for each run, since a group may have been deleted or made anew.
 void Source::find_groups()
 {
+  has_dynamic_group_ = false;
   for (GroupSettings &side : groups().side) {
     if (!side.has_members()) continue;
     const int index = lmp_->group->find(side.name);
     if (index < 0) throw Failure("group '" + side.name + "' does not exist");
     if (side.bit != lmp_->group->bitmask[index]) variable_.reset();
     side.bit = lmp_->group->bitmask[index];
+    if (lmp_->group->dynamic[index] != 0) has_dynamic_group_ = true;
   }
   if (groups().exclude_molecules && lmp_->atom->molecule_flag == 0)
     throw Failure("'exclude molecule' needs an atom style with molecule IDs");
@@ -66,7 +68,9 @@ void Source::find_groups()
 void Source::init(bool prefer_device)
 {
   prefer_device_ = prefer_device;
-  device_chosen_ = announced_ = fresh_ = false;
+  device_chosen_ = false;
+  logged_path_ = nullptr;
+  expire();
   or_lammps_error(lmp_, who_, [&] { find_groups(); });
 }
 
@@ -106,34 +110,37 @@ void Source::make_variable()
     variable_ = engine->coordination(*coordination, ranks_);
 }
 
+void Source::expire(const Leash &leash)
+{
+  done_.reset();
+  leash_ = has_dynamic_group_ ? Leash{} : leash;
+}
+
 const Result &Source::evaluate(Request request)
 {
-  const bool covered = (done_.gradient || !request.gradient) && (done_.virial || !request.virial) &&
-                       (done_.counts || !request.counts);
-  if (std::exchange(fresh_, false) && covered) {
-    fresh_ = true;
-    return result_;
-  }
+  if (done_ && done_->covers(request)) return result_;
+  done_.reset();
   collectively([&] {
     if (retired_) throw Failure("it was deleted while a fix still uses it");
     if (!std::exchange(device_chosen_, false)) make_variable();
-    result_ = variable_->evaluate(access_.frame(variable_->needs()), request);
+    Frame frame = access_.frame(variable_->needs());
+    frame.leash = std::exchange(leash_, {});
+    result_ = variable_->evaluate(frame, request);
     device_chosen_ = true;
   });
   done_ = request;
-  fresh_ = true;
-  if (announced_ && std::strcmp(logged_path_, variable_->report().path) != 0) log_plan();
+  if (logged_path_ != nullptr && std::strcmp(logged_path_, variable_->report().path) != 0)
+    log_plan();
   return result_;
 }
 
 void Source::setup()
 {
   // A rerun sets up again for each frame.
-  if (announced_) return;
+  if (logged_path_ != nullptr) return;
   expire();
   evaluate({});
   expire();
-  announced_ = true;
   log_plan();
   for (const GroupSettings &side : groups().side)
     if (side.role == Role::centre) warn_if_split(lmp_, who_, side, ranks_);

@@ -7,6 +7,7 @@
 #include "lammps/mpi_communicator.h"
 
 #include <memory>
+#include <optional>
 #include <variant>
 
 namespace gpucoord {
@@ -35,7 +36,9 @@ public:
 
   // Evaluates, unless that has been done since the last expire().
   const Result &evaluate(Request request);
-  void expire() { fresh_ = false; }
+
+  // The atoms may have changed: within the leash, if there is one.
+  void expire(const Leash &leash = {});
 
   void add_forces(double slope);
   void add_gradient(double scale, const AtomArray &target);
@@ -59,10 +62,10 @@ private:
   bool on_gpu_ = false;
   bool device_chosen_ = false;
   bool retired_ = false;
-  bool announced_ = false;
-  const char *logged_path_ = "";
-  bool fresh_ = false;
-  Request done_;
+  bool has_dynamic_group_ = false;
+  const char *logged_path_ = nullptr; // Null until this run's plan is in the log.
+  Leash leash_;
+  std::optional<Request> done_; // What result_ answers, unless it has expired.
   Result result_;
 };
 
