@@ -198,6 +198,8 @@ Answer Subject::evaluate(const System &system, gpucoord::Request request)
 {
   Arrays arrays(target_.atoms_on_device);
   gpucoord::Frame frame = make_frame(system, arrays);
+  frame.leash = leash;
+  leash.starts = false;
   frame.bins = bins;
   frame.bins.of_atom = arrays.add(bin_of_atom);
   frame.bins.known_atoms = static_cast<int>(bin_of_atom.size());

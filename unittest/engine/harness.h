@@ -50,6 +50,9 @@ public:
   gpucoord::Bins bins;
   std::vector<int> bin_of_atom;
 
+  // What they promise. Only the first of them starts it.
+  gpucoord::Leash leash;
+
 private:
   Target target_;
   std::string definition_;

@@ -145,6 +145,27 @@ TEST_P(Lifetime, FollowsALoneSiteAsOthersComeAndGo)
   }
 }
 
+// Everything closes in on the site as fast as the leash allows, the box included.
+TEST_P(Lifetime, MissesNoAtomWithinALeash)
+{
+  if (GetParam().instruction_set.empty()) GTEST_SKIP() << "The GPU makes no use of a leash";
+  Dice dice(14);
+  for (const Shape shape : {Shape::cubic, Shape::tilted, Shape::sheared, Shape::tilted_wire}) {
+    for (const double squeeze : {0.0, 0.5}) {
+      System system = random_system(dice, 900, 1, 900, 24, shape);
+      system.atoms[0].x = system.lo;
+      Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 stretch no", system);
+      subject.leash = {1, 1, true};
+      subject.evaluate(system);
+      for (int step = 0; step < 4; ++step) {
+        for (oracle::Atom &atom : system.atoms) atom.x[0] += atom.id == 1 ? -0.25 : 0.25;
+        system.edge[0][0] -= squeeze;
+        EXPECT_TRUE(subject.matches_oracle(system)) << "step " << step;
+      }
+    }
+  }
+}
+
 TEST_P(Lifetime, GrowsItsListWhenAtomsCondense)
 {
   Dice dice(6);

@@ -196,9 +196,6 @@ void prepare(const Simulation &simulation, const Setting &setting)
 std::string obstacle(const Setting &setting)
 {
   if (!options().kokkos()) return "";
-  for (const char *text : {"xy delta 20", "comm_style tiled", "hybrid", "nsq", "multi"})
-    if ((setting.fluid.pair + setting.before_bias + setting.fixes).find(text) != std::string::npos)
-      return fmt::format("LAMMPS 4Jul2026 crashes by itself under KOKKOS with '{}'", text);
   return Simulation().error_of(setting.fluid.script() + ";" + setting.before_bias + ";" +
                                setting.fixes + ";" + setting.runs);
 }

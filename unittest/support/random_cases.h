@@ -31,6 +31,7 @@ inline const std::vector<std::string> switches_with_cutoff = {
     "r0 2.2 tolerance 0.01",
     "r0 3 nn 12 mm 24 cutoff 4.5",
     "r0 3 nn 2 cutoff 5",
+    "r0 3 nn 8 mm 14 cutoff 5",
     "r0 2 nn 5 mm 9 d0 0.6 cutoff 5",
     "r0 2.5 nn 1 mm 2 cutoff 4",
     "r0 3 nn 50 mm 100 cutoff 4",

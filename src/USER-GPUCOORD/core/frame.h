@@ -50,14 +50,6 @@ struct AtomArray {
   {
     for (int axis = 0; axis < 3; ++axis) add(atom, axis, amount[axis]);
   }
-
-  // Adds a dense table, whose row k belongs to atom_of_row(k).
-  template <class Index>
-  void add_rows(const double *table, int rows, int columns, const Index &atom_of_row) const
-  {
-    for (int row = 0; row < rows; ++row)
-      for (int column = 0; column < columns; ++column) add(atom_of_row(row), column, *table++);
-  }
 };
 
 // IDs and image flags have 32 or 64 bits, depending on LAMMPS's build.
@@ -78,6 +70,7 @@ struct Needs {
   bool molecules = false;
   bool images = false;
   bool masses = false;
+  bool bins = false;
 };
 
 // This rank's owned atoms. All arrays live where the positions do.
@@ -97,12 +90,6 @@ struct Atoms {
   [[nodiscard]] GPUCOORD_INLINE double mass(int i) const
   {
     return atom_mass.data != nullptr ? atom_mass[i] : type_mass[type[i]];
-  }
-
-  static std::int64_t wide_image(const Vec3d &flags)
-  {
-    const Vec3<std::int64_t> field = as<std::int64_t>(flags + Vec3d{0x1p20, 0x1p20, 0x1p20});
-    return field.x | field.y << 21 | field.z << 42;
   }
 
   [[nodiscard]] GPUCOORD_INLINE Vec3d image_flags(int i) const

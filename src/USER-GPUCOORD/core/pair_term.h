@@ -90,14 +90,21 @@ template <class T> struct GeneralForm {
   T d0;
   T inverse_r0;
   Vec3<T> metric;
+  bool in_squares; // A rational function with even powers is one of r^2, and needs no root.
   Shape<T> shape;
   Scales scales;
 
   GPUCOORD_HOST_INLINE GeneralForm(const Switch &s, double unit)
       : cutoff2(squared_cutoff<T>(s.cutoff)), floor(T(s.floor)), d0(T(s.d0)),
         inverse_r0(T(1 / s.r0)), metric(as<T>(s.metric * unit)),
-        shape{s.shape.kind, s.shape.n,    s.shape.m,
-              T(s.shape.a), T(s.shape.b), T(s.shape.log_smap_factor)},
+        in_squares(s.shape.kind == SwitchKind::rational && s.d0 == 0 && s.shape.n % 2 == 0 &&
+                   s.shape.m % 2 == 0),
+        shape{s.shape.kind,
+              in_squares ? s.shape.n / 2 : s.shape.n,
+              in_squares ? s.shape.m / 2 : s.shape.m,
+              T(s.shape.a),
+              T(s.shape.b),
+              T(s.shape.log_smap_factor)},
         scales(s.gain, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})
   {
   }
@@ -111,12 +118,17 @@ template <class T> struct GeneralForm {
   [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
   {
     const V one = splat<V>(1);
-    const V r = Lanes<V>::sqrt(r2);
-    const V x = (r - d0) * inverse_r0;
+    V x = r2 * inverse_r0 * inverse_r0;
+    V growth = splat<V>(2 * inverse_r0); // r0 dx/dr / r
+    if (!in_squares) {
+      const V r = Lanes<V>::sqrt(r2);
+      x = (r - d0) * inverse_r0;
+      growth = Lanes<V>::reciprocal(r);
+    }
     const auto sloped = inside && x > splat<V>(std::numeric_limits<T>::min());
     const ValueAndSlope<V> s = shape.at(sloped ? x : one, sloped);
     const V value = sloped ? s.value : one;
-    return {inside ? value : V{}, sloped ? s.slope * Lanes<V>::reciprocal(r) : V{}};
+    return {inside ? value : V{}, sloped ? s.slope * growth : V{}};
   }
 };
 

@@ -12,6 +12,13 @@
 #define GPUCOORD_INLINE GPUCOORD_HOST_INLINE
 #endif
 
+// For long functions, of which a copy for each unrolled pair would spill registers.
+#ifdef __CUDA_ARCH__
+#define GPUCOORD_OUT_OF_LINE_ON_DEVICE __host__ __device__ __noinline__
+#else
+#define GPUCOORD_OUT_OF_LINE_ON_DEVICE GPUCOORD_INLINE
+#endif
+
 namespace gpucoord {
 
 // The operations that C++ has no common spelling for. host/simd.h adds the vector types.
@@ -21,6 +28,7 @@ template <class V> struct Lanes {
 
   static GPUCOORD_INLINE V sqrt(V a) { return std::sqrt(a); }
   static GPUCOORD_INLINE V round(V a) { return std::rint(a); }
+  static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a >= 0.
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
   static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
 

@@ -42,6 +42,19 @@ template <class T> struct Shape {
       const V rest = greater(1 - x, V{});
       return {rest * rest * (1 + 2 * x), -6 * x * rest};
     }
+    if (kind == SwitchKind::exp) {
+      const V s = Lanes<V>::decay(x);
+      return {s, -s};
+    }
+    if (kind == SwitchKind::gaussian) {
+      const V s = Lanes<V>::decay(x * x / 2);
+      return {s, -x * s};
+    }
+    if (kind == SwitchKind::tanh) {
+      const V decay = Lanes<V>::decay(2 * x);
+      const V s = 2 * decay * Lanes<V>::reciprocal(1 + decay);
+      return {s, -s * (2 - s)};
+    }
     const V flag = wanted ? splat<V>(1) : V{};
     ValueAndSlope<V> result{};
     for (int lane = 0; lane < Lanes<V>::width; ++lane) {
@@ -54,29 +67,11 @@ template <class T> struct Shape {
   }
 };
 
-// Out of line on the device, where a copy for each unrolled pair would spill registers.
+// The shapes that are taken one lane at a time.
 template <class T>
-#ifdef __CUDA_ARCH__
-__host__ __device__ __noinline__
-#else
-GPUCOORD_INLINE
-#endif
-    ValueAndSlope<T> transcendental(Shape<T> shape, T x)
+GPUCOORD_OUT_OF_LINE_ON_DEVICE ValueAndSlope<T> transcendental(Shape<T> shape, T x)
 {
   switch (shape.kind) {
-    case SwitchKind::exp: {
-      const T s = std::exp(-x);
-      return {s, -s};
-    }
-    case SwitchKind::gaussian: {
-      const T s = std::exp(-x * x / 2);
-      return {s, -x * s};
-    }
-    case SwitchKind::tanh: {
-      const T decay = std::exp(-2 * x);
-      const T s = 2 * decay / (1 + decay);
-      return {s, -s * (2 - s)};
-    }
     case SwitchKind::smap: {
       // In logarithms, since both the factor and x^a overflow at large powers.
       const T log_term = shape.log_smap_factor + shape.a * std::log(x);

@@ -35,7 +35,7 @@ struct Report {
   const char *path = "";
   const char *remark = ""; // Why a preferred way could not be taken.
   bool mixed = false;
-  double pairs = 0; // Over all ranks: listed on the tile path, else all.
+  double pairs = 0; // Visited, on all ranks.
   long builds = 0;
   std::size_t bytes = 0;      // On this rank, scratch included.
   std::size_t list_bytes = 0; // The part of that which holds tiles.

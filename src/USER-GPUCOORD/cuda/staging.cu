@@ -78,7 +78,9 @@ void Staging::give_back(const AtomArray &target, int columns)
 {
   const NvtxRange range("download forces");
   gained_.read(gained_on_host_, static_cast<std::size_t>(target.count) * columns);
-  target.add_rows(gained_on_host_.data(), target.count, columns, [](int row) { return row; });
+  const double *gained = gained_on_host_.data();
+  for (int atom = 0; atom < target.count; ++atom)
+    for (int column = 0; column < columns; ++column) target.add(atom, column, *gained++);
 }
 
 } // namespace gpucoord

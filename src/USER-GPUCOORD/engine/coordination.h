@@ -21,7 +21,12 @@ public:
   {
   }
 
-  [[nodiscard]] Needs needs() const override { return settings_.groups.needs(); }
+  [[nodiscard]] Needs needs() const override
+  {
+    Needs needs = settings_.groups.needs();
+    needs.bins = true;
+    return needs;
+  }
 
   [[nodiscard]] Report report() const override
   {

@@ -2,7 +2,7 @@
 
 #include "engine/backend_engine.h"
 #include "host/backend.h"
-#include "host/nearby.h"
+#include "host/lone_site.h"
 
 namespace gpucoord {
 namespace {
@@ -14,8 +14,8 @@ public:
   std::unique_ptr<Variable> coordination(const CoordinationSettings &settings,
                                          Communicator &ranks) const override
   {
-    return with_nearby_filter(BackendEngine::coordination(settings, ranks), settings, ranks,
-                              *options_);
+    return with_lone_site_short_cut(BackendEngine::coordination(settings, ranks), settings, ranks,
+                                    *options_);
   }
 };
 

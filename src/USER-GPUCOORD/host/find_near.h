@@ -32,6 +32,8 @@ static int find_near(const NearScan &scan, int *near, int capacity)
   };
   Doubles all{};
   for (int first = 0; first < whole; first += double_lanes) {
+    // The hardware's own prefetch starts anew on each page.
+    __builtin_prefetch(scan.position + std::ptrdiff_t{3} * lesser(first + 128, whole - 1));
     unsigned close = 0;
     Doubles offset[3];
     for (int v = 0; v < 3; ++v) {

@@ -1,10 +1,7 @@
-// The atoms that matter to a variable with a lone site: the site's own, and the other side's
-// nearby.
+// The atoms of a group that may be within reach of one site.
 #pragma once
 
-#include "core/communicator.h"
 #include "core/frame.h"
-#include "core/settings.h"
 #include "host/kernels.h"
 
 #include <optional>
@@ -14,15 +11,15 @@ namespace gpucoord {
 
 class Shortlist {
 public:
-  Shortlist(const CoordinationSettings &settings, Communicator &ranks, const HostKernels &kernels);
+  explicit Shortlist(const HostKernels &kernels) : kernels_(kernels) {}
 
-  // Collective. False if this rank must use all its atoms, which gives the same sum.
-  bool update(const Frame &frame);
+  // Takes atoms with `bit` and without `unwanted_bit`. Scans all atoms unless a leash spares that.
+  void update(const Frame &frame, const Vec3d &site, double reach, int bit, int unwanted_bit);
 
   [[nodiscard]] const std::vector<int> &atoms() const { return atoms_; }
 
 private:
-  // The last scan, while a leash keeps the atoms near to where it saw them.
+  // A scan at the start of an epoch.
   struct Scan {
     std::uint64_t epoch;
     Lattice lattice;
@@ -31,21 +28,11 @@ private:
     double extent; // No atom was further from the site.
   };
 
-  void find_lone_side(const Atoms &atoms);
-  std::optional<Vec3d> find_site(const Frame &frame);
-  [[nodiscard]] bool still_holds(const Frame &frame, const Vec3d &site) const;
-  bool scan(const Frame &frame, const Vec3d &site);
+  [[nodiscard]] bool still_holds(const Frame &frame, const Vec3d &site, double reach) const;
+  void find_in_block(const Frame &frame, const Vec3d &site, double radius);
 
-  GroupPair groups_;
-  double reach_;
-  bool is_sum_;
-  Communicator &ranks_;
   const HostKernels &kernels_;
-  bool sides_known_ = false;
-  int lone_side_ = -1;     // Negative if neither is.
-  std::vector<int> atoms_; // The lone side's come first.
-  std::size_t lone_count_ = 0;
-  std::vector<int> near_;
+  std::vector<int> atoms_;
   std::optional<Scan> kept_;
 };
 

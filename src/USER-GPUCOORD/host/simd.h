@@ -68,10 +68,26 @@ template <> struct Lanes<Doubles> {
   }
 
   // Adding 1.5 * 2^52 pushes the fraction out of the mantissa, on any instruction set.
-  static GPUCOORD_INLINE Doubles round(Doubles a)
+  static constexpr double shifter = 6755399441055744.0;
+  static GPUCOORD_INLINE Doubles round(Doubles a) { return (a + shifter) - shifter; }
+
+  // exp(-a) as 2^k exp(r), with r within half of ln 2, where 13 terms of the series reach rounding.
+  // Results below the normal range are zero. The C library's vector form is not portable.
+  static GPUCOORD_INLINE Doubles decay(Doubles a)
   {
-    constexpr double shifter = 6755399441055744.0;
-    return (a + shifter) - shifter;
+    constexpr double ln2_high = 0x1.62e42feep-1; // Short, so that its multiples are exact.
+    constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+    const Doubles shifted_k = shifter - a * (1 / (ln2_high + ln2_low));
+    const Doubles k = shifted_k - shifter;
+    const Doubles r = (-a - k * ln2_high) - k * ln2_low;
+    Doubles series{};
+    double coefficient = 1 / 479001600.0; // 1/12!
+#pragma GCC unroll 13
+    for (int power = 12; power >= 0; coefficient *= power--) series = series * r + coefficient;
+    using Bits = std::uint64_t __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
+    const auto two_to_k =
+        reinterpret_cast<Doubles>((reinterpret_cast<Bits>(shifted_k) + 1023) << 52);
+    return a < 708 ? series * two_to_k : Doubles{};
   }
 
   static GPUCOORD_INLINE unsigned below(Doubles a, Doubles b)

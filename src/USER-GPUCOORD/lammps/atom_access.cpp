@@ -69,7 +69,7 @@ Frame AtomAccess::frame(Needs needs) const
                {atom.mass},
                {atom.rmass}},
               box(),
-              bins()};
+              needs.bins ? bins() : Bins{}};
   with_kokkos(lmp_, [&] {
     kokkos::sync_atoms(lmp_, needs, on_device_);
     if (on_device_) kokkos::point_to_device(lmp_, frame);
