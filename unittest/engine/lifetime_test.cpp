@@ -56,6 +56,18 @@ TEST_P(Lifetime, FollowsMovingAtomsAndKeepsItsListBetween)
   EXPECT_EQ(subject.report().builds > 1, GetParam().wants_tiles());
 }
 
+// The two groups leave the box by opposite faces, in a box that is barely wide enough for tiles.
+TEST_P(Lifetime, FollowsGroupsThatStreamOutOfTheBox)
+{
+  Dice dice(15);
+  System system = random_system(dice, 120, 60, 60, 9.1);
+  Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 4.5", system);
+  for (int step = 0; step < 12; ++step) {
+    for (oracle::Atom &atom : system.atoms) atom.x[0] += (atom.mask & 2) != 0 ? 0.4 : -0.4;
+    ASSERT_TRUE(subject.matches_oracle(system)) << "step " << step;
+  }
+}
+
 TEST_P(Lifetime, WrappingAnAtomNeedsNoNewList)
 {
   Dice dice(2);

@@ -44,7 +44,7 @@ public:
   static constexpr int grain = 4;
 
   // Below about 10^5 sites, a build costs its launches while a sweep keeps getting cheaper.
-  static double build_cost(double sites) { return 3 + lesser(3e5 / sites, 20.0); }
+  static double build_cost(double sites) { return 2.5 + lesser(1.5e5 / sites, 12.0); }
   static bool tiles_pay(double first, double second)
   {
     return first * second > 3e6 + 40 * (first + second);

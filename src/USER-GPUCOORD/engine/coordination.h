@@ -110,10 +110,14 @@ private:
   void build(const Frame &frame)
   {
     const typename Backend::Stage stage("build");
+    ++report_.builds;
+    if (tiles_ && tiles_->refresh(frame)) {
+      report_.pairs = tiles_->pairs();
+      return;
+    }
     groups_.select(frame);
     if (groups_[0].total == 0 && settings_.reduction.kind != Reduction::Kind::sum)
       throw Failure("'reduce' needs atoms, but group '" + groups_[0].settings.name + "' is empty");
-    ++report_.builds;
     const char *obstacle = obstacle_to_tiles(frame.box);
     if (prefers_tiles() && obstacle == nullptr) {
       report_.mixed = Backend::has_mixed && settings_.mixed && float_suffices();

@@ -57,6 +57,23 @@ struct DropAnchors {
   }
 };
 
+// Drops the anchors anew with no sort. They aren't wrapped, so clusters stay in one piece.
+struct MoveAnchors {
+  int count;
+  AtomArray position;
+  const int *atom;
+  Vec3d origin;
+  BoxMotion motion;
+  Anchor *anchor;
+
+  GPUCOORD_INLINE void operator()(int slot) const
+  {
+    const Vec3d now = position[atom[slot]] - origin;
+    anchor[slot] = {
+        as<float>(now - motion.lattice.nearby_vector(now - motion.carry(anchor[slot])))};
+  }
+};
+
 // Leaves the sites themselves undefined: their memory serves as the sort's scratch.
 template <class Backend>
 void sort_sites(Backend &backend, const Frame &frame, double reach, Group<Backend> &group,

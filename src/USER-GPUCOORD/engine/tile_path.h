@@ -6,6 +6,8 @@
 #include "engine/sort_sites.h"
 #include "engine/tile_list.h"
 
+#include <utility>
+
 namespace gpucoord {
 
 template <class Backend> class TilePath {
@@ -24,52 +26,42 @@ public:
   // From freshly selected groups.
   void build(const Frame &frame)
   {
-    box_ = frame.box;
-    const Lattice lattice = Lattice::of(box_);
-    radius_ = function_.reach() + tuner_.margin();
-    // Anchors and the search are in float. This covers their rounding.
-    const double extent = std::sqrt(norm2(box_.bounding_lo() - groups_.origin())) +
-                          std::sqrt(norm2(box_.bounding_size()));
-    const double search_radius = radius_ + 1e-6 * (extent + radius_);
-    sweeps_ = 1;
-
-    if (ranks_.size() > 1) plan_halos(frame, lattice, search_radius);
-    const bool labelled = groups_.side_count() == 2 || groups_.settings().exclude_molecules;
+    travel_ = 0;
+    begin_list(frame.box);
+    if (ranks_.size() > 1) plan_halos(frame);
     for (int s = 0; s < groups_.side_count(); ++s) {
       Group<Backend> &group = groups_[s];
       sort_sites(backend_, frame, function_.reach(), group, halo_[s]);
       if (mixed_) {
         // The grid spans four radii each way, which no listed pair can drift out of.
-        group.grid_step = search_radius / (1 << 29);
+        group.grid_step = search_radius() / (1 << 29);
         group.has_halo = ranks_.size() > 1;
         group.grid_site.reserve(site_count(s));
       }
-      if (!labelled) continue;
+      if (!labelled()) continue;
       groups_.write_labels(frame, s, halo_[s].count());
       halo_[s].update_labels();
     }
-    motion_ = BoxMotion(box_, box_, radius_, function_.reach());
     groups_.pack(frame, &motion_, false);
     share_sites();
+    search();
+  }
 
-    double listed[2] = {};
+  // A build that keeps the order and the packed sites. False unless the last update has just failed
+  // for a small drift alone.
+  bool refresh(const Frame &frame)
+  {
+    if (!std::exchange(order_holds_, false) || norm2(frame.box.origin() - groups_.origin()) != 0)
+      return false;
     for (int s = 0; s < groups_.side_count(); ++s) {
-      const int other = groups_.partner_of(s);
-      const Anchor *columns = groups_[other].anchor.data();
-      listed[s] =
-          list_[s].build({groups_[s].owned,
-                          site_count(other),
-                          groups_[s].anchor.data(),
-                          columns,
-                          labelled ? groups_[s].label.data() : nullptr,
-                          groups_[other].label.data(),
-                          build_box_tree(backend_, columns, site_count(other), tree_storage_),
-                          lattice,
-                          static_cast<float>(search_radius),
-                          1,
-                          {}});
+      Group<Backend> &group = groups_[s];
+      backend_.for_each("move anchors",
+                        MoveAnchors{group.owned, frame.atoms.position, group.atom.data(),
+                                    groups_.origin(), motion_, group.anchor.data()});
     }
-    pairs_ = ranks_.sum(listed[0]) * groups_[0].weight;
+    begin_list(frame.box);
+    search();
+    return true;
   }
 
   // These two bring the sites up to date. Each is false if the masks no longer hold.
@@ -88,6 +80,11 @@ public:
     if (outcome.drifted) {
       const double sites = (groups_[0].total + groups_[1].total) / ranks_.size();
       tuner_.learn(ranks_.max(outcome.drift), sweeps_, Backend::build_cost(sites));
+      // Past this, clusters have loosened, or anchors may be so far outside the box that the next
+      // images would not be enough. A halo needs a new plan in any case.
+      travel_ += outcome.drift;
+      const double room = motion_.lattice.narrowest_width() - function_.reach() - tuner_.margin();
+      order_holds_ = ranks_.size() == 1 && travel_ < lesser(0.5 * function_.reach(), 0.4 * room);
       return false;
     }
     ++sweeps_;
@@ -109,14 +106,58 @@ public:
 private:
   [[nodiscard]] int site_count(int side) const { return groups_[side].owned + halo_[side].count(); }
 
-  void plan_halos(const Frame &frame, const Lattice &lattice, double radius)
+  [[nodiscard]] bool labelled() const
   {
+    return groups_.side_count() == 2 || groups_.settings().exclude_molecules;
+  }
+
+  void begin_list(const Box &box)
+  {
+    box_ = box;
+    radius_ = function_.reach() + tuner_.margin();
+    motion_ = BoxMotion(box_, box_, radius_, function_.reach());
+    sweeps_ = 1;
+  }
+
+  // Anchors and the search are in float. This covers their rounding.
+  [[nodiscard]] double search_radius() const
+  {
+    const double extent = std::sqrt(norm2(box_.bounding_lo() - groups_.origin())) +
+                          std::sqrt(norm2(box_.bounding_size()));
+    return radius_ + 1e-6 * (extent + radius_);
+  }
+
+  void search()
+  {
+    double listed[2] = {};
+    for (int s = 0; s < groups_.side_count(); ++s) {
+      const int other = groups_.partner_of(s);
+      const Anchor *columns = groups_[other].anchor.data();
+      listed[s] =
+          list_[s].build({groups_[s].owned,
+                          site_count(other),
+                          groups_[s].anchor.data(),
+                          columns,
+                          labelled() ? groups_[s].label.data() : nullptr,
+                          groups_[other].label.data(),
+                          build_box_tree(backend_, columns, site_count(other), tree_storage_),
+                          motion_.lattice,
+                          static_cast<float>(search_radius()),
+                          1,
+                          {}});
+    }
+    pairs_ = ranks_.sum(listed[0]) * groups_[0].weight;
+  }
+
+  void plan_halos(const Frame &frame)
+  {
+    const Lattice &lattice = motion_.lattice;
     groups_.pack(frame, nullptr, false);
     std::vector<Site> owned[2];
     for (int s = 0; s < groups_.side_count(); ++s) groups_[s].site.read(owned[s], groups_[s].owned);
     const std::vector<Region> regions = share_regions(owned[0], owned[1], lattice, ranks_);
     for (int s = 0; s < groups_.side_count(); ++s)
-      halo_[s].plan(owned[s], regions, lattice, radius);
+      halo_[s].plan(owned[s], regions, lattice, search_radius());
   }
 
   void share_sites()
@@ -153,6 +194,8 @@ private:
   double radius_ = 0;
   double pairs_ = 0;
   long sweeps_ = 0;
+  double travel_ = 0; // No site has moved further since the last sort.
+  bool order_holds_ = false;
 };
 
 } // namespace gpucoord
