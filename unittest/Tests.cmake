@@ -48,13 +48,17 @@ if(GPUCOORD_LAMMPS_LIBRARIES)
   gpucoord_test_program(lammps_tests ${gpucoord_sources})
   gpucoord_see_lammps(lammps_tests)
   target_link_libraries(lammps_tests PRIVATE gpucoord_oracle GTest::gmock ${GPUCOORD_LAMMPS_LIBRARIES})
-  target_compile_definitions(lammps_tests PRIVATE GPUCOORD_TEST_DATA="${gpucoord_tests}/data")
+  # In a file, since Kokkos's nvcc_wrapper mangles quotes on the command line.
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/gpucoord_tests")
+  file(GENERATE OUTPUT "${generated}/data_folder.h"
+       CONTENT "#define GPUCOORD_TEST_DATA \"${gpucoord_tests}/data\"\n")
+  target_include_directories(lammps_tests PRIVATE "${generated}")
   set(arguments --gtest_brief=1)
   if(TARGET gpucoordplugin)
     list(APPEND arguments --plugin $<TARGET_FILE:gpucoordplugin>)
-    # A LAMMPS built for CUDA refers to the driver, which a build machine may lack.
-    target_link_options(lammps_tests PRIVATE LINKER:--allow-shlib-undefined)
   endif()
+  # A LAMMPS built for CUDA refers to the driver, which a build machine may lack.
+  target_link_options(lammps_tests PRIVATE LINKER:--allow-shlib-undefined)
   add_test(NAME lammps COMMAND lammps_tests ${arguments})
   if(MPIEXEC_EXECUTABLE)
     add_test(NAME lammps_3_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:lammps_tests> ${arguments})

@@ -5,6 +5,7 @@
 //   --data FOLDER                 unittest/data, if the program has been moved
 #include "lammps/simulation.h"
 
+#include "data_folder.h"
 #include "library.h"
 
 #include <filesystem>
@@ -24,6 +25,7 @@ std::filesystem::path &scratch_folder()
 bool read_options(int argc, char **argv)
 {
   Options &all = options();
+  all.data = GPUCOORD_TEST_DATA;
   for (int k = 1; k < argc; k += 2) {
     const std::string name = argv[k];
     if (k + 1 == argc) return false;

@@ -97,9 +97,8 @@ std::vector<Setting> atom_settings()
        nve,
        "run 10; group gone id 100:170; delete_atoms group gone; run 10"},
       {"sorting", {}, "atom_modify sort 3 2.0; neigh_modify every 3 delay 0 check no"},
-      {"tiled_balance",
-       {},
-       "comm_style tiled",
+      // With bonds, comm_style tiled aborts by itself under KOKKOS.
+      {"tiled_balance", atomic, "comm_style tiled",
        nve + "; fix lb all balance 10 0.9 rcb weight group 1 A 3"},
       {"ranks_without_atoms",
        fluid_with(&Fluid::before_box, "processors * 1 1", filling({1, 4, 4}, "block 0 8 0 4 0 4")),
@@ -187,6 +186,14 @@ std::vector<std::string> standard_variables(const Simulation &simulation)
           "ion gpucoord group A r0 3 nn 12 cutoff 5"};
 }
 
+// At a flip, fix deform/kk aborts by itself.
+std::string fixes_of(const Setting &setting)
+{
+  const std::size_t deform = setting.fixes.find("fix d all deform 1 xy");
+  if (!options().kokkos() || deform == std::string::npos) return setting.fixes;
+  return std::string(setting.fixes).insert(deform, "suffix off;") + "; suffix on";
+}
+
 void prepare(const Simulation &simulation, const Setting &setting)
 {
   simulation.run(setting.fluid.script() + ";" + setting.before_bias);
@@ -196,8 +203,12 @@ void prepare(const Simulation &simulation, const Setting &setting)
 std::string obstacle(const Setting &setting)
 {
   if (!options().kokkos()) return "";
+  // Not tried, since LAMMPS crashes when it is destroyed after that error.
+  for (const char *style : {"1 nsq", "1 multi"})
+    if (setting.before_bias.find(style) != std::string::npos)
+      return "KOKKOS supports only 'bin' neighbour lists";
   return Simulation().error_of(setting.fluid.script() + ";" + setting.before_bias + ";" +
-                               setting.fixes + ";" + setting.runs);
+                               fixes_of(setting) + ";" + setting.runs);
 }
 
 class InSetting : public testing::TestWithParam<Setting> {};
@@ -210,7 +221,7 @@ TEST_P(InSetting, MatchesTheOracle)
   const Simulation simulation;
   prepare(simulation, setting);
   const Watcher watcher(simulation, standard_variables(simulation), setting.respa_level);
-  simulation.run(setting.fixes);
+  simulation.run(fixes_of(setting));
   watcher.watch_output();
   simulation.run(setting.runs);
   EXPECT_GT(watcher.force_calls(), 9);
@@ -250,7 +261,7 @@ TEST(Settings, RandomCombinations)
     const Simulation simulation;
     prepare(simulation, setting);
     const Watcher watcher(simulation, variables);
-    simulation.run(setting.fixes);
+    simulation.run(fixes_of(setting));
     watcher.watch_output();
     simulation.run(setting.runs);
     EXPECT_GT(watcher.force_calls(), 9);

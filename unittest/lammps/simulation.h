@@ -18,7 +18,7 @@ struct Options {
   std::vector<std::string> lammps;
   std::string keywords;
   std::string plugin;
-  std::string data = GPUCOORD_TEST_DATA;
+  std::string data;
   double tolerance = oracle::double_tolerance;
 
   [[nodiscard]] bool kokkos() const;

@@ -2,7 +2,7 @@
 
 #include "engine/backend_engine.h"
 #include "host/backend.h"
-#include "host/lone_site.h"
+#include "host/short_cut.h"
 
 namespace gpucoord {
 namespace {
@@ -14,8 +14,7 @@ public:
   std::unique_ptr<Variable> coordination(const CoordinationSettings &settings,
                                          Communicator &ranks) const override
   {
-    return with_lone_site_short_cut(BackendEngine::coordination(settings, ranks), settings, ranks,
-                                    *options_);
+    return with_short_cut(BackendEngine::coordination(settings, ranks), settings, ranks, *options_);
   }
 };
 

@@ -10,8 +10,8 @@
 namespace gpucoord {
 
 // `general` serves whenever the short cut can't, and is returned itself where that is always.
-std::unique_ptr<Variable> with_lone_site_short_cut(std::unique_ptr<Variable> general,
-                                                   const CoordinationSettings &settings,
-                                                   Communicator &ranks, const HostKernels &kernels);
+std::unique_ptr<Variable> with_short_cut(std::unique_ptr<Variable> general,
+                                         const CoordinationSettings &settings, Communicator &ranks,
+                                         const HostKernels &kernels);
 
 } // namespace gpucoord
