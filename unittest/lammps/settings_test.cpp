@@ -194,38 +194,40 @@ std::string fixes_of(const Setting &setting)
   return std::string(setting.fixes).insert(deform, "suffix off;") + "; suffix on";
 }
 
-void prepare(const Simulation &simulation, const Setting &setting)
+// Runs the setting under a watcher. Returns why KOKKOS can't run it even without us, or nothing.
+std::string watch(const Setting &setting, std::vector<std::string> variables = {})
 {
-  simulation.run(setting.fluid.script() + ";" + setting.before_bias);
-}
-
-// Why this run can't test the setting, or an empty string.
-std::string obstacle(const Setting &setting)
-{
-  if (!options().kokkos()) return "";
   // Not tried, since LAMMPS crashes when it is destroyed after that error.
   for (const char *style : {"1 nsq", "1 multi"})
-    if (setting.before_bias.find(style) != std::string::npos)
+    if (options().kokkos() && setting.before_bias.find(style) != std::string::npos)
       return "KOKKOS supports only 'bin' neighbour lists";
-  return Simulation().error_of(setting.fluid.script() + ";" + setting.before_bias + ";" +
-                               fixes_of(setting) + ";" + setting.runs);
+  const std::string start = setting.fluid.script() + ";" + setting.before_bias;
+  try {
+    const Simulation simulation;
+    simulation.run(start);
+    if (variables.empty()) variables = standard_variables(simulation);
+    const Watcher watcher(simulation, variables, setting.respa_level);
+    simulation.run(fixes_of(setting));
+    watcher.watch_output();
+    simulation.run(setting.runs);
+    EXPECT_GT(watcher.force_calls(), 9);
+    EXPECT_GT(watcher.virial_calls(), 0);
+    return "";
+  } catch (const std::exception &) {
+    if (!options().kokkos()) throw;
+    std::string problem =
+        Simulation().error_of(start + ";" + fixes_of(setting) + ";" + setting.runs);
+    if (problem.empty()) throw;
+    return problem;
+  }
 }
 
 class InSetting : public testing::TestWithParam<Setting> {};
 
 TEST_P(InSetting, MatchesTheOracle)
 {
-  const Setting &setting = GetParam();
-  const std::string problem = obstacle(setting);
-  if (!problem.empty()) GTEST_SKIP() << problem;
-  const Simulation simulation;
-  prepare(simulation, setting);
-  const Watcher watcher(simulation, standard_variables(simulation), setting.respa_level);
-  simulation.run(fixes_of(setting));
-  watcher.watch_output();
-  simulation.run(setting.runs);
-  EXPECT_GT(watcher.force_calls(), 9);
-  EXPECT_GT(watcher.virial_calls(), 0);
+  const std::string obstacle = watch(GetParam());
+  if (!obstacle.empty()) GTEST_SKIP() << obstacle;
 }
 
 INSTANTIATE_TEST_SUITE_P(Boxes, InSetting, testing::ValuesIn(box_settings()),
@@ -240,6 +242,7 @@ INSTANTIATE_TEST_SUITE_P(Neighbours, InSetting, testing::ValuesIn(neighbour_sett
 TEST(Settings, RandomCombinations)
 {
   const std::vector<Setting> boxes = box_settings();
+  int watched = 0;
   for (unsigned seed = 0; seed < 25; ++seed) {
     oracle::Dice dice(seed);
     Setting setting = boxes[dice.below(static_cast<int>(boxes.size()))];
@@ -257,15 +260,9 @@ TEST(Settings, RandomCombinations)
       variable =
           random_variable(dice) + dice.pick({"", " path tiles", " path tiles", " path points"});
     SCOPED_TRACE("seed " + std::to_string(seed) + ": " + setting.name + setting.before_bias);
-    if (!obstacle(setting).empty()) continue;
-    const Simulation simulation;
-    prepare(simulation, setting);
-    const Watcher watcher(simulation, variables);
-    simulation.run(fixes_of(setting));
-    watcher.watch_output();
-    simulation.run(setting.runs);
-    EXPECT_GT(watcher.force_calls(), 9);
+    watched += watch(setting, variables).empty() ? 1 : 0;
   }
+  EXPECT_GT(watched, 10);
 }
 
 TEST(Settings, TwoThousandStepsWithManyReneighbourings)
