@@ -97,6 +97,8 @@ public:
     return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0;
   }
 
+  [[nodiscard]] bool is_at_cutoff(Real r) const { return std::abs(r / cutoff_ - 1) < 1e-6; }
+
   Triple scale{};
 
 private:
@@ -291,6 +293,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
       for (int k = 0; k < 3; ++k) pair.g[k] = pair.d[k] / function.scale[k];
       const double r = std::sqrt(length2(pair.g));
       const Dual term = function.at(r);
+      if (function.is_at_cutoff(r)) answer.has_pair_at_cutoff = true;
       n[i] += term.v;
       if (r == 0 || term.d == 0) continue;
       for (int k = 0; k < 3; ++k)

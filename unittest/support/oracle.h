@@ -37,6 +37,7 @@ struct Answer {
   std::vector<double> counts;
   std::array<double, 6> virial{}; // Separation times gradient.
   double virial_magnitude = 0;
+  bool has_pair_at_cutoff = false; // To within the rounding of float.
 };
 
 // `definition` is a compute's words after its ID, such as "A gpucoord group B r0 3".
