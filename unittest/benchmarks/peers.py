@@ -64,13 +64,18 @@ def step_us(
     """The mean over whole list intervals, with a list or without, whichever is quicker."""
     atoms = 4500 * copies[0] * copies[1] * copies[2]
     lammps = water.Lammps([str(folder / "bin/lmp")], {"PYTHONHOME": str(folder)})
-    times = []
-    # For `wide`, a step without a list is the same work as renewing the list.
-    for listed in [True] if workload == "wide" else [True, False]:
-        fix, files = {"Colvars": colvars, "PLUMED": plumed}[peer](workload, atoms, listed)
-        steps = LIST_STEPS * (1 if workload == "wide" else 3)
+    steps = LIST_STEPS * (1 if workload == "wide" else 3)
+
+    def timed(fix: str, files: dict[str, str]) -> float:
         script = water.system(data, copies) + CLOCK.format(fix) + water.finish(steps)
         output = lammps.run(script + "python report invoke\n", files).output
         seconds = re.findall(r"^peer (.*)", output, re.MULTILINE)[-1].split()[-steps:]
-        times.append(1e6 * mean(map(float, seconds)))
-    return min(times)
+        return 1e6 * mean(map(float, seconds))
+
+    bias = {"Colvars": colvars, "PLUMED": plumed}[peer]
+    if workload == "wide":
+        # A step without a list is the same work as renewing the list.
+        return timed(*bias(workload, atoms, True))
+    # At this scale, the clock's own calls into Python count.
+    quicker = min(timed(*bias(workload, atoms, listed)) for listed in (True, False))
+    return quicker - timed("", {})

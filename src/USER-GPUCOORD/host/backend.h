@@ -63,7 +63,7 @@ public:
   static double build_cost(double /*sites*/) { return 4; }
   static bool tiles_pay(double first, double second)
   {
-    return first * second > 28 * (first + second);
+    return first * second > 12 * (first + second);
   }
 
   explicit HostBackend(Options kernels) : kernels_(*kernels), column_shares_(*this) {}
