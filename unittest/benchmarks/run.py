@@ -23,6 +23,8 @@ KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
 def with_error(values: list[float], digits: int) -> str:
+    if len(values) == 1:
+        return f"{values[0]:.{digits}f}"
     return f"{mean(values):.{digits}f} +- {stdev(values) / len(values) ** 0.5:.{digits}f}"
 
 
@@ -86,17 +88,23 @@ class Benchmarks:
             )
             yield f"{kind}, {few} x 12000, tiles / points", f"{tiles / points:.2f}"
 
-    def scaling(self, kind: str, sizes: list[int]) -> Iterator[Row]:
+    def scaling(self, kind: str, sizes: list[int], repeats: int = 1) -> Iterator[Row]:
         for name, variable in ENGINE_WORKLOADS.items():
-            runs = [self.engine(kind, atoms, variable) for atoms in sizes]
+            rounds = [
+                [self.engine(kind, atoms, variable) for atoms in sizes] for _ in range(repeats)
+            ]
             if name == "wide":
                 self.curves[f"{kind} engine"] = [
-                    (n, run["step_us"]) for n, run in zip(sizes, runs, strict=True)
+                    (atoms, mean(runs[k]["step_us"] for runs in rounds))
+                    for k, atoms in enumerate(sizes)
                 ]
-            time, memory = (runs[-1][key] / runs[-2][key] for key in ("step_us", "bytes_per_atom"))
+            times, memory = (
+                [runs[-1][key] / runs[-2][key] for runs in rounds]
+                for key in ("step_us", "bytes_per_atom")
+            )
             yield (
                 f"{kind}, {name}, {sizes[-1]} / {sizes[-2]} sites: time, memory",
-                f"{time:.1f}, {10 * memory:.1f}",
+                f"{with_error(times, 1)}, {10 * mean(memory):.1f}",
             )
 
     def cpu(self) -> Iterator[Row]:
@@ -135,7 +143,7 @@ class Benchmarks:
                 f"{self.curves['cpu wide'][0][1] / mean(run.blocks('inside')):.2f}",
             )
         yield from self.shapes("cpu", 12000)
-        yield from self.scaling("cpu", [1000, 10000, 100000, 1000000])
+        yield from self.scaling("cpu", [1000, 10000, 100000, 1000000], repeats=5)
 
     def peers(self) -> Iterator[Row]:
         for name in ("ion", "wide"):
@@ -221,7 +229,7 @@ class Benchmarks:
 def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
     import matplotlib.pyplot as plt
 
-    _, axes = plt.subplots(figsize=(6, 4), layout="constrained")
+    figure, axes = plt.subplots(figsize=(6, 4), layout="constrained")
     labels = {
         "Colvars": "Colvars, one core",
         "PLUMED": "PLUMED, one core",
@@ -233,14 +241,14 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
             axes.loglog(
                 [n for n, _ in curves[name]],
                 [us / 1000 for _, us in curves[name]],
-                "o-",
+                "x--" if name == "PLUMED" else "o-",  # It all but hides Colvars.
                 label=label,
             )
     axes.set(
         xlabel="oxygens", ylabel="ms a step", title="Coordination within 11 Å, value and gradient"
     )
     axes.grid(alpha=0.3)
-    axes.legend()
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     plt.savefig(file, dpi=110)
 
 
