@@ -32,6 +32,7 @@ void LeashKeeper::init(const LAMMPS *lmp, const Fix *fix)
 {
   using namespace FixConst;
   cut();
+  skin_ = lmp->neighbor->skin;
   // KOKKOS may hold positions in float.
   trusted_ = std::strcmp(lmp->update->integrate_style, "verlet") == 0 && lmp->kokkos == nullptr;
   int hooks_in_between = POST_NEIGHBOR | PRE_FORCE | PRE_REVERSE | POST_FORCE;
@@ -55,7 +56,7 @@ Leash LeashKeeper::next(const LAMMPS *lmp)
   if (n.ncalls != reneighbourings_ || lmp->update->ntimestep != last_step_ + 1) cut();
   reneighbourings_ = n.ncalls;
   last_step_ = lmp->update->ntimestep;
-  return {epoch_, n.skin / 2, n.ago == 0};
+  return {epoch_, skin_ / 2, n.ago == 0};
 }
 
 } // namespace gpucoord

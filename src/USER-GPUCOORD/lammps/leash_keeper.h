@@ -20,6 +20,7 @@ public:
 
 private:
   bool trusted_ = false;
+  double skin_ = 0; // LAMMPS takes up a new one only in init().
   std::uint64_t epoch_ = 0;
   LAMMPS_NS::bigint last_step_ = 0;
   LAMMPS_NS::bigint reneighbourings_ = 0;
