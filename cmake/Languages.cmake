@@ -9,6 +9,9 @@ option(GPUCOORD_SANITIZE "Build USER-GPUCOORD's host code with ASan and UBSan" O
 
 set(GPUCOORD_HAS_CUDA OFF)
 if(GPUCOORD_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    unset(CMAKE_CUDA_COMPILER CACHE) # It may have been installed since the last search.
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)

@@ -6,8 +6,8 @@ cache=${GPUCOORD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/user-gpucoord}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 mkdir -p "$cache"
 
-# Relative paths let a second clone reuse the first one's objects.
-export CCACHE_DIR=${CCACHE_DIR:-$cache/objects} CCACHE_BASEDIR=$root
+# Relative paths let a second clone reuse the first one's objects, in any locale.
+export CCACHE_DIR=${CCACHE_DIR:-$cache/objects} CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=locale
 
 # Lets Open MPI run the tests' three ranks on fewer cores, and in a container.
 export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
