@@ -9,7 +9,7 @@ import pytest
 from running import LAMMPS, ROOT
 
 PLAIN = ROOT / "build/plain"
-WITHOUT_CUDA = ["-D", "GPUCOORD_CUDA=off"]
+WITHOUT_CUDA = "-DGPUCOORD_CUDA=off"
 LOG_LINE = "Compute gpucoord hydration: device cpu"
 
 
@@ -29,52 +29,27 @@ def call(*command, folder=None, **environment):
 
 def water(lmp, package, **environment):
     example = package / "examples/water/in.water"
-    return call(
-        lmp,
-        "-in",
-        example,
-        "-var",
-        "lammps",
-        LAMMPS,
-        "-var",
-        "steps",
-        5,
-        "-log",
-        "none",
-        **environment,
-    )
+    variables = ["-var", "lammps", LAMMPS, "-var", "steps", 5]
+    return call(lmp, "-in", example, *variables, "-log", "none", **environment)
+
+
+def build(source, work, *options):
+    call("cmake", "-S", source, "-B", work / "build", "-G", "Ninja", WITHOUT_CUDA, *options)
+    call("cmake", "--build", work / "build", CCACHE_BASEDIR=work)
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """From CPack's archive, through the plugin build and cmake --install."""
     work = tmp_path_factory.mktemp("archive")
-    call("cmake", "-S", ROOT, "-B", work / "pack", *WITHOUT_CUDA)
+    call("cmake", "-S", ROOT, "-B", work / "pack", WITHOUT_CUDA)
     call("cpack", "--config", "CPackSourceConfig.cmake", folder=work / "pack")
     (archive,) = (work / "pack").glob("*.tar.gz")
     assert archive.stat().st_size < 2e6
     shutil.unpack_archive(archive, work)
     (source,) = work.glob("user-gpucoord-*")
-    options = [
-        "-D",
-        f"LAMMPS_BUILD_DIR={PLAIN}",
-        "-D",
-        "CMAKE_CXX_COMPILER_LAUNCHER=ccache",
-        *WITHOUT_CUDA,
-    ]
-    call(
-        "cmake",
-        "-S",
-        source,
-        "-B",
-        work / "build",
-        "-G",
-        "Ninja",
-        "-D",
-        "CMAKE_INSTALL_LIBDIR=lib",
-        *options,
-    )
-    call("cmake", "--build", work / "build", CCACHE_BASEDIR=work)
+    options = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DCMAKE_INSTALL_LIBDIR=lib"]
+    build(source, work, f"-DLAMMPS_BUILD_DIR={PLAIN}", *options)
     call("cmake", "--install", work / "build", "--prefix", work / "prefix")
     shutil.rmtree(source)
     shutil.rmtree(work / "build")
@@ -88,35 +63,15 @@ def test_the_installed_plugin_runs(installed):
     )
 
 
-def build_into_lammps(package, work, *options):
-    """With the preset's options, LAMMPS's own objects come from the cache."""
-    hook = f"CMAKE_PROJECT_lammps_INCLUDE={package}/cmake/USER-GPUCOORD.cmake"
-    preset = package / "cmake/lammps-preset.cmake"
-    call(
-        "cmake",
-        "-S",
-        LAMMPS / "cmake",
-        "-B",
-        work / "build",
-        "-G",
-        "Ninja",
-        "-C",
-        preset,
-        "-D",
-        hook,
-        *options,
-    )
-    call("cmake", "--build", work / "build", CCACHE_BASEDIR=work)
-    return work / "build/lmp"
-
-
 def test_a_git_clone_builds_into_lammps(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this copy is not a git checkout")
-    call("git", "clone", f"file://{ROOT}", tmp_path / "clone")
-    assert LOG_LINE in water(
-        build_into_lammps(tmp_path / "clone", tmp_path, *WITHOUT_CUDA), tmp_path / "clone"
-    )
+    clone = tmp_path / "clone"
+    call("git", "clone", f"file://{ROOT}", clone)
+    hook = f"-DCMAKE_PROJECT_lammps_INCLUDE={clone}/cmake/USER-GPUCOORD.cmake"
+    # With the preset's options, LAMMPS's own objects come from the cache.
+    build(LAMMPS / "cmake", tmp_path, "-C", clone / "cmake/lammps-preset.cmake", hook)
+    assert LOG_LINE in water(tmp_path / "build/lmp", clone)
 
 
 @pytest.mark.parametrize(
@@ -132,18 +87,8 @@ def test_a_plugin_for_another_lammps_refuses_to_load(tmp_path, flags, message):
     (tmp_path / "other").mkdir()
     (tmp_path / "other/version.h").write_text('#define LAMMPS_VERSION "1 Jan 1999"\n')
     loader = ROOT / "src/USER-GPUCOORD/plugin/loader.cpp"
-    call(
-        "mpicxx",
-        "-shared",
-        "-fPIC",
-        *flags,
-        "-I",
-        LAMMPS / "src",
-        loader,
-        "-o",
-        "otherplugin.so",
-        folder=tmp_path,
-    )
+    options = ["-shared", "-fPIC", *flags, "-I", LAMMPS / "src", "-o", "otherplugin.so"]
+    call("mpicxx", *options, loader, folder=tmp_path)
     (tmp_path / "in.test").write_text("plugin load ./otherplugin.so\n")
     output = call(PLAIN / "lmp", "-in", "in.test", folder=tmp_path)
     assert "refuses to load" in output and message in output

@@ -12,11 +12,12 @@ public:
            Communicator &ranks, const HostKernels &kernels)
       : general_(std::move(general)), ranks_(ranks), kernels_(kernels),
         function_(settings.function), needs_(settings.groups.needs()), groups_(settings.groups),
-        is_sum_(settings.reduction.kind == Reduction::Kind::sum), shortlist_(kernels)
+        is_sum_(settings.reduction.kind == Reduction::Kind::sum), lone_(groups_, 0),
+        shortlist_(kernels)
   {
   }
 
-  [[nodiscard]] Needs needs() const override { return lone_ ? needs_ : general_->needs(); }
+  [[nodiscard]] Needs needs() const override { return side_ >= 0 ? needs_ : general_->needs(); }
 
   [[nodiscard]] Report report() const override
   {
@@ -29,9 +30,10 @@ public:
     origin_ = frame.box.origin();
     if (!sides_known_) find_lone_side(frame);
     served_ = false;
-    if (!lone_ || !lone_->locate(frame, origin_, ranks_)) return general_->evaluate(frame, request);
-    shortlist_.update(frame, lone_->position() + origin_, function_.reach(),
-                      groups_.side[1 - side_].bit, lone_->is_atom() ? groups_.side[side_].bit : 0);
+    if (side_ < 0 || !lone_.locate(frame, origin_, ranks_))
+      return general_->evaluate(frame, request);
+    shortlist_.update(frame, lone_.position() + origin_, function_.reach(),
+                      groups_.side[1 - side_].bit, lone_.is_atom() ? groups_.side[side_].bit : 0);
     pack(frame);
 
     // The totals, the site's gradient, and the number of pairs.
@@ -61,7 +63,7 @@ public:
       target.add(atom, Vec3d{g[0], g[1], g[2]} * scale);
       g += 3;
     }
-    lone_->spread(site_gradient_ * scale, target);
+    lone_.spread(site_gradient_ * scale, target);
   }
 
   void add_counts(const AtomArray &target) override
@@ -72,7 +74,7 @@ public:
       const double *count = counts_.data();
       for (const int atom : shortlist_.atoms()) target.add(atom, 0, *count++);
     } else {
-      lone_->add_count(value_, target);
+      lone_.add_count(value_, target);
     }
   }
 
@@ -82,12 +84,10 @@ private:
   // The mean over one atom is its sum, but a mean over the other side is not.
   void find_lone_side(const Frame &frame)
   {
-    for (int side = 0; side < (is_sum_ ? 2 : 1) && !lone_; ++side) {
-      LoneSide candidate(groups_, side);
-      if (groups_.side[1 - side].role != Role::atoms || !candidate.locate(frame, origin_, ranks_))
-        continue;
-      lone_ = std::move(candidate);
-      side_ = side;
+    for (int side = 0; side < (is_sum_ ? 2 : 1) && side_ < 0; ++side) {
+      lone_ = LoneSide(groups_, side);
+      if (groups_.side[1 - side].role == Role::atoms && lone_.locate(frame, origin_, ranks_))
+        side_ = side;
     }
     sides_known_ = true;
   }
@@ -115,10 +115,10 @@ private:
                           function_,
                           NearestImage(box, function_.reach()),
                           {count, sites_.data(), nullptr, labels_.data()},
-                          {1, nullptr, nullptr, &lone_->label()},
+                          {1, nullptr, nullptr, &lone_.label()},
                           output.data(),
                           nullptr,
-                          {lone_->position(), 0}};
+                          {lone_.position(), 0}};
     kernels_.sweep_points(job, 0, ceil_div(count, cluster_size), sums + Totals::size, sums);
   }
 
@@ -130,8 +130,8 @@ private:
   GroupPair groups_;
   bool is_sum_;
   bool sides_known_ = false;
-  std::optional<LoneSide> lone_; // Empty if neither side was one site at first.
-  int side_ = 0;
+  int side_ = -1; // Negative if neither side was one site at first.
+  LoneSide lone_;
 
   // Of the last evaluation.
   bool served_ = false;
