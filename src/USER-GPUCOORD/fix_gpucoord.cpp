@@ -1,15 +1,18 @@
 #include "fix_gpucoord.h"
 
+#include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
 #include "lammps/leash_keeper.h"
 #include "lammps/sampling_checks.h"
 #include "lammps/style_name.h"
 
+#include "atom.h"
 #include "atom_masks.h"
 #include "comm.h"
 #include "force.h"
 #include "modify.h"
+#include "neighbor.h"
 #include "respa.h"
 #include "update.h"
 
@@ -68,6 +71,9 @@ void FixGpucoord::init()
   level_ = respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
   in_trial_ = checked_ = false;
   leashes_->init(lmp, this);
+  // Only where it is needed, since this hook keeps KOKKOS from fusing kernels.
+  modify->fmask[modify->find_fix(id)] &= ~PRE_FORCE;
+  if (neighbor->includegroup != 0) modify->fmask[modify->find_fix(id)] |= PRE_FORCE;
 
   std::vector<const gpucoord::BiasForce *> earlier;
   for (int k = 0; modify->fix[k] != this; ++k) {
@@ -103,6 +109,16 @@ void FixGpucoord::min_setup(int vflag) { min_post_force(vflag); }
 // second.
 void FixGpucoord::pre_neighbor() { in_trial_ = true; }
 void FixGpucoord::post_neighbor() { in_trial_ = false; }
+
+void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
+
+// Under neigh_modify include, LAMMPS clears only that group's forces, and ours would pile up.
+void FixGpucoord::pre_force(int /*vflag*/)
+{
+  gpucoord::AtomAccess(lmp, false).change_forces([&](const gpucoord::AtomArray & /*on_host*/) {
+    for (int i = atom->nfirst; i < atom->nlocal; ++i) std::fill_n(atom->f[i], 3, 0.0);
+  });
+}
 
 void FixGpucoord::post_force(int vflag)
 {

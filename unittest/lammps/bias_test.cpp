@@ -49,6 +49,20 @@ TEST(Bias, EachRestraintHasItsEnergySlopeAndForces)
   }
 }
 
+TEST(Bias, ForcesDoNotPileUpOutsideTheIncludedGroup)
+{
+  Fluid fluid = ideal;
+  fluid.before_box = "atom_modify first A";
+  const Simulation simulation(fluid);
+  const std::string definition = "all gpucoord r0 3 cutoff 5";
+  simulation.compute("c", definition);
+  simulation.run("neigh_modify include A; fix b all gpucoord linear c_c 1; run 3");
+  const oracle::Answer want = oracle::evaluate(simulation.system(), definition);
+  const std::vector<double> forces = simulation.gather(simulation->atom->f, 3);
+  for (std::size_t k = 0; k < forces.size(); ++k)
+    ASSERT_NEAR(forces[k], -want.gradient[k / 3][k % 3], close_to(1));
+}
+
 TEST(Bias, FixModifyTurnsOffEnergyAndVirial)
 {
   const Simulation simulation(ideal);
