@@ -16,6 +16,8 @@ FOLDERS = ("src", "unittest")
 def cuda_flags() -> list[str]:
     """Clang knows none of nvcc's options. The host side of a file has all its templates."""
     toolkit = Path(shutil.which("nvcc") or "").resolve().parents[1]
+    if not (toolkit / "include/cuda.h").exists():
+        (toolkit,) = toolkit.glob("targets/*-linux")  # As conda lays it out.
     return [
         *("-x", "cuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"),
         *("-isystem", str(toolkit / "include/cccl")),
