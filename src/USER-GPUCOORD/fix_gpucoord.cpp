@@ -7,7 +7,6 @@
 #include "lammps/sampling_checks.h"
 #include "lammps/style_name.h"
 
-#include "atom.h"
 #include "atom_masks.h"
 #include "comm.h"
 #include "force.h"
@@ -72,8 +71,8 @@ void FixGpucoord::init()
   in_trial_ = checked_ = false;
   leashes_->init(lmp, this);
   // Only where it is needed, since this hook keeps KOKKOS from fusing kernels.
-  modify->fmask[modify->find_fix(id)] &= ~PRE_FORCE;
-  if (neighbor->includegroup != 0) modify->fmask[modify->find_fix(id)] |= PRE_FORCE;
+  int &hooks = modify->fmask[modify->find_fix(id)];
+  hooks = neighbor->includegroup != 0 ? hooks | PRE_FORCE : hooks & ~PRE_FORCE;
 
   std::vector<const gpucoord::BiasForce *> earlier;
   for (int k = 0; modify->fix[k] != this; ++k) {
@@ -115,9 +114,7 @@ void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
 // Under neigh_modify include, LAMMPS clears only that group's forces, and ours would pile up.
 void FixGpucoord::pre_force(int /*vflag*/)
 {
-  gpucoord::AtomAccess(lmp, false).change_forces([&](const gpucoord::AtomArray & /*on_host*/) {
-    for (int i = atom->nfirst; i < atom->nlocal; ++i) std::fill_n(atom->f[i], 3, 0.0);
-  });
+  gpucoord::AtomAccess::clear_forces_outside_first_group(lmp);
 }
 
 void FixGpucoord::post_force(int vflag)

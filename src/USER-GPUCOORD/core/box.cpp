@@ -77,6 +77,11 @@ Vec3d Box::bounding_size() const
   return size;
 }
 
+double Box::distance_bound(const Vec3d &point) const
+{
+  return norm(bounding_lo() - point) + norm(bounding_size());
+}
+
 Lattice Lattice::of(const Box &box)
 {
   Lattice lattice;

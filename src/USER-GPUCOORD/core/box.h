@@ -15,6 +15,9 @@ struct Box {
   [[nodiscard]] Vec3d origin() const;
   [[nodiscard]] Vec3d bounding_lo() const;
   [[nodiscard]] Vec3d bounding_size() const;
+
+  // No place in the box is further than this from `point`.
+  [[nodiscard]] double distance_bound(const Vec3d &point) const;
 };
 
 // The translations that leave the system unchanged. Both vectors are zero for an open direction.

@@ -15,7 +15,7 @@ public:
   }
 
   [[nodiscard]] double coordinate(const Site &site) const { return dot(normal_, site.position); }
-  [[nodiscard]] double span(double length) const { return length * std::sqrt(norm2(normal_)); }
+  [[nodiscard]] double span(double length) const { return length * norm(normal_); }
   [[nodiscard]] double offset(double from, double to) const
   {
     return periodic_ ? to - from - std::rint(to - from) : to - from;

@@ -26,6 +26,8 @@ template <class T> GPUCOORD_INLINE T dot(const Vec3<T> &a, const Vec3<T> &b)
 
 template <class T> GPUCOORD_INLINE T norm2(const Vec3<T> &a) { return dot(a, a); }
 
+GPUCOORD_INLINE double norm(const Vec3d &a) { return std::sqrt(norm2(a)); }
+
 // Converts the components, or repeats them in every lane.
 template <class V, class T> GPUCOORD_INLINE Vec3<V> as(const Vec3<T> &a)
 {

@@ -45,7 +45,7 @@ public:
       groups_.pack(frame, nullptr, false);
     }
     const Vec3d d = NearestImage(frame.box, no_cutoff)(groups_[1].centre - groups_[0].centre);
-    const double r = std::sqrt(norm2(d));
+    const double r = norm(d);
     const Vec3d g = component_ >= 0 ? unit_vector(component_) : d * (r > 0 ? 1 / r : 0);
     if (request.gradient) {
       backend_.for_each("distance gradient",

@@ -122,9 +122,7 @@ private:
   // Anchors and the search are in float. This covers their rounding.
   [[nodiscard]] double search_radius() const
   {
-    const double extent = std::sqrt(norm2(box_.bounding_lo() - groups_.origin())) +
-                          std::sqrt(norm2(box_.bounding_size()));
-    return radius_ + 1e-6 * (extent + radius_);
+    return radius_ + 1e-6 * (box_.distance_bound(groups_.origin()) + radius_);
   }
 
   void search()

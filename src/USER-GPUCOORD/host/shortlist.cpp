@@ -6,11 +6,6 @@
 #include <numeric>
 
 namespace gpucoord {
-namespace {
-
-double length(const Vec3d &v) { return std::sqrt(norm2(v)); }
-
-} // namespace
 
 void Shortlist::update(const Frame &frame, const Vec3d &site, double reach, int bit,
                        int unwanted_bit)
@@ -20,7 +15,7 @@ void Shortlist::update(const Frame &frame, const Vec3d &site, double reach, int 
   failure_point("shortlist");
   // A leash each for an atom and for the site, and half of one for the box.
   const double radius = reach + (frame.leash.starts ? 2.5 * frame.leash.length : 0);
-  const double with_rounding = radius * (1 + 1e-6) + 1e-9 * length(site);
+  const double with_rounding = radius * (1 + 1e-6) + 1e-9 * norm(site);
   find_in_block(frame, site, with_rounding);
 
   // A NaN stays, to be reported.
@@ -34,8 +29,7 @@ void Shortlist::update(const Frame &frame, const Vec3d &site, double reach, int 
   if (!frame.leash.starts) return;
   const Lattice lattice = Lattice::of(frame.box);
   const Vec3d wrapped = lattice.wrap(site, frame.box.lo);
-  kept_ = {frame.leash.epoch, lattice, wrapped, radius,
-           length(frame.box.bounding_size()) + length(wrapped - frame.box.bounding_lo())};
+  kept_ = {frame.leash.epoch, lattice, wrapped, radius, frame.box.distance_bound(wrapped)};
 }
 
 // Whether no atom that the scan left out can have come within reach.
@@ -46,8 +40,8 @@ bool Shortlist::still_holds(const Frame &frame, const Vec3d &site, double reach)
   const Vec3d moved = site - kept_->site;
   double strain = 0;
   for (int k = 0; k < 3; ++k)
-    strain += length(lattice.vector[k] - kept_->lattice.vector[k]) * length(lattice.dual[k]);
-  const double closing = frame.leash.length + length(moved - lattice.nearby_vector(moved)) +
+    strain += norm(lattice.vector[k] - kept_->lattice.vector[k]) * norm(lattice.dual[k]);
+  const double closing = frame.leash.length + norm(moved - lattice.nearby_vector(moved)) +
                          strain * (kept_->extent + kept_->radius);
   return reach + closing <= kept_->radius;
 }

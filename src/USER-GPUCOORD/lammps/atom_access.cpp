@@ -9,6 +9,8 @@
 #include "neighbor.h"
 #include "npair.h"
 
+#include <algorithm>
+
 namespace gpucoord {
 namespace {
 
@@ -40,6 +42,14 @@ bool AtomAccess::atoms_are_on_gpu(const LAMMPS *lmp)
   bool on_gpu = false;
   with_kokkos(lmp, [&] { on_gpu = kokkos::device_is_cuda(); });
   return on_gpu;
+}
+
+void AtomAccess::clear_forces_outside_first_group(LAMMPS *lmp)
+{
+  const Atom &atom = *lmp->atom;
+  with_kokkos(lmp, [&] { kokkos::sync_forces(lmp, false); });
+  for (int i = atom.nfirst; i < atom.nlocal; ++i) std::fill_n(atom.f[i], 3, 0.0);
+  with_kokkos(lmp, [&] { kokkos::forces_changed(lmp, false); });
 }
 
 void AtomAccess::init() const

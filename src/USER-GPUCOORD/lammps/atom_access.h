@@ -15,6 +15,9 @@ public:
   // Whether this run has KOKKOS with its atoms on a CUDA device.
   static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
 
+  // The group is that of atom_modify first. This goes through the host.
+  static void clear_forces_outside_first_group(LAMMPS_NS::LAMMPS *lmp);
+
   [[nodiscard]] bool on_device() const { return on_device_; }
 
   // At the start of each run.
