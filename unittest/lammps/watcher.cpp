@@ -8,6 +8,8 @@
 #include "respa.h"
 #include "update.h"
 
+#include <algorithm>
+
 namespace lammps_test {
 namespace {
 
@@ -114,7 +116,7 @@ void Watcher::after_biases(bool with_virial)
     for (int c = 0; c < 6; ++c)
       got.virial[c] = with_virial ? got.virial[c] / -slope : want.virial[c];
     expect(agrees(got, want, options().tolerance) << " for " << definitions_[k]);
-    if (want.has_pair_at_cutoff) all_wanted.has_pair_at_cutoff = true;
+    all_wanted.at_cutoff = std::max(all_wanted.at_cutoff, want.at_cutoff);
     for (std::size_t i = 0; i < system.atoms.size(); ++i)
       for (int c = 0; c < 3; ++c) all_wanted.gradient[i][c] += want.gradient[i][c];
   }

@@ -17,8 +17,6 @@ inline double square(double a) { return a * a; }
 // Checks the value, the virial, and those per-atom results that `got` has.
 inline testing::AssertionResult agrees(const Answer &got, const Answer &want, double tolerance)
 {
-  // The slope jumps there, and in mixed precision the manual lets such a pair fall on either side.
-  if (tolerance >= mixed_tolerance && want.has_pair_at_cutoff) return testing::AssertionSuccess();
   double gradient[2] = {};
   double counts[2] = {};
   double virial = 0;
@@ -34,16 +32,19 @@ inline testing::AssertionResult agrees(const Answer &got, const Answer &want, do
   }
   for (int k = 0; k < 6; ++k) virial += square(got.virial[k] - want.virial[k]);
 
+  // In mixed precision, the manual lets a pair at the cutoff fall on either side.
+  const Jump excused = tolerance >= mixed_tolerance ? want.at_cutoff : Jump::nothing;
   const struct {
     const char *name;
     double error;
     double scale;
-  } checks[] = {{"value", std::abs(got.value - want.value), want.magnitude},
-                {"gradient", std::sqrt(gradient[0]), std::sqrt(gradient[1])},
-                {"counts", std::sqrt(counts[0]), std::sqrt(counts[1])},
-                {"virial", std::sqrt(virial), want.virial_magnitude}};
+    Jump spoiled_by;
+  } checks[] = {{"value", std::abs(got.value - want.value), want.magnitude, Jump::value_and_slope},
+                {"gradient", std::sqrt(gradient[0]), std::sqrt(gradient[1]), Jump::slope},
+                {"counts", std::sqrt(counts[0]), std::sqrt(counts[1]), Jump::value_and_slope},
+                {"virial", std::sqrt(virial), want.virial_magnitude, Jump::slope}};
   for (const auto &check : checks)
-    if (!(check.error <= tolerance * check.scale))
+    if (excused < check.spoiled_by && !(check.error <= tolerance * check.scale))
       return testing::AssertionFailure()
              << check.name << " is off by " << check.error << " of " << check.scale << " (value "
              << got.value << ", expected " << want.value << ")";

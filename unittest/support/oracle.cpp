@@ -97,7 +97,11 @@ public:
     return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0;
   }
 
-  [[nodiscard]] bool is_at_cutoff(Real r) const { return std::abs(r / cutoff_ - 1) < 1e-6; }
+  [[nodiscard]] Jump jump_at(Real r) const
+  {
+    if (std::abs(r / cutoff_ - 1) >= 1e-6) return Jump::nothing;
+    return floor_ == 0 ? Jump::value_and_slope : Jump::slope;
+  }
 
   Triple scale{};
 
@@ -293,7 +297,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
       for (int k = 0; k < 3; ++k) pair.g[k] = pair.d[k] / function.scale[k];
       const double r = std::sqrt(length2(pair.g));
       const Dual term = function.at(r);
-      if (function.is_at_cutoff(r)) answer.has_pair_at_cutoff = true;
+      answer.at_cutoff = std::max(answer.at_cutoff, function.jump_at(r));
       n[i] += term.v;
       if (r == 0 || term.d == 0) continue;
       for (int k = 0; k < 3; ++k)

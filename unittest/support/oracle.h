@@ -30,6 +30,9 @@ struct System {
   std::vector<Atom> atoms;
 };
 
+// What changes at once if a pair within float rounding of the cutoff crosses it.
+enum class Jump : std::uint8_t { nothing, slope, value_and_slope };
+
 struct Answer {
   double value = 0;
   double magnitude = 0; // The sum of the magnitudes of the value's terms.
@@ -37,7 +40,7 @@ struct Answer {
   std::vector<double> counts;
   std::array<double, 6> virial{}; // Separation times gradient.
   double virial_magnitude = 0;
-  bool has_pair_at_cutoff = false; // To within the rounding of float.
+  Jump at_cutoff = Jump::nothing;
 };
 
 // `definition` is a compute's words after its ID, such as "A gpucoord group B r0 3".
