@@ -178,6 +178,26 @@ TEST_P(Lifetime, MissesNoAtomWithinALeash)
   }
 }
 
+// A leash holds the atoms, but a centre also moves when their masses change.
+TEST_P(Lifetime, FollowsACentreThatOutrunsTheLeash)
+{
+  if (GetParam().instruction_set.empty()) GTEST_SKIP() << "The GPU makes no use of a leash";
+  Dice dice(16);
+  System system = random_system(dice, 900, 2, 900, 24);
+  std::vector<oracle::Atom> &atoms = system.atoms;
+  atoms[1].x = atoms[0].x;
+  atoms[1].x[0] -= 5;
+  atoms[1].image = atoms[0].image;
+  atoms[0].mass = 40;
+  atoms[1].mass = 1;
+  Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 stretch no center group1", system);
+  subject.leash = {1, 1, true};
+  subject.evaluate(system);
+  atoms[1].mass = 40;
+  for (std::size_t i = 2; i < atoms.size(); ++i) atoms[i].x[0] += 1;
+  EXPECT_TRUE(subject.matches_oracle(system));
+}
+
 TEST_P(Lifetime, GrowsItsListWhenAtomsCondense)
 {
   Dice dice(6);
