@@ -16,9 +16,14 @@
 namespace lammps_test {
 namespace {
 
-std::filesystem::path &scratch_folder()
+// The first call is collective.
+const std::filesystem::path &scratch_folder()
 {
-  static std::filesystem::path folder;
+  static const std::filesystem::path folder = [] {
+    int process = getpid();
+    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    return std::filesystem::temp_directory_path() / ("gpucoord-tests-" + std::to_string(process));
+  }();
   return folder;
 }
 
@@ -63,18 +68,15 @@ int main(int argc, char **argv)
   testing::TestEventListeners &listeners = testing::UnitTest::GetInstance()->listeners();
   if (rank() != 0) delete listeners.Release(listeners.default_result_printer());
 
-  int process = getpid();
-  MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  scratch_folder() =
-      std::filesystem::temp_directory_path() / ("gpucoord-tests-" + std::to_string(process));
-  if (rank() == 0) std::filesystem::create_directory(scratch_folder());
+  const std::filesystem::path &scratch = scratch_folder();
+  if (rank() == 0) std::filesystem::create_directory(scratch);
   MPI_Barrier(MPI_COMM_WORLD);
 
   int failed = RUN_ALL_TESTS();
   if (failed != 0) std::cerr << "rank " << rank() << " saw a failure\n";
   int any_failed = 0;
   MPI_Allreduce(&failed, &any_failed, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-  if (rank() == 0) std::filesystem::remove_all(scratch_folder());
+  if (rank() == 0) std::filesystem::remove_all(scratch);
   lammps_kokkos_finalize();
   MPI_Finalize();
   return any_failed;
