@@ -204,8 +204,6 @@ TEST(Bias, WorkAccountsForTheEnergyOfSteering)
 
 TEST(Bias, TrialsAndMinimisersDoNoWork)
 {
-  if (options().kokkos())
-    GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
   const Simulation simulation(ideal);
   simulation.compute("c", "A gpucoord/distance B");
   // Both the value and the target depend on the masses, so they change with every trial.

@@ -143,8 +143,6 @@ TEST(Errors, AFailureAtEachAllocationAndLaunchReachesEveryRank)
 
 TEST(Warnings, MonteCarloThatCannotSeeTheBias)
 {
-  if (options().kokkos())
-    GTEST_SKIP() << "Monte Carlo fixes have no KOKKOS form; the plain run covers this";
   for (const std::string fix : {"gcmc 5 1 1 2 29494 600 -6 0.5", "widom 5 1 2 29494 600"}) {
     const std::string start = fmt::format("set group all mol 0; {} fix mc B {}", bias, fix);
     EXPECT_THAT(log_of(start + "; run 0"),

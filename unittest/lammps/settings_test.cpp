@@ -5,8 +5,6 @@
 #include "atom.h"
 #include "neighbor.h"
 
-#include <algorithm>
-
 namespace lammps_test {
 namespace {
 
@@ -99,10 +97,9 @@ std::vector<Setting> atom_settings()
        nve,
        "run 10; group gone id 100:170; delete_atoms group gone; run 10"},
       {"sorting", {}, "atom_modify sort 3 2.0; neigh_modify every 3 delay 0 check no"},
-      {"tiled_balance",
-       {},
-       "comm_style tiled",
-       nve + "; fix lb all balance 10 0.9 rcb weight group 1 A 3"},
+      // On a GPU, KOKKOS aborts if atoms carry more data in the first tiled run than before it.
+      {"tiled_balance", filling({3, 4, 3}, "block 0 4 0 4 0 4"), "run 0; comm_style tiled",
+       nve + "; fix lb all balance 10 0.9 rcb"},
       {"ranks_without_atoms",
        fluid_with(&Fluid::before_box, "processors * 1 1", filling({1, 4, 4}, "block 0 8 0 4 0 4")),
        ""},
@@ -197,23 +194,19 @@ std::string fixes_of(const Setting &setting)
   return std::string(setting.fixes).insert(deform, "suffix off;") + "; suffix on";
 }
 
-// What can't even be tried, since LAMMPS would take the tests down with it. Null for the rest.
-const char *known_crash(const Setting &setting)
+// LAMMPS's error for these would take the tests down with it.
+bool is_refused_by_kokkos(const Setting &setting)
 {
   const auto has = [&](const char *text) {
-    return options().kokkos() && setting.before_bias.find(text) != std::string::npos;
+    return setting.before_bias.find(text) != std::string::npos;
   };
-  if (has("1 nsq") || has("1 multi")) return "KOKKOS supports only 'bin' neighbour lists";
-  if (has("comm_style tiled") &&
-      std::count(options().lammps.begin(), options().lammps.end(), "g") != 0)
-    return "On a GPU, KOKKOS's comm_style tiled aborts in its own set-up";
-  return nullptr;
+  return options().kokkos() && (has("1 nsq") || has("1 multi"));
 }
 
 // Runs the setting under a watcher. Returns why KOKKOS can't run it even without us, or nothing.
 std::string watch(const Setting &setting, std::vector<std::string> variables = {})
 {
-  if (const char *crash = known_crash(setting)) return crash;
+  if (is_refused_by_kokkos(setting)) return "KOKKOS supports only 'bin' neighbour lists";
   const std::string start = setting.fluid.script() + ";" + setting.before_bias;
   try {
     const Simulation simulation;
