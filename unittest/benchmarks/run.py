@@ -204,7 +204,8 @@ class Benchmarks:
                 yield f"{label}: biased / unbiased, fenced", with_error(ratios, 4)
                 if len(variables) > 1:
                     continue
-                run = self.in_water(lammps, (copies,) * 3, variables, 64 // copies, "alternate")
+                blocks = 512 // copies**2
+                run = self.in_water(lammps, (copies,) * 3, variables, blocks, "alternate")
                 quiet, unbiased = run.blocks("quiet_step"), mean(run.blocks("step")[1::2])
                 ratios = [
                     1 + (on - off) / unbiased
