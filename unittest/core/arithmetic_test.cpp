@@ -79,7 +79,7 @@ TEST(NearestImage, MatchesAnExhaustiveSearchAtAnyTilt)
       system.atoms[1].x[k] = dice.between(-30, 30);
     }
     const oracle::Triple &d = system.atoms[1].x;
-    const double found = std::sqrt(norm2(NearestImage(box, no_cutoff)(Vec3d{d[0], d[1], d[2]})));
+    const double found = norm(NearestImage(box, no_cutoff)(Vec3d{d[0], d[1], d[2]}));
     ASSERT_NEAR(found, oracle::evaluate(system, "A gpucoord/distance B").value, 1e-10)
         << "trial " << trial;
   }

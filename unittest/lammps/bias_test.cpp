@@ -1,5 +1,4 @@
 // What fix gpucoord does with a value: energies, forces, work and restarts.
-#include "core/failure.h"
 #include "lammps/simulation.h"
 
 #include "atom.h"
@@ -148,10 +147,7 @@ TEST(Bias, FixesThatShareAComputeEvaluateItOnce)
     const Simulation simulation(ideal);
     simulation.compute("c", shell);
     simulation.run("compute twice all gpucoord/combine 2 c_c; fix md all nve;" + fixes + "; run 0");
-    constexpr long plenty = 1000000;
-    gpucoord::inject_failure(plenty);
-    simulation.run("run 5 pre no");
-    return plenty - gpucoord::inject_failure(-1);
+    return simulation.failure_points_in("run 5 pre no");
   };
   // Inside their walls they add no force, so all the work is in the evaluation.
   const std::string first = "fix a all gpucoord walls c_c 1 NULL 1e6";

@@ -1,5 +1,4 @@
 // When a lone site on the CPU may go without a scan of all atoms.
-#include "core/failure.h"
 #include "lammps/simulation.h"
 
 #include "neighbor.h"
@@ -16,10 +15,7 @@ constexpr int steps = 60;
 long scans(const Simulation &simulation, const std::string &setting)
 {
   simulation.run(Fluid{}.script() + ";" + setting + ";" + biased);
-  constexpr long plenty = 1000000;
-  gpucoord::inject_failure(plenty);
-  simulation.run(fmt::format("run {}", steps));
-  return plenty - gpucoord::inject_failure(-1);
+  return simulation.failure_points_in(fmt::format("run {}", steps));
 }
 
 TEST(Leash, SparesMostScans)
@@ -45,7 +41,8 @@ TEST(Leash, EndsWithTheRun)
   simulation.run("group A type 2; run 1 pre no post no");
   ASSERT_EQ(simulation->neighbor->ago, 1);
   const double value = simulation.value("f_b[1]");
-  EXPECT_NEAR(value, oracle::evaluate(simulation.system(), ion).value, 1e-9 * value);
+  EXPECT_NEAR(value, oracle::evaluate(simulation.system(), ion).value,
+              oracle::double_tolerance * value);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "lammps/simulation.h"
 
+#include "core/failure.h"
 #include "support/random_cases.h"
 
 #include "atom.h"
@@ -112,6 +113,14 @@ std::string Simulation::error_of(const std::string &commands) const
     return error.what();
   }
   return "";
+}
+
+long Simulation::failure_points_in(const std::string &commands) const
+{
+  constexpr long plenty = 1000000;
+  gpucoord::inject_failure(plenty);
+  run(commands);
+  return plenty - gpucoord::inject_failure(-1);
 }
 
 void Simulation::compute(const std::string &id, const std::string &definition) const

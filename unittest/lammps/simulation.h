@@ -55,6 +55,9 @@ public:
   void run(const std::string &commands) const;
   [[nodiscard]] std::string error_of(const std::string &commands) const;
 
+  // Runs the commands, and counts this rank's allocations, launches and other failure points.
+  [[nodiscard]] long failure_points_in(const std::string &commands) const;
+
   // Adds the command line's keywords.
   void compute(const std::string &id, const std::string &definition) const;
 
