@@ -25,6 +25,7 @@ TEST(PairFile, ReadsFilesAsPeopleSaveThem)
         "i j\n7 3\n3 4000\n", "Contacts of chain A\natom1,atom2\n7,3\n3, 4000,\n",
         "7\t3\r\n3\t4000\r\n", "7 3\r3 4000\r", "7;3\n;\n3;4000\n", "\357\273\2777,3\n3,4000\n",
         "\xEF\xBB\xBF\"i\",\"j\"\r\n\"7\",\"3\"\r\n\"3\",\"4000\"\r\n",
+        ",atom_1,atom_2\n,7,3\n,3,4000\n", "\"7\" \"3\"\n3.000000 4000.000000\n",
         "7.0 3.0\n3.0e+00 4.000e+03\n"}) {
     SCOPED_TRACE(text);
     const PairList list = read(text);
@@ -47,6 +48,13 @@ TEST(PairFile, NamesTheLineOfAMistake)
       {"#N/A,2\n3,4\n", "line 1: expected two atom IDs"},
       {"0 2\n", "line 1: expected two atom IDs"},
       {"1.5 2\n", "line 1: expected two atom IDs"},
+      {"1;2\n5;1.000\n", "line 2: expected two atom IDs"},
+      {"1 2\n5 1,000\n", "line 2: expected two atom IDs"},
+      {"1 2\n; 8 9\n", "line 2: expected two atom IDs"},
+      {"1;2\n;8;9\n", "line 2: the IDs are in other columns than on line 1"},
+      {"'1' '2'\n5 6\n", "line 1: expected two atom IDs"},
+      {"(1,2)\n5 6\n", "line 1: expected two atom IDs"},
+      {"i,j\nNA,NA\n5,6\n", "line 2: expected two atom IDs"},
       {"i j\n", "lists no pairs"},
       {"\xFF\xFE"
        "1\0 \0"s,

@@ -3,6 +3,7 @@
 #include "core/failure.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cstring>
@@ -25,23 +26,40 @@ struct PairLine {
   throw Failure("pairs file " + file + ", line " + std::to_string(line) + ": " + problem);
 }
 
-void split(std::string_view line, std::vector<std::string_view> &fields)
+std::string_view trimmed(std::string_view text)
 {
-  constexpr std::string_view separators = " \t,;\"";
-  fields.clear();
-  for (std::size_t start = line.find_first_not_of(separators); start != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(separators, start);
-    fields.push_back(line.substr(start, end - start));
-    start = line.find_first_not_of(separators, end);
-  }
+  constexpr std::string_view padding = " \t\"";
+  text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+  return text.substr(0, text.find_last_not_of(padding) + 1);
 }
 
-// Takes "12.0" and NumPy's default "1.2e+01" too.
-std::optional<std::int64_t> to_id(std::string_view field)
+// A line's cells are parted by semicolons, else by commas, else by blanks: never by a mixture.
+// Returns the column of the first cell that isn't empty, and leaves out those that are.
+std::size_t split(std::string_view line, std::vector<std::string_view> &cells)
 {
+  const auto has = [&](char letter) { return line.find(letter) != std::string_view::npos; };
+  const std::string_view separators = has(';') ? ";" : has(',') ? "," : " \t";
+  cells.clear();
+  std::size_t first_column = 0;
+  for (line = trimmed(line); !line.empty();) {
+    const std::string_view cell = line.substr(0, line.find_first_of(separators));
+    line.remove_prefix(std::min(cell.size() + 1, line.size()));
+    if (!trimmed(cell).empty()) cells.push_back(trimmed(cell));
+    if (cells.empty()) ++first_column;
+  }
+  return first_column;
+}
+
+// Takes "12.0" and NumPy's default "1.2e+01" too, but not "1.000", which may be a thousand.
+std::optional<std::int64_t> to_id(std::string_view cell)
+{
+  const std::size_t point = cell.find('.');
+  if (point != std::string_view::npos && cell.size() - point == 4 &&
+      cell.find_first_of("eE") == std::string_view::npos)
+    return {};
   double value = 0;
-  const char *first = &field.front();
-  const char *end = first + field.size();
+  const char *first = &cell.front();
+  const char *end = first + cell.size();
   const auto parsed = std::from_chars(first, end, value);
   const bool in_range = value >= 1 && value < 9e15;
   if (parsed.ec != std::errc() || parsed.ptr != end || !in_range) return {};
@@ -49,9 +67,17 @@ std::optional<std::int64_t> to_id(std::string_view field)
   return static_cast<double>(id) == value ? std::optional(id) : std::nullopt;
 }
 
-bool starts_like_a_number(std::string_view field)
+// A header has no number but within a name, like "atom1", and doesn't give two columns one name.
+// Anything else may be a mistyped or a lost pair.
+bool is_header(std::string_view line, const std::vector<std::string_view> &cells)
 {
-  return std::string_view("0123456789+-.").find(field[0]) != std::string_view::npos;
+  bool in_name = false;
+  for (const char letter : line) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (std::isdigit(code) != 0 && !in_name) return false;
+    in_name = std::isalnum(code) != 0 || (in_name && std::strchr("_-.#[(", letter) != nullptr);
+  }
+  return cells.size() != 2 || cells[0] != cells[1];
 }
 
 // A spreadsheet's error in the first column looks like a comment, but stands for a lost pair.
@@ -73,20 +99,25 @@ std::vector<PairLine> parse(std::string_view text, const std::string &file)
 
   std::vector<PairLine> pairs;
   std::vector<std::string_view> fields;
+  std::size_t pairs_column = 0;
   for (long number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(text.substr(0, 2) == "\r\n" ? 2 : std::min<std::size_t>(1, text.size()));
-    split(without_comment(line), fields);
+    const std::size_t column = split(without_comment(line), fields);
     if (fields.empty()) continue;
-    // A line with any number may be a mistyped pair, and is never passed over as a header.
-    if (pairs.empty() && std::none_of(fields.begin(), fields.end(), starts_like_a_number)) continue;
+    if (pairs.empty() && is_header(without_comment(line), fields)) continue;
+    if (pairs.empty()) pairs_column = column;
 
     const std::optional<std::int64_t> first = to_id(fields.front());
     const std::optional<std::int64_t> second = to_id(fields.back());
     if (fields.size() != 2 || !first || !second)
       reject(file, number,
-             "expected two atom IDs, found '" + std::string(line.substr(0, 80)) + "'");
+             "expected two atom IDs, found '" + std::string(line.substr(0, 80)) +
+                 "': write them as plain whole numbers, and start a comment with #");
+    if (column != pairs_column)
+      reject(file, number,
+             "the IDs are in other columns than on line " + std::to_string(pairs.front().line));
     if (*first == *second)
       reject(file, number, "atom " + std::to_string(*first) + " is paired with itself");
     pairs.push_back({{*first, *second}, number});
