@@ -61,11 +61,13 @@ void Communicator::gather(const double *mine, double *all, const std::vector<int
   std::copy_n(mine, static_cast<std::size_t>(counts[0]) * width, all);
 }
 
-void Communicator::fail(const std::string &message)
+void Communicator::fail(const Failure &failure)
 {
   std::array<double, passengers + 1> flag{};
   flag[passengers] = 1;
   reduce(flag.data(), passengers + 1, false);
+  const std::string message =
+      std::to_string(failure.line()) + '\n' + failure.file() + '\n' + failure.what();
   share_failure(&message);
 }
 
@@ -80,7 +82,11 @@ void Communicator::share_failure(const std::string *own_message)
   std::vector<double> letters(static_cast<std::size_t>(length));
   if (telling) letters.assign(own_message->begin(), own_message->end());
   reduce(letters.data(), static_cast<int>(length), false);
-  throw SharedFailure(std::string(letters.begin(), letters.end()));
+  const std::string message(letters.begin(), letters.end());
+  const std::size_t file = message.find('\n') + 1;
+  const std::size_t text = message.find('\n', file) + 1;
+  throw SharedFailure(message.substr(text), message.substr(file, text - 1 - file),
+                      std::stoi(message));
 }
 
 } // namespace gpucoord

@@ -50,9 +50,9 @@ public:
     } catch (const SharedFailure &) {
       throw;
     } catch (const Failure &failure) {
-      fail(failure.what());
+      fail(failure);
     } catch (const std::bad_alloc &) {
-      fail("out of memory");
+      fail(Failure("out of memory"));
     }
   }
 
@@ -70,7 +70,7 @@ private:
   // Sums up to this size ride along with the failure flag.
   static constexpr std::size_t passengers = 15;
 
-  [[noreturn]] void fail(const std::string &message);
+  [[noreturn]] void fail(const Failure &failure);
   [[noreturn]] void share_failure(const std::string *own_message);
 
   int size_ = 1;

@@ -4,13 +4,26 @@
 #include <cstddef>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace gpucoord {
 
 // Its text is for the user. The LAMMPS layer adds the command's name.
 class Failure : public std::runtime_error {
 public:
-  using std::runtime_error::runtime_error;
+  // The place is the caller's, unless one is given.
+  explicit Failure(const std::string &text, std::string file = __builtin_FILE(),
+                   int line = __builtin_LINE())
+      : std::runtime_error(text), file_(std::move(file)), line_(line)
+  {
+  }
+
+  [[nodiscard]] const std::string &file() const { return file_; }
+  [[nodiscard]] int line() const { return line_; }
+
+private:
+  std::string file_;
+  int line_;
 };
 
 Failure non_numeric_coordinate();

@@ -4,9 +4,10 @@
 
 namespace gpucoord {
 
-void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text)
+void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text, const char *file,
+          int line)
 {
-  if (lmp->comm->me == 0) lmp->error->warning(FLERR, who + ": " + text);
+  if (lmp->comm->me == 0) lmp->error->warning(file, line, who + ": " + text);
 }
 
 } // namespace gpucoord

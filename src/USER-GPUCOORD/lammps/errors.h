@@ -7,6 +7,7 @@
 #include "error.h"
 #include "lammps.h"
 
+#include <set>
 #include <string>
 
 namespace gpucoord {
@@ -20,11 +21,29 @@ auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work
   try {
     return work();
   } catch (const Failure &failure) {
-    lmp->error->all(FLERR, who + ": " + failure.what());
+    lmp->error->all(failure.file(), failure.line(), who + ": " + failure.what());
   }
 }
 
-void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text);
+void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text,
+          const char *file = __builtin_FILE(), int line = __builtin_LINE());
+
+// For checks that are repeated on each step, run or frame.
+class WarnOnce {
+public:
+  WarnOnce(LAMMPS_NS::LAMMPS *lmp, std::string who) : lmp_(lmp), who_(std::move(who)) {}
+
+  void operator()(const std::string &text, const char *file = __builtin_FILE(),
+                  int line = __builtin_LINE())
+  {
+    if (said_.insert(text).second) warn(lmp_, who_, text, file, line);
+  }
+
+private:
+  LAMMPS_NS::LAMMPS *lmp_;
+  std::string who_;
+  std::set<std::string> said_;
+};
 
 // The words of a compute or fix command after the style's name.
 inline Arguments style_arguments(int narg, char **arg) { return Arguments({arg + 3, arg + narg}); }
