@@ -14,7 +14,10 @@ endfunction()
 
 function(gpucoord_test_with_cuda target)
   target_compile_definitions(${target} PRIVATE GPUCOORD_TEST_CUDA)
-  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  # As options: CMake drops a folder that nvcc_wrapper knows, though with --host-only it doesn't.
+  foreach(folder IN LISTS CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-isystem \"${folder}\">")
+  endforeach()
 endfunction()
 
 function(gpucoord_engine_program target)

@@ -4,6 +4,8 @@ namespace gpucoord {
 
 std::string gpu_problem() { return "USER-GPUCOORD was built without CUDA"; }
 
+std::string gpu_problem(int /*rank_in_node*/) { return gpu_problem(); }
+
 std::unique_ptr<Engine> make_cuda_engine(int /*rank_in_node*/) { throw Failure(gpu_problem()); }
 
 } // namespace gpucoord

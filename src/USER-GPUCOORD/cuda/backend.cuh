@@ -64,6 +64,7 @@ public:
 
   template <class Add> void add_to(const AtomArray &target, int columns, const Add &add)
   {
+    activate(stream()); // The caller may have had another GPU since the evaluation.
     add(target.on_device ? target : staging_.borrow(target, columns));
     if (!target.on_device) staging_.give_back(target, columns);
   }

@@ -177,10 +177,17 @@ private:
   Vec3f row_[cluster_size]{};
 };
 
+// As many as a multiprocessor can hold: ptxas warns of a bound that can't be met.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int resident_blocks = 32;
+#else
+constexpr int resident_blocks = 16;
+#endif
+
 // A block is one warp, which keeps addresses and branches uniform.
 // Where a cluster's tiles land varies from run to run. What they are, and their order, doesn't.
 template <bool labelled>
-__global__ void __launch_bounds__(warp_size, 32)
+__global__ void __launch_bounds__(warp_size, resident_blocks)
     find_tiles(const __grid_constant__ TileSearch search, const __grid_constant__ Shifts shifts,
                SearchCount *count)
 {
