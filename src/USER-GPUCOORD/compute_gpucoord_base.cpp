@@ -1,6 +1,7 @@
 #include "compute_gpucoord_base.h"
 
 #include "lammps/errors.h"
+#include "lammps/run_command.h"
 #include "lammps/source.h"
 #include "lammps/style_name.h"
 
@@ -30,6 +31,7 @@ ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int 
 
 ComputeGpucoordBase::~ComputeGpucoordBase()
 {
+  gpucoord::note_redefinition(lmp);
   if (source_) source_->retire();
   memory->destroy(array_atom);
 }

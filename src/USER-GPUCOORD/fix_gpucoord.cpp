@@ -4,6 +4,8 @@
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
 #include "lammps/leash_keeper.h"
+#include "lammps/restart_style.h"
+#include "lammps/run_command.h"
 #include "lammps/sampling_checks.h"
 #include "lammps/style_name.h"
 
@@ -24,6 +26,7 @@ using gpucoord::or_lammps_error;
 
 FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
     : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id),
+      warn_(std::make_unique<gpucoord::WarnOnce>(lmp, who_)),
       leashes_(std::make_unique<gpucoord::LeashKeeper>())
 {
   // A suffix reaches `style` only after the constructor.
@@ -34,7 +37,7 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
   or_lammps_error(lmp, who_, [&] {
     if (igroup != 0) throw Failure("the group must be all");
     bias_ = std::make_unique<gpucoord::BiasForce>(
-        lmp, this, who_, gpucoord::style_arguments(narg, arg), prefer_device);
+        lmp, this, *warn_, gpucoord::style_arguments(narg, arg), prefer_device);
   });
 
   scalar_flag = vector_flag = global_freq = 1;
@@ -48,12 +51,14 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
   // Data is synchronised by hand, and only what is needed.
   kokkosable = lmp->kokkos != nullptr ? 1 : 0;
   datamask_read = datamask_modify = EMPTY_MASK;
+
+  gpucoord::wrap_run_command(lmp);
+  gpucoord::note_redefinition(lmp);
 }
 
-FixGpucoord::~FixGpucoord() = default;
+FixGpucoord::~FixGpucoord() { gpucoord::note_redefinition(lmp); }
 
-// Restart records are matched by style, and must pass between plain and /kk runs.
-void FixGpucoord::post_constructor() { style[gpucoord::without_kk(style).size()] = '\0'; }
+void FixGpucoord::post_constructor() { gpucoord::RestartStyle::adopt(lmp, *this); }
 
 int FixGpucoord::setmask()
 {
@@ -68,7 +73,7 @@ void FixGpucoord::init()
   const auto *respa = dynamic_cast<const Respa *>(update->integrate);
   const int outermost = respa != nullptr ? respa->nlevels - 1 : -1;
   level_ = respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
-  in_trial_ = checked_ = false;
+  in_trial_ = false;
   leashes_->init(lmp, this);
   // Only where it is needed, since this hook keeps KOKKOS from fusing kernels.
   int &hooks = modify->fmask[modify->find_fix(id)];
@@ -80,29 +85,25 @@ void FixGpucoord::init()
     if (other != nullptr && other->level_ == level_) earlier.push_back(other->bias_.get());
   }
   or_lammps_error(lmp, who_, [&] {
-    gpucoord::require_order(lmp, this);
+    gpucoord::check_run_style(lmp);
+    gpucoord::check_order(lmp, this, *warn_);
     bias_->init(earlier, level_ != outermost);
   });
-}
-
-void FixGpucoord::check_once()
-{
-  if (!checked_) gpucoord::warn_if_monte_carlo_is_blind(lmp, who_, this);
-  checked_ = true;
+  gpucoord::note_init(lmp);
 }
 
 void FixGpucoord::setup(int vflag)
 {
-  check_once();
+  gpucoord::warn_if_monte_carlo_is_blind(lmp, this, *warn_);
   in_trial_ = false;
   leashes_->cut();
   auto *respa = dynamic_cast<Respa *>(update->integrate);
   if (respa != nullptr) respa->copy_flevel_f(level_);
-  apply(vflag, true, {});
+  apply(vflag, true, {}, true);
   if (respa != nullptr) respa->copy_f_flevel(level_);
 }
 
-void FixGpucoord::min_setup(int vflag) { min_post_force(vflag); }
+void FixGpucoord::min_setup(int vflag) { apply(vflag, false, {}, true); }
 
 // Monte Carlo fixes call the first of these before their trials, and only a real step calls the
 // second.
@@ -132,27 +133,38 @@ void FixGpucoord::min_post_force(int vflag) { apply(vflag, false, {}); }
 void FixGpucoord::post_run()
 {
   leashes_->cut();
-  bias_->driver().end_run();
+  or_lammps_error(lmp, who_, [&] {
+    bias_->driver().end_run();
+    gpucoord::require_init(lmp);
+  });
 }
 
-void FixGpucoord::apply(int vflag, bool dynamics, const gpucoord::Leash &leash)
+void FixGpucoord::apply(int vflag, bool dynamics, const gpucoord::Leash &leash, bool setup)
 {
   const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
-  const auto total =
-      or_lammps_error(lmp, who_, [&] { return bias_->apply({dynamics, with_virial, leash}); });
+  const auto total = or_lammps_error(lmp, who_, [&] {
+    gpucoord::require_init(lmp);
+    return bias_->apply({dynamics, with_virial, leash, setup});
+  });
+  // A rerun and a minimiser's set-up write their output without asking KOKKOS for the forces.
+  if (setup) gpucoord::AtomAccess::bring_forces_to_host(lmp);
   // LAMMPS adds up the ranks' parts.
   if (with_virial && comm->me == 0) std::copy(total.begin(), total.end(), virial);
 }
 
 double FixGpucoord::compute_scalar() { return bias_->energy(); }
 
-double FixGpucoord::compute_vector(int index) { return bias_->output(index); }
+double FixGpucoord::compute_vector(int index)
+{
+  return or_lammps_error(lmp, who_, [&] { return bias_->output(index); });
+}
 
 void FixGpucoord::write_restart(FILE *file)
 {
+  const std::string record =
+      or_lammps_error(lmp, who_, [&] { return bias_->driver().save().write(); });
   if (comm->me != 0) return;
-  const std::vector<double> record = bias_->driver().save().write();
-  const auto bytes = static_cast<int>(record.size() * sizeof(double));
+  const auto bytes = static_cast<int>(record.size());
   // LAMMPS checks the stream for errors when it closes the file.
   fwrite(&bytes, sizeof bytes, 1, file);
   fwrite(record.data(), bytes, 1, file);

@@ -19,6 +19,7 @@ FixStyle(gpucoord/kk/host,FixGpucoord);
 namespace gpucoord {
 class BiasForce;
 class LeashKeeper;
+class WarnOnce;
 struct Leash;
 } // namespace gpucoord
 
@@ -48,15 +49,14 @@ public:
   void restart(char *record) override;
 
 private:
-  void apply(int vflag, bool dynamics, const gpucoord::Leash &leash);
-  void check_once();
+  void apply(int vflag, bool dynamics, const gpucoord::Leash &leash, bool setup = false);
 
   std::string who_;
+  std::unique_ptr<gpucoord::WarnOnce> warn_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
   std::unique_ptr<gpucoord::LeashKeeper> leashes_;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
-  bool checked_ = false;
 };
 
 } // namespace LAMMPS_NS

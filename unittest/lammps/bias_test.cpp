@@ -122,6 +122,39 @@ TEST(Bias, VirialIsTheDerivativeOfTheEnergyUnderStrain)
   EXPECT_NEAR((squeezed - stretched) / (2 * strain), xx, 1e-6 * std::abs(xx));
 }
 
+TEST(Bias, APointStaysPutUnderABarostatAndTheVirialKnows)
+{
+  if (options().tolerance > 1e-8) GTEST_SKIP() << "Float is too coarse for differences";
+  const Simulation simulation(ideal);
+  simulation.run("change_box all triclinic; velocity all set 0 0 0");
+  const std::string definition = "A gpucoord point 2 15 3 r0 3 cutoff 7";
+  simulation.compute("c", definition);
+  simulation.run("fix b all gpucoord linear c_c 1");
+  // The slope of the value when each x[row] grows by a strain times x[column] - fixed.
+  const auto slope = [&](int row, int column, double fixed) {
+    constexpr double strain = 1e-6;
+    const auto value = [&](double by) {
+      oracle::System system = simulation.system();
+      for (oracle::Atom &atom : system.atoms) atom.x[row] += by * (atom.x[column] - fixed);
+      for (oracle::Triple &edge : system.edge) edge[row] += by * edge[column];
+      return oracle::evaluate(system, definition).value;
+    };
+    return (value(strain) - value(-strain)) / (2 * strain);
+  };
+  const auto virial = [&](int k) {
+    return simulation.value(fmt::format("c_thermo_press[{}]*vol/68568.415", k));
+  };
+  for (const double fixed : {8.5, 4.0}) {
+    simulation.run(std::string("fix p all nph tri 1 1 1000 ptemp 300 ") +
+                   (fixed == 4 ? "fixedpoint 4 4 4" : "") + "; run 0");
+    for (int k = 0; k < 3; ++k) EXPECT_NEAR(virial(1 + k), -slope(k, k, fixed), 1e-6);
+    EXPECT_NEAR(virial(4), -slope(0, 1, 0), 1e-6);
+    EXPECT_NEAR(virial(5), -slope(0, 2, 0), 1e-6);
+    EXPECT_NEAR(virial(6), -slope(1, 2, 0), 1e-6);
+    simulation.run("unfix p");
+  }
+}
+
 TEST(Bias, ACombinationIsTheSumOfItsParts)
 {
   const Simulation simulation(ideal);
@@ -273,17 +306,29 @@ TEST(Restart, AVersion1FileOpensWhole)
   EXPECT_EQ(simulation.value("f_b[3]"), 7);
 }
 
+TEST(Restart, AParameterThatJumpsGetsAWarning)
+{
+  const auto log_of = [](const std::string &run) {
+    const Simulation simulation;
+    simulation.run("variable s equal ramp(0,20); read_restart " + options().data + "/v1.restart" +
+                   from_version_1 + "v_s; " + run);
+    return simulation.log();
+  };
+  EXPECT_THAT(log_of("run 20 upto"), HasSubstr("SLOPE jumps from 10 in the restart file to 0"));
+  EXPECT_THAT(log_of("run 20 upto start 0 stop 20"), testing::Not(HasSubstr("jumps")));
+}
+
 TEST(Restart, ANewerRecordIsRefusedByName)
 {
   std::stringstream bytes;
   bytes << std::ifstream(options().data + "/v1.restart", std::ios::binary).rdbuf();
   std::string text = bytes.str();
-  const double version = 2;
+  const double version = 3;
   const std::size_t record = text.find("gpucoord") + sizeof "gpucoord" + sizeof(int);
   text.replace(record, sizeof version, reinterpret_cast<const char *>(&version), sizeof version);
-  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v2.restart", text) +
+  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v3.restart", text) +
                                     from_version_1 + "10"),
-              HasSubstr("Fix gpucoord b: its restart record has version 2"));
+              HasSubstr("Fix gpucoord b: its restart record has version 3"));
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "lammps/simulation.h"
 
 #include "atom.h"
+#include "update.h"
 
 namespace lammps_test {
 namespace {
@@ -58,7 +59,7 @@ TEST(Errors, NameTheCause)
       {bias + "variable x equal 9-step; fix d all gpucoord walls c_c 1 5 v_x; run 9",
        "LO (5) is above HI (4)"},
       {bias + "uncompute c; run 0", "compute c does not exist"},
-      {bias + "run 1; uncompute c; run 1 pre no", "deleted while a fix still uses it"},
+      {bias + "run 1; uncompute c; run 1 pre no", "compute c does not exist"},
       {bias + "fix d all gpucoord plumed /no/such/file c_c",
        "can't read PLUMED input /no/such/file"}};
   for (const auto &[commands, message] : cases)
@@ -68,6 +69,21 @@ TEST(Errors, NameTheCause)
   atomic.atom_style = "atomic";
   EXPECT_THAT(error_of("compute c A gpucoord r0 3 exclude molecule", atomic),
               HasSubstr("molecule IDs"));
+}
+
+TEST(Errors, CiteTheFileThatRaisedThem)
+{
+  EXPECT_THAT(error_of("fix b all gpucoord linear c_x 1"), HasSubstr("compute_gpucoord_base.cpp:"));
+  EXPECT_THAT(error_of("compute c A gpucoord r0 3 pairs /no/file"), HasSubstr("pair_file.cpp:"));
+}
+
+TEST(Errors, VerletSplitIsRefused)
+{
+  // That style needs a package and two partitions, and only its name is looked at.
+  const Simulation simulation{Fluid{}};
+  delete[] simulation->update->integrate_style;
+  simulation->update->integrate_style = LAMMPS_NS::utils::strdup("verlet/split");
+  EXPECT_THAT(simulation.error_of(bias + "run 0"), HasSubstr("verlet/split is not supported"));
 }
 
 TEST(Errors, AMasslessGroupHasNoCentre)
@@ -160,6 +176,41 @@ TEST(Warnings, ACentreWithoutImageFlags)
   EXPECT_THAT(log_of(across + "run 0"), Not(HasSubstr("looks split")));
   EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0"),
               HasSubstr("group 'few' looks split across the x"));
+}
+
+TEST(Warnings, ALongChainThatImageFlagsTearApart)
+{
+  Fluid chain;
+  chain.after_atoms = "delete_atoms group all;";
+  for (int k = 0; k < 9; ++k) // It spans 0.7 of the box.
+    chain.after_atoms += fmt::format("create_atoms 1 single {} 1 1 units box;", 1 + 1.5 * k);
+  const std::string across = "displace_atoms all move 9 0 0 units box; compute c all gpucoord "
+                             "point 1 1 1 r0 3 center group1; ";
+  EXPECT_THAT(log_of(across + "run 0", chain), Not(HasSubstr("looks split")));
+  EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0", chain), HasSubstr("looks split"));
+  EXPECT_THAT(log_of(across + "run 0"), Not(HasSubstr("looks split")));
+}
+
+TEST(Warnings, ABiasAfterRigidBodies)
+{
+  const std::string rigid = "fix r few rigid/nve single; ";
+  EXPECT_THAT(log_of(rigid + bias + "run 0"), HasSubstr("define it before fix rigid/nve r"));
+  EXPECT_THAT(log_of(bias + rigid + "run 0"), Not(HasSubstr("define it before")));
+}
+
+TEST(Warnings, ABiasedVariableWithNoPairInReach)
+{
+  const auto log_with = [](const std::string &keywords) {
+    return log_of("compute c few gpucoord " + keywords +
+                  "; fix b all gpucoord linear c_c 1; run 0");
+  };
+  for (const std::string form :
+       {"group B", "group B reduce lessthan 2 6 12", "point 1 1 1 center group1"}) {
+    EXPECT_THAT(log_with(form + " r0 0.3 cutoff 0.6"), HasSubstr("c_c has no pair in reach"))
+        << form;
+    EXPECT_THAT(log_with(form + " r0 0.3"), HasSubstr("c_c has no pair in reach")) << form;
+    EXPECT_THAT(log_with(form + " r0 3 cutoff 6"), Not(HasSubstr("no pair in reach"))) << form;
+  }
 }
 
 TEST(Warnings, TooManyPairsWithoutACutoff)

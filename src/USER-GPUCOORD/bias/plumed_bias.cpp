@@ -1,11 +1,11 @@
 #include "bias/plumed_bias.h"
 
+#include "bias/plumed_checks.h"
+#include "bias/temporary_folder.h"
 #include "core/failure.h"
 
 #include <algorithm>
-#include <cstdlib>
-
-#include <unistd.h>
+#include <utility>
 
 namespace gpucoord {
 namespace {
@@ -14,30 +14,10 @@ namespace {
 // large, in an entry of the virial that LAMMPS doesn't use, brings back just the factor.
 constexpr double marker = 0x1p200;
 
-// A temporary input that sets the suffix of PLUMED's files, as MPI between partitions would, and
-// then includes the user's.
-class SuffixedInput {
-public:
-  SuffixedInput(const std::string &file, const std::string &suffix)
-  {
-    const char *folder = std::getenv("TMPDIR");
-    path_ = std::string(folder != nullptr ? folder : "/tmp") + "/gpucoord-XXXXXX";
-    const std::string text = "_SET_SUFFIX " + suffix + "\nINCLUDE FILE={" + file + "}\n";
-    const int descriptor = mkstemp(path_.data());
-    const bool written = descriptor >= 0 && write(descriptor, text.data(), text.size()) ==
-                                                static_cast<ssize_t>(text.size());
-    if (descriptor >= 0) close(descriptor);
-    if (!written) throw Failure("can't write the temporary file " + path_ + ": set TMPDIR");
-  }
-  SuffixedInput(const SuffixedInput &) = delete;
-  SuffixedInput &operator=(const SuffixedInput &) = delete;
-  ~SuffixedInput() { unlink(path_.c_str()); }
+// Sorting the atoms for a new run changes the order of sums, and so their last digits.
+constexpr double rounding = 1e-11;
 
-  [[nodiscard]] const std::string &path() const { return path_; }
-
-private:
-  std::string path_;
-};
+bool nearly_equal(double a, double b) { return std::abs(a - b) <= rounding * std::abs(a); }
 
 } // namespace
 
@@ -82,11 +62,15 @@ void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input
                   " needs atoms, the box or the energy: add 'atoms yes'");
   if (settings.restart && input.restart && *settings.restart != *input.restart)
     throw Failure("keyword 'restart' contradicts RESTART in " + settings.file);
+  refuse_atomic_derivatives(input);
 }
 
-PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input, MdSystem system)
-    : system_(std::move(system)), position_(system_.mass.size()), force_(system_.mass.size())
+PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
+                       const std::string &text, MdSystem system)
+    : system_(std::move(system)), position_(system_.mass.size()), force_(system_.mass.size()),
+      has_committor_(input.can_stop)
 {
+  require_modules(input, plumed_);
   const double length_scale = measure_units(input.units_line);
   for (std::size_t k = 0; k < settings.computes.size(); ++k) {
     const std::string &name = settings.computes[k];
@@ -119,10 +103,17 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
   const int restart = settings.restart.value_or(false) ? 1 : 0;
   plumed_.command("setRestart", &restart);
   // The input must be read within "init": later, PLUMED 2.10 leaves ENERGY in the wrong unit.
-  std::optional<SuffixedInput> suffixed;
-  if (!system_.suffix.empty() && system_.replica_mpi == nullptr)
-    suffixed.emplace(settings.file, system_.suffix);
-  plumed_.command("setPlumedDat", (suffixed ? suffixed->path() : settings.file).c_str());
+  // The suffix of its files is set as MPI between partitions would set it.
+  const bool set_suffix = !system_.suffix.empty() && system_.replica_mpi == nullptr;
+  std::optional<TemporaryFolder> folder;
+  std::string file = settings.file;
+  if (set_suffix || text != input.text) {
+    file = folder.emplace().path() / "plumed.dat";
+    std::ofstream copy(file);
+    if (set_suffix) copy << "_SET_SUFFIX " << system_.suffix << '\n';
+    if (!(copy << text << std::flush)) throw Failure("can't write " + file + ": set TMPDIR");
+  }
+  plumed_.command("setPlumedDat", file.c_str());
   plumed_.command("init");
 }
 
@@ -175,18 +166,28 @@ double PlumedBias::measure_units(const std::string &units_line)
   return std::cbrt(bias_of("probe: VOLUME", 0, force) / unit_energy);
 }
 
-const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
+void PlumedBias::set_step(std::int64_t step)
 {
   step_ = step;
   plumed_.command("setStepLong", &step_);
-  plumed_.command("setStopFlag", &stop_);
+}
+
+void PlumedBias::activate(std::int64_t step)
+{
+  set_step(step);
+  plumed_.command("setStopFlag", &stop_flag_);
   for (Slot &slot : slots_) {
     if (!slot.used) continue;
     plumed_.command(slot.set_value, &slot.value);
     plumed_.command(slot.set_force, &slot.force);
   }
   plumed_.command("prepareDependencies");
-  stop_ = 0; // PLUMED 2.10 raises it here on every step that has no active action.
+  stop_flag_ = 0; // PLUMED 2.10 raises it here on every step that has no active action.
+}
+
+const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
+{
+  activate(step);
   for (std::size_t k = 0; k < slots_.size(); ++k)
     wants_.variable[k] = slots_[k].used && plumed_.query<int>(slots_[k].is_needed) != 0 ? 1 : 0;
   if (position_.empty()) return wants_;
@@ -199,8 +200,43 @@ const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
   return wants_;
 }
 
-const PlumedBias::Outcome &PlumedBias::calculate(const Given &given)
+bool PlumedBias::has_calculated(const Given &given) const
 {
+  if (calculated_step_ != step_) return false;
+  for (std::size_t k = 0; k < slots_.size(); ++k)
+    if (wants_.variable[k] != 0 &&
+        !nearly_equal(slots_[k].value, given.values[k] * slots_[k].scale))
+      return false;
+  if (position_.empty()) return true;
+
+  if (wants_.atom_ids != calculated_ids_ ||
+      !nearly_equal(potential_energy_, given.potential_energy))
+    return false;
+  const Vec3d size = given.box.bounding_size();
+  const auto negligible = [&](const Vec3d &d) {
+    return dot(d, d) <= rounding * rounding * dot(size, size);
+  };
+  for (int k = 0; k < 3; ++k)
+    if (!negligible(cell_[k] - given.box.edge[k])) return false;
+  const Lattice lattice = Lattice::of(given.box);
+  for (std::size_t k = 0; k < calculated_ids_.size(); ++k) {
+    const Vec3d shift = position_[calculated_ids_[k] - 1] - given.positions[k];
+    if (!negligible(shift - lattice.nearby_vector(shift))) return false;
+  }
+  return true;
+}
+
+void PlumedBias::update(bool checkpoint)
+{
+  const int flag = checkpoint ? 1 : 0;
+  plumed_.command("doCheckPoint", &flag);
+  plumed_.command("update");
+  if (stop_flag_ != 0) flag_raised_ = true;
+}
+
+void PlumedBias::calculate(const Given &given)
+{
+  calculated_step_.reset();
   for (std::size_t k = 0; k < slots_.size(); ++k) {
     slots_[k].value = given.values[k] * slots_[k].scale;
     slots_[k].force = 0;
@@ -210,16 +246,14 @@ const PlumedBias::Outcome &PlumedBias::calculate(const Given &given)
   if (wants_.energy) plumed_.command("setEnergy", &potential_energy_);
   plumed_.command("performCalcNoUpdate");
   outcome_.energy = plumed_.query<double>("getBias");
-  if (given.advance) {
-    const int checkpoint = given.checkpoint ? 1 : 0;
-    plumed_.command("doCheckPoint", &checkpoint);
-    plumed_.command("update");
-  }
-  outcome_.stop = stop_ != 0;
+  // The flag never falls again, so it can stand for only one stop.
+  outcome_.stop =
+      has_committor_ ? stops_.asked() : flag_raised_ && !std::exchange(flag_obeyed_, true);
   for (std::size_t k = 0; k < slots_.size(); ++k)
     outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].scale;
   if (!position_.empty()) take_back_forces();
-  return outcome_;
+  calculated_step_ = step_;
+  calculated_ids_ = wants_.atom_ids;
 }
 
 void PlumedBias::hand_over_atoms(const Given &given)

@@ -3,6 +3,7 @@
 
 #include "bias/plumed_input.h"
 #include "bias/plumed_kernel.h"
+#include "bias/plumed_stop.h"
 #include "core/arguments.h"
 #include "core/box.h"
 #include "core/pair_term.h"
@@ -48,7 +49,10 @@ struct MdSystem {
 
 class PlumedBias {
 public:
-  PlumedBias(const PlumedSettings &settings, const PlumedInput &input, MdSystem system);
+  // PLUMED reads `text` in place of the input's own.
+  PlumedBias(const PlumedSettings &settings, const PlumedInput &input, const std::string &text,
+             MdSystem system);
+  void watch_for_stops(const PlumedInput &input) { stops_.add_twins(input, plumed_); }
 
   struct Wants {
     std::vector<char> variable;
@@ -61,8 +65,6 @@ public:
     const std::vector<Vec3d> &positions; // Of the wanted atoms.
     Box box;
     double potential_energy;
-    bool advance;    // False leaves PLUMED's history alone.
-    bool checkpoint; // Makes PLUMED flush its files.
   };
 
   struct Outcome {
@@ -75,7 +77,20 @@ public:
   };
 
   const Wants &prepare(std::int64_t step);
-  const Outcome &calculate(const Given &given);
+  void calculate(const Given &given);
+  [[nodiscard]] const Outcome &outcome() const { return outcome_; }
+  void replace_slopes(const std::vector<double> &slopes) { outcome_.slopes = slopes; }
+
+  // Whether the outcome is that of this step and, up to rounding, of these values.
+  [[nodiscard]] bool has_calculated(const Given &given) const;
+
+  // Lets the active actions add to their history and write their rows.
+  void update(bool checkpoint);
+  void run_final_jobs() { plumed_.command("runFinalJobs"); }
+
+  void set_step(std::int64_t step);
+  // Makes the actions of that step the active ones.
+  void activate(std::int64_t step);
 
 private:
   struct Slot {
@@ -100,7 +115,13 @@ private:
   double virial_[3][3]{};
   double potential_energy_ = 0;
   long step_ = 0;
-  int stop_ = 0;
+  std::optional<long> calculated_step_;
+  std::vector<std::int64_t> calculated_ids_;
+  int stop_flag_ = 0;
+  bool has_committor_;
+  bool flag_raised_ = false;
+  bool flag_obeyed_ = false;
+  PlumedStop stops_;
   Wants wants_;
   Outcome outcome_;
   PlumedInstance plumed_;

@@ -38,9 +38,11 @@ bool has_word(const Words &words, const Words &prefixes)
 
 std::string value_of(const Words &words, const std::string &key)
 {
-  for (const std::string &word : words) {
-    if (!starts_with_any(word, {key + "="})) continue;
-    std::string value = word.substr(key.size() + 1);
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (!starts_with_any(*word, {key + "="})) continue;
+    std::string value = word->substr(key.size() + 1);
+    while (value[0] == '{' && value.back() != '}' && word + 1 != words.end())
+      value += " " + *++word;
     value.erase(
         std::remove_if(value.begin(), value.end(), [](char c) { return c == '{' || c == '}'; }),
         value.end());
@@ -49,7 +51,7 @@ std::string value_of(const Words &words, const std::string &key)
   return "";
 }
 
-// The next action's words, joined across "..." and without its label. Empty at the end.
+// The next action's words, joined across "...". Empty at the end.
 Words read_action(std::istream &text)
 {
   Words action;
@@ -65,7 +67,6 @@ Words read_action(std::istream &text)
     }
     action.insert(action.end(), words.begin(), words.end());
   }
-  if (action.size() > 1 && action.front().back() == ':') action.erase(action.begin());
   return action;
 }
 
@@ -86,7 +87,6 @@ void note_action(const std::string &name, const Words &words, PlumedInput &input
   if (name == "UNITS")
     for (const std::string &word : words) input.units_line += word + " ";
   input.has_energy = input.has_energy || name == "ENERGY";
-  input.can_stop = input.can_stop || name == "COMMITTOR";
   if (input.needs_atoms.empty() && needs_atoms(name, words)) input.needs_atoms = name;
 
   if (has_word(words, {"WALKERS_MPI"})) {
@@ -104,10 +104,7 @@ void note_action(const std::string &name, const Words &words, PlumedInput &input
 void scan(const std::string &file, const std::string &suffix, int depth, PlumedInput &input)
 {
   if (depth > 32) throw Failure("PLUMED input " + file + " includes itself");
-  const std::size_t dot = file.rfind('.');
-  const bool has_extension = dot != std::string::npos && file.size() - dot <= 5 &&
-                             file.find('/', dot) == std::string::npos;
-  std::ifstream text(std::string(file).insert(has_extension ? dot : file.size(), suffix));
+  std::ifstream text(with_suffix(file, suffix));
   if (!text.is_open()) text.open(file);
   const int first = text.peek();
   if (text.fail()) throw Failure("can't read PLUMED input " + file + ": " + std::strerror(errno));
@@ -115,17 +112,61 @@ void scan(const std::string &file, const std::string &suffix, int depth, PlumedI
     throw Failure("PLUMED input " + file +
                   " starts with a byte-order mark, which PLUMED can't read");
 
-  for (Words words = read_action(text); !words.empty(); words = read_action(text)) {
-    const std::string name = upper(words.front());
-    if (name == "ENDPLUMED") return;
-    if (name == "INCLUDE")
-      scan(value_of(words, "FILE"), suffix, depth + 1, input);
-    else
-      note_action(name, words, input);
+  const std::string whole = std::string(std::istreambuf_iterator<char>(text), {}) + "\n";
+  if (depth == 0) input.text = whole;
+  std::istringstream lines(whole);
+  const auto place = [&] { return lines ? static_cast<std::size_t>(lines.tellg()) : whole.size(); };
+  for (;;) {
+    PlumedAction action;
+    action.included = depth > 0;
+    action.begin = place();
+    Words &words = action.words = read_action(lines);
+    action.end = place();
+    if (words.empty()) return;
+    action.label = action.value("LABEL");
+    if (words.size() > 1 && words.front().back() == ':') {
+      action.label = words.front().substr(0, words.front().size() - 1);
+      words.erase(words.begin());
+    }
+    action.name = upper(words.front());
+    if (action.name == "ENDPLUMED") return;
+    if (action.name == "INCLUDE") {
+      scan(action.value("FILE"), suffix, depth + 1, input);
+      continue;
+    }
+    note_action(action.name, words, input);
+    input.can_stop = input.can_stop || action.can_stop();
+    input.actions.push_back(action);
   }
 }
 
 } // namespace
+
+bool PlumedAction::is(const Prefixes &names) const { return starts_with_any(name, names); }
+bool PlumedAction::has(const Prefixes &keywords) const { return has_word(words, keywords); }
+std::string PlumedAction::value(const std::string &key) const { return value_of(words, key); }
+
+std::string PlumedAction::line_without(const Prefixes &keywords) const
+{
+  std::string line;
+  int open_braces = 0;
+  bool keep = true;
+  for (const std::string &word : words) {
+    if (open_braces == 0) keep = !starts_with_any(word, keywords);
+    open_braces += static_cast<int>(std::count(word.begin(), word.end(), '{') -
+                                    std::count(word.begin(), word.end(), '}'));
+    if (keep) line += word + " ";
+  }
+  return line;
+}
+
+std::string with_suffix(std::string file, const std::string &suffix)
+{
+  const std::size_t dot = file.rfind('.');
+  const bool has_extension = dot != std::string::npos && file.size() - dot <= 5 &&
+                             file.find('/', dot) == std::string::npos;
+  return file.insert(has_extension ? dot : file.size(), suffix);
+}
 
 PlumedInput scan_plumed_input(const std::string &file, const std::string &suffix)
 {

@@ -5,28 +5,71 @@
 #include <cstring>
 
 namespace gpucoord {
+namespace {
 
-std::vector<double> RestartRecord::write() const
+template <class T> void put(std::string &bytes, std::initializer_list<T> values)
 {
-  return {version,      static_cast<double>(bias_code),
-          work.total,   work.started ? 1.0 : 0.0,
-          work.last[0], work.last[1],
-          work.last[2]};
+  bytes.append(reinterpret_cast<const char *>(values.begin()), values.size() * sizeof(T));
+}
+
+template <class T> T take(const char *&bytes)
+{
+  T value{};
+  std::memcpy(&value, bytes, sizeof value);
+  bytes += sizeof value;
+  return value;
+}
+
+} // namespace
+
+std::string RestartRecord::write() const
+{
+  std::string bytes;
+  put<double>(bytes, {version, static_cast<double>(bias_code), work.total, work.started ? 1.0 : 0.0,
+                      work.last[0], work.last[1], work.last[2]});
+  put<std::int64_t>(bytes, {last_step, static_cast<std::int64_t>(files.size())});
+  for (const FileMark &file : files) {
+    put<std::uint64_t>(
+        bytes, {file.length, file.digest, file.inode, file.snapshot ? 1U : 0U, file.path.size()});
+    bytes += file.path;
+  }
+  put<std::uint64_t>(bytes, {last_slopes.input_digest, last_slopes.values.size()});
+  for (std::size_t k = 0; k < last_slopes.values.size(); ++k)
+    put<double>(bytes, {last_slopes.values[k], last_slopes.slopes[k]});
+  return bytes;
 }
 
 RestartRecord RestartRecord::read(const char *bytes)
 {
-  const auto number = [&](std::size_t k) {
-    double value = 0;
-    std::memcpy(&value, bytes + k * sizeof value, sizeof value);
-    return value;
-  };
-  if (number(0) != version)
-    throw Failure("its restart record has version " + format_number(number(0)) +
-                  ", and this USER-GPUCOORD reads only version " + std::to_string(version) +
+  const auto found = take<double>(bytes);
+  if (found != 1 && found != version)
+    throw Failure("its restart record has version " + format_number(found) +
+                  ", and this USER-GPUCOORD reads only up to version " + std::to_string(version) +
                   ": use a newer release");
-  return {static_cast<int>(number(1)),
-          {number(2), number(3) != 0, {number(4), number(5), number(6)}}};
+  RestartRecord record;
+  record.bias_code = static_cast<int>(take<double>(bytes));
+  record.work.total = take<double>(bytes);
+  record.work.started = take<double>(bytes) != 0;
+  for (double &parameter : record.work.last) parameter = take<double>(bytes);
+  if (found == 1) return record;
+
+  record.last_step = take<std::int64_t>(bytes);
+  record.files.resize(take<std::int64_t>(bytes));
+  for (FileMark &file : record.files) {
+    file.length = take<std::uint64_t>(bytes);
+    file.digest = take<std::uint64_t>(bytes);
+    file.inode = take<std::uint64_t>(bytes);
+    file.snapshot = take<std::uint64_t>(bytes) != 0;
+    const auto size = take<std::uint64_t>(bytes);
+    file.path.assign(bytes, size);
+    bytes += size;
+  }
+  record.last_slopes.input_digest = take<std::uint64_t>(bytes);
+  for (auto left = take<std::uint64_t>(bytes); left > 0; --left) {
+    record.last_slopes.values.push_back(take<double>(bytes));
+    record.last_slopes.slopes.push_back(take<double>(bytes));
+  }
+  return record;
 }
 
 } // namespace gpucoord

@@ -44,10 +44,20 @@ bool AtomAccess::atoms_are_on_gpu(const LAMMPS *lmp)
   return on_gpu;
 }
 
+void AtomAccess::bring_all_to_host(LAMMPS *lmp)
+{
+  with_kokkos(lmp, [&] { kokkos::sync_all_to_host(lmp); });
+}
+
+void AtomAccess::bring_forces_to_host(LAMMPS *lmp)
+{
+  with_kokkos(lmp, [&] { kokkos::sync_forces(lmp, false); });
+}
+
 void AtomAccess::clear_forces_outside_first_group(LAMMPS *lmp)
 {
   const Atom &atom = *lmp->atom;
-  with_kokkos(lmp, [&] { kokkos::sync_forces(lmp, false); });
+  bring_forces_to_host(lmp);
   for (int i = atom.nfirst; i < atom.nlocal; ++i) std::fill_n(atom.f[i], 3, 0.0);
   with_kokkos(lmp, [&] { kokkos::forces_changed(lmp, false); });
 }

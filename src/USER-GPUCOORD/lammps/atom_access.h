@@ -15,6 +15,10 @@ public:
   // Whether this run has KOKKOS with its atoms on a CUDA device.
   static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
 
+  // For code of LAMMPS's that reads the host's arrays without asking KOKKOS.
+  static void bring_all_to_host(LAMMPS_NS::LAMMPS *lmp);
+  static void bring_forces_to_host(LAMMPS_NS::LAMMPS *lmp);
+
   // The group is that of atom_modify first. This goes through the host.
   static void clear_forces_outside_first_group(LAMMPS_NS::LAMMPS *lmp);
 

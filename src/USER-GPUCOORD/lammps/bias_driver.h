@@ -4,6 +4,7 @@
 #include "bias/plumed_bias.h"
 #include "bias/restart_record.h"
 #include "core/frame.h"
+#include "lammps/errors.h"
 
 #include "fix.h"
 
@@ -15,6 +16,7 @@ struct ForceCall {
   bool dynamics; // False in a minimiser or a Monte Carlo trial, which must leave no history.
   bool virial;
   Leash leash;
+  bool setup = false; // Before a run's first step, or for a frame of a rerun.
 };
 
 // One entry for each variable.
@@ -39,23 +41,26 @@ public:
   // Null if the bias has no work to report.
   [[nodiscard]] virtual const Work *work() const { return nullptr; }
   [[nodiscard]] virtual bool can_stop() const { return false; }
+  // What makes the bias see atoms in a frame other than the box's, if anything.
+  [[nodiscard]] virtual std::string change_of_frame() const { return ""; }
 
   // Before each run. `inner_level` is set if rRESPA calls more than once a step.
   virtual void init(const std::vector<Dimension> &dimensions, bool inner_level) = 0;
   virtual void end_run() {}
 
   // On each force call: the first may clear `needed`, and the second gets the needed values.
-  virtual void prepare(BiasState &state) = 0;
+  virtual void prepare(ForceCall call, BiasState &state) = 0;
   virtual void apply(ForceCall call, BiasState &state) = 0;
 
-  [[nodiscard]] virtual RestartRecord save() const = 0;
+  // Collective. Only the first rank's record is whole.
+  virtual RestartRecord save() = 0;
   virtual void restore(const RestartRecord &record) = 0;
 };
 
-std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp,
+std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn,
                                                   RestraintSettings settings);
 std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix,
-                                               std::string who, PlumedSettings settings,
+                                               WarnOnce &warn, PlumedSettings settings,
                                                bool prefer_device);
 
 } // namespace gpucoord

@@ -3,6 +3,7 @@
 #include "compute_gpucoord_base.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpucoord {
 namespace {
@@ -16,9 +17,9 @@ Dimension dimension_of(const std::vector<Term> &terms)
 
 } // namespace
 
-BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who,
+BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                      Arguments in, bool prefer_device)
-    : lmp_(lmp)
+    : lmp_(lmp), warn_(warn)
 {
   const std::vector<RestraintKind> &kinds = restraint_kinds();
   std::vector<std::string> names(kinds.size() + 1, "plumed");
@@ -26,8 +27,8 @@ BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const st
                  [](const RestraintKind &kind) { return kind.name; });
   const std::size_t choice = in.choice("the bias", names);
   driver_ = choice < kinds.size()
-                ? make_restraint_driver(lmp, parse_restraint(kinds[choice], in))
-                : make_plumed_driver(lmp, fix, who, parse_plumed(in), prefer_device);
+                ? make_restraint_driver(lmp, warn, parse_restraint(kinds[choice], in))
+                : make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
   const std::vector<std::string> ids = driver_->computes();
   for (const std::string &id : ids) LAMMPS_NS::ComputeGpucoordBase::find(lmp, id);
   state_.needed.assign(ids.size(), 1);
@@ -42,6 +43,10 @@ int BiasForce::output_size() const
 
 double BiasForce::output(int index)
 {
+  // LAMMPS checks an index only when it is given, and the fix may have been redefined since.
+  if (index < 0 || index >= output_size())
+    throw Failure("its vector has " + std::to_string(output_size()) + " entries, but entry " +
+                  std::to_string(index + 1) + " is asked for");
   const std::size_t variable = index / 2;
   if (variable == state_.values.size()) return driver_->work()->total;
   if (index % 2 == 1) return state_.slopes[variable];
@@ -68,6 +73,9 @@ void BiasForce::init(const std::vector<const BiasForce *> &earlier, bool inner_l
   for (const std::vector<Term> &terms : variables_) {
     dimensions.push_back(dimension_of(terms));
     for (const Term &term : terms) {
+      if (term.source->is_tied_to_box() && !driver_->change_of_frame().empty())
+        warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute's "
+                                           "'point' or 'component' stays in the frame of the box");
       const auto has_it = [&](const BiasForce *other) { return other->uses(term.source); };
       if (!uses(term.source))
         uses_.push_back({term.source, std::none_of(earlier.begin(), earlier.end(), has_it), 0});
@@ -84,14 +92,26 @@ double BiasForce::evaluate(std::size_t variable, Request request)
   return value;
 }
 
+void BiasForce::warn_of_idle_variables()
+{
+  const std::vector<std::string> ids = driver_->computes();
+  for (std::size_t k = 0; k < variables_.size(); ++k)
+    for (const Term &term : variables_[k])
+      if (term.source->has_no_pair_in_reach())
+        warn_("c_" + ids[k] +
+              " has no pair in reach, so a bias on it does nothing yet. Check its "
+              "groups, and that its lengths are in LAMMPS's units");
+}
+
 std::array<double, virial_size> BiasForce::apply(ForceCall call)
 {
+  if (!std::exchange(has_applied_, true)) warn_of_idle_variables();
   // Not by timestep: minimisers and Monte Carlo ask for forces many times on one.
   for (Use &use : uses_) {
     if (use.first) use.source->expire(call.leash);
     use.slope = 0;
   }
-  driver_->prepare(state_);
+  driver_->prepare(call, state_);
   const Request request{true, call.virial, false};
   for (std::size_t k = 0; k < variables_.size(); ++k)
     if (state_.needed[k] != 0) state_.values[k] = evaluate(k, request);
@@ -109,6 +129,10 @@ std::array<double, virial_size> BiasForce::apply(ForceCall call)
     if (use.slope == 0) continue;
     const Result &result = use.source->evaluate(request);
     for (int k = 0; k < virial_size; ++k) virial[k] -= use.slope * result.virial[k];
+    if (call.virial) {
+      const std::array<double, virial_size> of_point = use.source->virial_of_point();
+      for (int k = 0; k < virial_size; ++k) virial[k] -= use.slope * of_point[k];
+    }
     use.source->add_forces(use.slope);
   }
   return virial;

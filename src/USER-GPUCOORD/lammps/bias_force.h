@@ -9,8 +9,8 @@ namespace gpucoord {
 class BiasForce {
 public:
   // `arguments` start with the bias's name.
-  BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, const std::string &who,
-            Arguments arguments, bool prefer_device);
+  BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn, Arguments arguments,
+            bool prefer_device);
 
   [[nodiscard]] BiasDriver &driver() const { return *driver_; }
   [[nodiscard]] double energy() const { return state_.energy; }
@@ -34,13 +34,16 @@ private:
   };
 
   [[nodiscard]] bool uses(const std::shared_ptr<Source> &source) const;
+  void warn_of_idle_variables();
   double evaluate(std::size_t variable, Request request);
 
   LAMMPS_NS::LAMMPS *lmp_;
+  WarnOnce &warn_;
   std::unique_ptr<BiasDriver> driver_;
   std::vector<std::vector<Term>> variables_;
   std::vector<Use> uses_;
   BiasState state_;
+  bool has_applied_ = false;
 };
 
 } // namespace gpucoord

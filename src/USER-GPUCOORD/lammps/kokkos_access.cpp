@@ -64,6 +64,8 @@ void sync_atoms(LAMMPS *lmp, Needs needs, bool to_device)
                                           when(needs.masses, TYPE_MASK | RMASS_MASK));
 }
 
+void sync_all_to_host(LAMMPS *lmp) { lmp->atomKK->sync(Host, ALL_MASK); }
+
 void point_to_device(LAMMPS *lmp, Frame &frame)
 {
   AtomKokkos &atom = *lmp->atomKK;

@@ -14,6 +14,7 @@ bool device_is_cuda();
 
 void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);
 void sync_atoms(LAMMPS_NS::LAMMPS *lmp, Needs needs, bool to_device);
+void sync_all_to_host(LAMMPS_NS::LAMMPS *lmp);
 void point_to_device(LAMMPS_NS::LAMMPS *lmp, Frame &frame);
 void point_to_bins(const LAMMPS_NS::NBin &source, Bins &bins);
 

@@ -35,6 +35,7 @@ constexpr UnitStyle unit_styles[] = {
 
 void describe_atoms(LAMMPS_NS::LAMMPS *lmp, Communicator &ranks, MdSystem &system)
 {
+  AtomAccess::bring_all_to_host(lmp);
   LAMMPS_NS::Atom &atom = *lmp->atom;
   if (atom.tag_enable == 0 || atom.natoms > MAXSMALLINT || atom.tag_consecutive() == 0)
     throw Failure("'atoms yes' needs atom IDs from 1 to the number of atoms: see reset_atoms id");

@@ -1,4 +1,5 @@
 // Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
+#include "bias/plumed_checks.h"
 #include "cuda/engine.h"
 #include "host/engine.h"
 #include "lammps/atom_access.h"
@@ -7,10 +8,12 @@
 #include "lammps/errors.h"
 #include "lammps/md_system.h"
 #include "lammps/mpi_communicator.h"
+#include "lammps/plumed_life.h"
+#include "lammps/run_command.h"
+#include "lammps/sampling_checks.h"
 
 #include "atom.h"
 #include "output.h"
-#include "timer.h"
 #include "universe.h"
 #include "update.h"
 
@@ -21,9 +24,9 @@ namespace {
 
 class PlumedDriver final : public BiasDriver {
 public:
-  PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, std::string who,
+  PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
-      : lmp_(lmp), who_(std::move(who)), settings_(std::move(settings)), ranks_(lmp->world),
+      : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
         access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty())
   {
     ranks_.guard([&] {
@@ -36,55 +39,59 @@ public:
       ranks_.agree();
     });
     for (const std::string &id : settings_.computes)
-      if (input_.extra_cvs.count(id) == 0)
-        warn(lmp_, who_, settings_.file + " has no EXTRACV NAME=" + id);
+      if (input_.extra_cvs.count(id) == 0) warn_(settings_.file + " has no EXTRACV NAME=" + id);
     if (input_.has_energy) energy_.emplace(lmp_, fix);
+    life_ = std::make_unique<PlumedLife>(lmp_, settings_, input_, ranks_,
+                                         [this](const std::string &text) { warn_(text); });
   }
 
   ~PlumedDriver() override
   {
-    bias_.reset();
+    life_.reset();
     if (replicas_ != MPI_COMM_NULL) MPI_Comm_free(&replicas_);
     if (own_ != MPI_COMM_NULL) MPI_Comm_free(&own_);
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
   [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
-  [[nodiscard]] RestartRecord save() const override { return {}; }
-
-  void restore(const RestartRecord &record) override
+  [[nodiscard]] std::string change_of_frame() const override
   {
-    if (record.bias_code == RestartRecord::plumed_code && !settings_.restart && !input_.restart)
-      warn(lmp_, who_,
-           "LAMMPS is restarting, but PLUMED will start afresh: add 'restart yes' to keep its "
-           "history");
+    return action_that_moves_atoms(input_);
   }
+
+  RestartRecord save() override
+  {
+    return ranks_.guard([&] { return life_->save(); });
+  }
+
+  void restore(const RestartRecord &record) override { life_->restore(record); }
 
   void init(const std::vector<Dimension> &dimensions, bool inner_level) override
   {
     if (inner_level) throw Failure("PLUMED must act on rRESPA's outermost level");
     if (energy_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
       throw Failure("ENERGY can't be used under rRESPA");
-    if (started_ && dimensions != dimensions_)
+    if (life_->has_started() && dimensions != dimensions_)
       throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
   }
 
-  // As after fix halt, the next run may go ahead.
   void end_run() override
   {
-    if (std::exchange(stopped_, false)) lmp_->timer->reset_timeout();
+    note_end_of_steps(lmp_);
+    ranks_.guard([&] { life_->end_run(); });
   }
 
-  void prepare(BiasState &state) override
+  void prepare(ForceCall call, BiasState &state) override
   {
     ranks_.guard([&] {
-      if (!started_) start();
-      if (lmp_->update->dt != timestep_)
+      if (life_->needs_start(call)) start();
+      // Some minimisers vary it as they go.
+      if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
       if (settings_.atoms && lmp_->atom->natoms != atom_count_)
         throw Failure("the number of atoms can't change with 'atoms yes'");
-      if (is_root()) wants_ = bias_->prepare(lmp_->update->ntimestep);
+      if (is_root()) wants_ = life_->session().prepare(lmp_->update->ntimestep);
       wants_.variable.resize(state.needed.size());
       double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
       broadcast(wants_.variable.data(), wants_.variable.size());
@@ -100,19 +107,18 @@ public:
   void apply(ForceCall call, BiasState &state) override
   {
     const LAMMPS_NS::bigint step = lmp_->update->ntimestep;
-    const bool advance = call.dynamics && step != advanced_step_;
-    if (advance) advanced_step_ = step;
     const bool checkpoint = step == lmp_->update->laststep || step == lmp_->output->next_restart;
     const double potential_energy = energy_ && wants_.energy ? energy_->potential_energy() : 0;
 
     ranks_.guard([&] {
+      const Occasion occasion = life_->occasion_of(call);
       Needs ids;
       ids.ids = true;
       if (!wants_.atom_ids.empty())
         selection_->gather(access_.frame(ids), wants_.atom_ids, positions_);
       if (is_root())
-        outcome_ = bias_->calculate(
-            {state.values, positions_, access_.box(), potential_energy, advance, checkpoint});
+        outcome_ = life_->session().calculate(
+            {state.values, positions_, access_.box(), potential_energy}, occasion, checkpoint);
       share_outcome();
     });
     state.energy = outcome_.energy;
@@ -120,6 +126,7 @@ public:
     state.virial = outcome_.virial;
     if (energy_) energy_->book_next_step();
     if (energy_ && outcome_.force_factor != 1) {
+      check_scaled_fixes(lmp_, fix_, warn_);
       energy_->scale_forces(outcome_.force_factor);
       const std::array<double, virial_size> scaled =
           call.virial ? energy_->virial() : decltype(scaled){};
@@ -130,10 +137,8 @@ public:
       access_.change_forces([&](const AtomArray &forces) {
         ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); });
       });
-    if (outcome_.stop && advance) {
-      lmp_->timer->force_timeout();
-      stopped_ = true;
-    }
+    // Again, if a fix halt has lifted the stop between two stretches of 'run every'.
+    if (outcome_.stop || (input_.can_stop && run_is_stopped(lmp_))) stop_run(lmp_);
   }
 
 private:
@@ -170,9 +175,7 @@ private:
     }
     timestep_ = system.timestep;
     atom_count_ = lmp_->atom->natoms;
-    if (is_root()) bias_ = std::make_unique<PlumedBias>(settings_, input_, std::move(system));
-    ranks_.agree();
-    started_ = true;
+    life_->start(std::move(system), replicas_);
   }
 
   template <class T> void broadcast(T *data, std::size_t count)
@@ -204,7 +207,8 @@ private:
   }
 
   LAMMPS_NS::LAMMPS *lmp_;
-  std::string who_;
+  const LAMMPS_NS::Fix *fix_;
+  WarnOnce &warn_;
   PlumedSettings settings_;
   PlumedInput input_;
   MpiCommunicator ranks_;
@@ -213,13 +217,10 @@ private:
   AtomAccess access_;
   std::unique_ptr<Selection> selection_;
   std::optional<EnergyCoupling> energy_;
-  std::unique_ptr<PlumedBias> bias_; // On the first rank only.
+  std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;
-  bool started_ = false;
-  bool stopped_ = false;
   double timestep_ = 0;
   LAMMPS_NS::bigint atom_count_ = 0;
-  LAMMPS_NS::bigint advanced_step_ = -1;
   PlumedBias::Wants wants_;
   PlumedBias::Outcome outcome_;
   std::vector<Vec3d> positions_;
@@ -229,11 +230,10 @@ private:
 } // namespace
 
 std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix,
-                                               std::string who, PlumedSettings settings,
+                                               WarnOnce &warn, PlumedSettings settings,
                                                bool prefer_device)
 {
-  return std::make_unique<PlumedDriver>(lmp, fix, std::move(who), std::move(settings),
-                                        prefer_device);
+  return std::make_unique<PlumedDriver>(lmp, fix, warn, std::move(settings), prefer_device);
 }
 
 } // namespace gpucoord

@@ -1,6 +1,8 @@
 // A restraint whose parameters may be LAMMPS's variables.
 #include "core/failure.h"
+#include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
+#include "lammps/variable_reach.h"
 
 #include "compute.h"
 #include "input.h"
@@ -9,14 +11,15 @@
 #include "variable.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpucoord {
 namespace {
 
 class RestraintDriver final : public BiasDriver {
 public:
-  RestraintDriver(LAMMPS_NS::LAMMPS *lmp, RestraintSettings settings)
-      : lmp_(lmp), settings_(std::move(settings)), parameters_(settings_.constants)
+  RestraintDriver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn, RestraintSettings settings)
+      : lmp_(lmp), warn_(warn), settings_(std::move(settings)), parameters_(settings_.constants)
   {
   }
 
@@ -25,6 +28,7 @@ public:
 
   void init(const std::vector<Dimension> & /*dimensions*/, bool /*inner_level*/) override
   {
+    reads_atoms_.reset();
     for (const std::string &name : settings_.variables) {
       if (name.empty()) continue;
       find_variable(name);
@@ -32,9 +36,13 @@ public:
     }
   }
 
-  void prepare(BiasState & /*state*/) override
+  // Variables may be redefined before the next run, even one with 'pre no'.
+  void end_run() override { reads_atoms_.reset(); }
+
+  void prepare(ForceCall /*call*/, BiasState & /*state*/) override
   {
     if (!varies_) return;
+    if (lmp_->kokkos != nullptr && reads_atoms()) AtomAccess::bring_all_to_host(lmp_);
     lmp_->modify->clearstep_compute();
     for (std::size_t k = 0; k < max_restraint_parameters; ++k) {
       const std::string &name = settings_.variables[k];
@@ -55,22 +63,47 @@ public:
     const ValueAndSlope<double> bias = settings_.kind->energy(state.values[0], parameters_);
     state.energy = bias.value;
     state.slopes[0] = bias.slope;
-    if (call.dynamics) work_.advance(*settings_.kind, state.values[0], parameters_);
+    if (!call.dynamics) return;
+    if (std::exchange(resuming_, false)) warn_of_jumps();
+    work_.advance(*settings_.kind, state.values[0], parameters_);
   }
 
-  [[nodiscard]] RestartRecord save() const override
-  {
-    return {settings_.kind->restart_code, work_};
-  }
+  RestartRecord save() override { return {settings_.kind->restart_code, work_}; }
 
   void restore(const RestartRecord &record) override
   {
     work_ = record.work;
     // Another bias's parameters mean nothing here.
     if (record.bias_code != settings_.kind->restart_code) work_.started = false;
+    resuming_ = work_.started;
   }
 
 private:
+  bool reads_atoms()
+  {
+    if (!reads_atoms_)
+      reads_atoms_ = std::any_of(
+          settings_.variables.begin(), settings_.variables.end(),
+          [&](const std::string &name) { return !name.empty() && may_read_atoms(lmp_, name); });
+    return *reads_atoms_;
+  }
+
+  void warn_of_jumps()
+  {
+    for (std::size_t k = 0; k < settings_.kind->parameters.size(); ++k) {
+      const double saved = work_.last[k];
+      const double now = parameters_[k];
+      if (now == saved || std::abs(now - saved) < 1e-9 * std::min(std::abs(now), std::abs(saved)))
+        continue;
+      warn_(std::string(settings_.kind->parameters[k].name) + " jumps from " +
+            format_number(saved) + " in the restart file to " + format_number(now) +
+            ", and the work counts that jump" +
+            (settings_.variables[k].empty()
+                 ? ""
+                 : ". To continue a ramp(), give 'run' the 'start' and 'stop' of the whole ramp"));
+    }
+  }
+
   // By name each time: deleting any variable renumbers the others, and `pre no` skips init().
   int find_variable(const std::string &name)
   {
@@ -82,18 +115,21 @@ private:
   }
 
   LAMMPS_NS::LAMMPS *lmp_;
+  WarnOnce &warn_;
   RestraintSettings settings_;
   RestraintParameters parameters_;
   bool varies_ = false;
+  std::optional<bool> reads_atoms_;
+  bool resuming_ = false;
   Work work_;
 };
 
 } // namespace
 
-std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp,
+std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn,
                                                   RestraintSettings settings)
 {
-  return std::make_unique<RestraintDriver>(lmp, std::move(settings));
+  return std::make_unique<RestraintDriver>(lmp, warn, std::move(settings));
 }
 
 } // namespace gpucoord

@@ -3,19 +3,27 @@
 
 #include "core/communicator.h"
 #include "core/settings.h"
+#include "lammps/errors.h"
 
 #include "fix.h"
 
 namespace gpucoord {
 
-// Throws if the fix comes after a constraint.
-void require_order(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias);
+// Throws if the fix comes after a constraint, and warns if after rigid bodies.
+void check_order(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, WarnOnce &warn);
+
+// Throws if the run style hides steps from the fix.
+void check_run_style(const LAMMPS_NS::LAMMPS *lmp);
+
+// A bias on the energy scales all earlier forces, also those that no energy accounts for. Throws if
+// they are a thermostat's, and warns of others.
+void check_scaled_fixes(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, WarnOnce &warn);
 
 // After every fix's init().
-void warn_if_monte_carlo_is_blind(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
-                                  const LAMMPS_NS::Fix *bias);
+void warn_if_monte_carlo_is_blind(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias,
+                                  WarnOnce &warn);
 
-// If the group would be compact but for its image flags. Collective.
+// If the group would be more compact but for its image flags. Collective.
 void warn_if_split(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const GroupSettings &group,
                    Communicator &ranks);
 

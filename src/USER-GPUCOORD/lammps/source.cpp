@@ -1,16 +1,22 @@
 #include "lammps/source.h"
 
+#include "core/borrowed_gpu.h"
 #include "core/device_choice.h"
 #include "cuda/engine.h"
 #include "host/engine.h"
 #include "lammps/errors.h"
+#include "lammps/gpu_number.h"
+#include "lammps/point_virial.h"
 #include "lammps/sampling_checks.h"
 
 #include "atom.h"
 #include "comm.h"
 #include "group.h"
+#include "input.h"
+#include "timer.h"
 #include "utils.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -44,12 +50,19 @@ GroupPair &Source::groups()
   return std::visit([](auto &s) -> GroupPair & { return s.groups; }, settings_);
 }
 
+bool Source::is_tied_to_box() const
+{
+  if (const auto *distance = std::get_if<DistanceSettings>(&settings_))
+    return distance->component >= 0;
+  return std::get<CoordinationSettings>(settings_).groups.side[1].role == Role::point;
+}
+
 double Source::memory_usage() const
 {
   return variable_ && !on_gpu_ ? static_cast<double>(variable_->report().bytes) : 0;
 }
 
-// Again for each run, since a group may have been deleted or made anew.
+// Again for each evaluation, since a group may have been deleted or made anew, even between runs.
 void Source::find_groups()
 {
   has_dynamic_group_ = false;
@@ -68,8 +81,14 @@ void Source::find_groups()
 void Source::init(bool prefer_device)
 {
   prefer_device_ = prefer_device;
-  device_chosen_ = false;
-  logged_path_ = nullptr;
+  // A rerun calls this for each frame too, while its clock shows the time at which it started.
+  const double stamp = lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL);
+  const char *command = lmp_->input->command;
+  if (std::exchange(run_stamp_, stamp) != stamp || command == nullptr ||
+      std::strcmp(command, "rerun") != 0) {
+    device_chosen_ = false;
+    logged_path_ = nullptr;
+  }
   expire();
   or_lammps_error(lmp_, who_, [&] { find_groups(); });
 }
@@ -94,14 +113,17 @@ void Source::make_variable()
     const Frame frame = AtomAccess(lmp_, false).frame({});
     wanted = copying_to_gpu_pays(*coordination, frame, ranks_, node.size, lmp_->comm->nthreads);
   }
-  const bool on_gpu = ranks_.sum(wanted && gpu_problem().empty() ? 1 : 0) == ranks_.size();
+  const int gpu = kokkos_gpu ? -1 : gpu_number(lmp_, node.rank);
+  const std::string problem = wanted ? gpu_problem(gpu) : "";
+  if (device == Device::gpu && !problem.empty())
+    throw Failure("'device gpu' needs a usable GPU, but " + problem);
+  const bool on_gpu = ranks_.sum(wanted && problem.empty() ? 1 : 0) == ranks_.size();
 
   access_ = AtomAccess(lmp_, on_gpu && atoms_on_gpu);
   access_.init();
   if (variable_ && on_gpu == on_gpu_) return;
   on_gpu_ = on_gpu;
-  const std::unique_ptr<Engine> engine =
-      on_gpu ? make_cuda_engine(kokkos_gpu ? -1 : node.rank) : make_host_engine();
+  const std::unique_ptr<Engine> engine = on_gpu ? make_cuda_engine(gpu) : make_host_engine();
   if (coordination == nullptr)
     variable_ = engine->distance(std::get<DistanceSettings>(settings_), ranks_);
   else if (pairs_)
@@ -122,7 +144,9 @@ const Result &Source::evaluate(Request request)
   done_.reset();
   collectively([&] {
     if (retired_) throw Failure("it was deleted while a fix still uses it");
-    if (!std::exchange(device_chosen_, false)) make_variable();
+    find_groups();
+    if (!std::exchange(device_chosen_, false) || !variable_) make_variable();
+    const BorrowedGpu borrowed(on_gpu_);
     Frame frame = access_.frame(variable_->needs());
     frame.leash = std::exchange(leash_, {});
     result_ = variable_->evaluate(frame, request);
@@ -175,6 +199,40 @@ void Source::log_plan()
   LAMMPS_NS::utils::logmesg(lmp_, line);
 }
 
+bool Source::has_no_pair_in_reach()
+{
+  const auto *coordination = std::get_if<CoordinationSettings>(&settings_);
+  if (coordination == nullptr) return false;
+  // What a function without a cutoff leaves of a pair that is several times too far apart.
+  constexpr double next_to_nothing = 1e-3;
+  const bool by_value = groups().side[0].role != Role::atoms;
+  expire();
+  double most = evaluate({false, false, !by_value}).value;
+  if (!by_value) {
+    std::vector<double> counts(lmp_->atom->nlocal + 1);
+    add_counts({{counts.data()}, lmp_->atom->nlocal, 1});
+    collectively([&] { most = ranks_.max(*std::max_element(counts.begin(), counts.end())); });
+  }
+  expire();
+  return most < next_to_nothing;
+}
+
+std::array<double, virial_size> Source::virial_of_point()
+{
+  const GroupSettings &second = groups().side[1];
+  if (second.role != Role::point) return {};
+  const Box box = access_.box();
+  const std::optional<Vec3d> centre = dilation_centre(lmp_, box);
+  if (!centre) return {};
+  scratch_.assign(std::size_t{3} * (lmp_->atom->nlocal + 1), 0);
+  const AtomArray gradient{{scratch_.data()}, lmp_->atom->nlocal};
+  add_gradient(1, gradient);
+  Vec3d total{};
+  for (int i = 0; i < gradient.count; ++i) total += gradient[i];
+  collectively([&] { ranks_.sum(&total.x, 3); });
+  return virial_of_staying(second.point, total, box, *centre);
+}
+
 void Source::add_forces(double slope)
 {
   access_.change_forces([&](const AtomArray &forces) { add_gradient(-slope, forces); });
@@ -182,11 +240,13 @@ void Source::add_forces(double slope)
 
 void Source::add_gradient(double scale, const AtomArray &target)
 {
+  const BorrowedGpu borrowed(on_gpu_);
   collectively([&] { variable_->add_gradient(scale, target); });
 }
 
 void Source::add_counts(const AtomArray &target)
 {
+  const BorrowedGpu borrowed(on_gpu_);
   collectively([&] { variable_->add_counts(target); });
 }
 

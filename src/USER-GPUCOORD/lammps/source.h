@@ -23,6 +23,8 @@ public:
   {
     return std::holds_alternative<DistanceSettings>(settings_);
   }
+  // Whether a shift or a turn of all atoms would change it, because of a point or an axis.
+  [[nodiscard]] bool is_tied_to_box() const;
   [[nodiscard]] double memory_usage() const;
 
   // Before each run. `prefer_device` is set for a /kk style.
@@ -39,6 +41,12 @@ public:
 
   // The atoms may have changed: within the leash, if there is one.
   void expire(const Leash &leash = {});
+
+  // Evaluates afresh.
+  bool has_no_pair_in_reach();
+
+  // What the last evaluation's virial lacks if a point stays put in a changing box.
+  std::array<double, virial_size> virial_of_point();
 
   void add_forces(double slope);
   void add_gradient(double scale, const AtomArray &target);
@@ -64,6 +72,8 @@ private:
   bool retired_ = false;
   bool has_dynamic_group_ = false;
   const char *logged_path_ = nullptr; // Null until this run's plan is in the log.
+  double run_stamp_ = 0;              // Tells one rerun from the next.
+  std::vector<double> scratch_;
   Leash leash_;
   std::optional<Request> done_; // What result_ answers, unless it has expired.
   Result result_;

@@ -1,0 +1,28 @@
+// How far a bias's output files had got at a restart file, and taking them back to there.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace gpucoord {
+
+using Warn = std::function<void(const std::string &)>;
+
+struct FileMark {
+  std::string path; // From the working folder, so that a copied folder resumes its own files.
+  std::uint64_t length = 0;
+  std::uint64_t digest = 0; // Of all of a snapshot, else of the bytes just before `length`.
+  std::uint64_t inode = 0;  // All there is to know an empty file by.
+  bool snapshot = false;    // Rewritten as a whole, like a grid, and not appended to.
+};
+
+// The file must have been flushed.
+FileMark mark_file(const std::string &path);
+
+// Moves what has been appended since the mark to a side file. A file that has changed in any other
+// way is left alone. Either is told to `warn`. `step` is that of the mark.
+void return_to_mark(const FileMark &mark, std::int64_t step, const Warn &warn);
+
+} // namespace gpucoord

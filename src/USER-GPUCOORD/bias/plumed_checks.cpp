@@ -1,0 +1,62 @@
+#include "bias/plumed_checks.h"
+
+#include "core/failure.h"
+
+#include <sstream>
+
+namespace gpucoord {
+namespace {
+
+bool takes_any(const PlumedAction &action, const std::set<std::string> &labels)
+{
+  std::istringstream list(action.value("ARG"));
+  for (std::string argument; std::getline(list, argument, ',');) {
+    const bool pattern = argument.find_first_of("*(") == 0;
+    if (pattern ? !labels.empty() : labels.count(argument.substr(0, argument.find('.'))) != 0)
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+void refuse_atomic_derivatives(const PlumedInput &input)
+{
+  std::set<std::string> ours; // And what is computed from them.
+  for (const PlumedAction &action : input.actions) {
+    if (action.name != "EXTRACV" && !takes_any(action, ours)) continue;
+    ours.insert(action.label);
+    if (action.has({"ADAPTIVE=GEOM"}))
+      throw Failure("ADAPTIVE=GEOM needs derivatives by atom, which an EXTRACV lacks, and would "
+                    "give hills of no width: use ADAPTIVE=DIFF or a fixed SIGMA");
+    if (action.name == "DUMPPROJECTIONS")
+      throw Failure("DUMPPROJECTIONS needs derivatives by atom, which an EXTRACV lacks");
+  }
+}
+
+void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
+{
+  const struct {
+    std::string name, sample;
+    std::vector<std::string> prefixes;
+  } modules[] = {{"opes", "OPES_METAD", {"OPES_", "ECV_"}},
+                 {"ves", "VES_LINEAR_EXPANSION", {"VES_", "BF_", "TD_", "OPT_"}}};
+  for (const PlumedAction &action : input.actions) {
+    if (action.name == "LOAD") return; // It may supply anything.
+    for (const auto &optional : modules)
+      if (action.is(optional.prefixes) && plumed.query<int>("checkAction " + optional.sample) == 0)
+        throw Failure(action.name + " needs PLUMED's " + optional.name +
+                      " module, which this kernel lacks: set PLUMED_KERNEL to one configured with "
+                      "--enable-modules=" +
+                      optional.name);
+  }
+}
+
+std::string action_that_moves_atoms(const PlumedInput &input)
+{
+  for (const PlumedAction &action : input.actions)
+    if (action.is({"FIT_TO_TEMPLATE", "RESET_CELL"})) return action.name;
+  return "";
+}
+
+} // namespace gpucoord

@@ -1,0 +1,18 @@
+// PLUMED inputs that would give a wrong answer, or a riddle of an error.
+#pragma once
+
+#include "bias/plumed_input.h"
+#include "bias/plumed_kernel.h"
+
+namespace gpucoord {
+
+// Throws if an action needs the derivatives of our variables by atom, which PLUMED never sees.
+void refuse_atomic_derivatives(const PlumedInput &input);
+
+// Throws if the input uses an optional module that this kernel was built without.
+void require_modules(const PlumedInput &input, const PlumedInstance &plumed);
+
+// The first action that shifts or turns PLUMED's copy of the atoms, or empty.
+std::string action_that_moves_atoms(const PlumedInput &input);
+
+} // namespace gpucoord

@@ -1,0 +1,88 @@
+#include "bias/plumed_history.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace gpucoord {
+namespace {
+
+// One, unless the keyword is a plain positive number.
+std::int64_t period(const PlumedAction &action, const std::string &key)
+{
+  const std::string text = action.value(key);
+  std::int64_t number = 1;
+  const char *end = text.data() + text.size();
+  return std::from_chars(text.data(), end, number).ptr == end && number > 0 ? number : 1;
+}
+
+bool writes_rows(const PlumedAction &action) { return action.is({"PRINT", "DUMP", "COMMITTOR"}); }
+
+bool keeps_history(const PlumedAction &action)
+{
+  return action.has({"PACE="}) ||
+         action.is({"EXTENDED_LAGRANGIAN", "DRR", "EDS", "FISST", "LOGMFD", "OPT_", "VES_LINEAR",
+                    "VES_DELTA", "HISTOGRAM", "AVERAGE", "ACCUMULATE", "COLLECT", "ADAPTIVE_PATH"});
+}
+
+// Between its strides, such an action can be made to write its grid only by an update of its own,
+// which a gate would keep from it.
+bool skips_steps(const PlumedAction &action)
+{
+  return period(action, "STRIDE") > 1 && period(action, "PACE") > 1 &&
+         !action.has({"CALC_WORK", "ADAPTIVE"});
+}
+
+// A gate is an action, so it shifts the labels that PLUMED makes up for those after it.
+bool gates_would_rename(const std::vector<PlumedAction> &actions)
+{
+  const bool wildcards = std::any_of(actions.begin(), actions.end(), [](const PlumedAction &a) {
+    return a.value("ARG").find_first_of("*(@") != std::string::npos;
+  });
+  const auto label_shows = [&](const PlumedAction &a) {
+    if (!a.label.empty() || writes_rows(a) || a.is({"FLUSH", "UPDATE_IF"})) return false;
+    const bool plain_hills = a.name == "METAD" && !a.has({"GRID_RFILE", "GRID_WFILE", "TARGET"});
+    return wildcards || (keeps_history(a) && !plain_hills);
+  };
+  return std::any_of(std::find_if(actions.begin(), actions.end(), keeps_history), actions.end(),
+                     label_shows);
+}
+
+bool changes_while_calculating(const PlumedAction &action)
+{
+  return action.is({"MOVINGRESTRAINT", "ABMD", "COMMITTOR", "METAINFERENCE", "MAZE_"}) ||
+         (action.name == "METAD" && action.has({"ACCELERATION"}));
+}
+
+} // namespace
+
+PlumedHistory::PlumedHistory(const PlumedInput &input, const std::string &suffix)
+{
+  const bool may_gate = !gates_would_rename(input.actions);
+  std::size_t copied = 0;
+  for (const PlumedAction &action : input.actions) {
+    if (writes_rows(action) && !action.value("FILE").empty())
+      row_files.push_back(with_suffix(action.value("FILE"), suffix));
+    if (changes_while_calculating(action))
+      changed_by_any_call += (changed_by_any_call.empty() ? "" : ", ") + action.name +
+                             (action.name == "METAD" ? "'s ACCELERATION" : "");
+    if (!keeps_history(action)) continue;
+    if (!may_gate || action.included || skips_steps(action)) {
+      exposed.push_back({action.name, period(action, "PACE"),
+                         skips_steps(action) ? period(action, "STRIDE") : 1});
+      continue;
+    }
+    text += input.text.substr(copied, action.begin - copied) + "UPDATE_IF\n" +
+            input.text.substr(action.begin, action.end - action.begin) + "UPDATE_IF END\n";
+    copied = action.end;
+  }
+  text += input.text.substr(copied);
+}
+
+const PlumedHistory::Exposed *PlumedHistory::exposed_at(std::int64_t step) const
+{
+  const auto due = std::find_if(exposed.begin(), exposed.end(),
+                                [&](const Exposed &action) { return step % action.pace == 0; });
+  return due != exposed.end() ? &*due : nullptr;
+}
+
+} // namespace gpucoord
