@@ -40,7 +40,7 @@ TEST_F(PlumedScan, FollowsLabelsContinuationsCommentsAndIncludes)
            "\ncn: ...\n  EXTRACV\n  NAME={cn}\n...\nMETAD ...\n ARG=cn WALKERS_MPI\n... "
            "METAD\nENDPLUMED\nENERGY\n");
   EXPECT_THAT(input.extra_cvs, testing::ElementsAre("cn", "own"));
-  EXPECT_EQ(input.units_line, "UNITS LENGTH=A ");
+  EXPECT_EQ(input.actions.front().line_without({}), "UNITS LENGTH=A ");
   EXPECT_EQ(input.restart, false);
   EXPECT_EQ(input.needs_atoms, "");
   EXPECT_TRUE(input.has_walkers);

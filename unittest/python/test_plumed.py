@@ -266,6 +266,8 @@ def test_independent_partitions_keep_their_own_files(biased):
         ),
         ("t: TORSION ATOMS=1,2,3,4", "", "TORSION in plumed.dat needs atoms"),
         ("x: EXTRACV NAME=x", "", "has EXTRACV NAME=x, but the fix doesn't list c_x"),
+        ("x:EXTRACV NAME=cn", "", "'x:EXTRACV' needs a space"),
+        ("x: EXTRACV NAME = cn", "", "with no spaces between them"),
         ("RESTRAINT ARG=cn AT=1 KAPA=1", "", "KAPA"),
         ("f: CUSTOM ARG=cn FUNC=sqrt(-x) PERIODIC=NO\nBIASVALUE ARG=f", "", "not a finite number"),
         (HILLS, "\nrun 1\ntimestep 1", "the timestep can't change"),

@@ -238,3 +238,11 @@ def test_a_missing_module_is_named(ours):
     ours.environment = with_plumed(PEER)
     give(ours, "OPES_METAD ARG=cn PACE=5 BARRIER=20")
     assert "needs PLUMED's opes module" in ours.error(START + "run 0")
+
+
+def test_a_variable_is_in_the_wildcard_or_named(biased):
+    output = give(biased, "t: TIME\nPRINT ARG=* FILE=COLVAR").run(START + "run 0")
+    assert ("leaves cn out of ARG=*" in output) != (" cn" in (biased.folder / "COLVAR").read_text())
+    biased.write("plumed.dat", "other: EXTRACV NAME=cn\nPRINT ARG=* FILE=COLVAR\n")
+    assert "WARNING: Fix" not in biased.run(START + "run 0")
+    assert " other" in (biased.folder / "COLVAR").read_text()

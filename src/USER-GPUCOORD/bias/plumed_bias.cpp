@@ -49,6 +49,7 @@ PlumedSettings parse_plumed(Arguments in)
 
 void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input)
 {
+  refuse_typos(input);
   const std::vector<std::string> &ids = settings.computes;
   const auto unlisted =
       std::find_if(input.extra_cvs.begin(), input.extra_cvs.end(), [&](const std::string &name) {
@@ -71,7 +72,7 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
       has_committor_(input.can_stop)
 {
   require_modules(input, plumed_);
-  const double length_scale = measure_units(input.units_line);
+  const double length_scale = measure_units(input);
   for (std::size_t k = 0; k < settings.computes.size(); ++k) {
     const std::string &name = settings.computes[k];
     if (system_.dimensions[k] == Dimension::mixed && std::abs(length_scale - 1) > 1e-12)
@@ -133,7 +134,7 @@ void PlumedBias::set_units(const PlumedInstance &plumed) const
 
 // PLUMED converts neither an EXTRACV nor the force on it. A throwaway instance with the same UNITS
 // shows both factors, whatever UNITS says. Returns that of lengths.
-double PlumedBias::measure_units(const std::string &units_line)
+double PlumedBias::measure_units(const PlumedInput &input)
 {
   const auto bias_of = [&](const char *line, double value, double &force) {
     const int atoms = 1;
@@ -147,8 +148,9 @@ double PlumedBias::measure_units(const std::string &units_line)
     probe.command("setNatoms", &atoms);
     probe.command("setTimestep", &system_.timestep);
     probe.command("init");
-    for (const char *text : {units_line.c_str(), line, "BIASVALUE ARG=probe"})
-      probe.command("readInputLine", text);
+    for (const PlumedAction &action : input.actions)
+      if (action.name == "UNITS") probe.command("readInputLine", action.line_without({}).c_str());
+    for (const char *text : {line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
     probe.command("setStepLong", &step);
     probe.command("setBox", cell);
     for (const char *name : {"setPositions", "setMasses", "setCharges"}) probe.command(name, ones);

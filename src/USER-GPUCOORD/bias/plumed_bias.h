@@ -101,7 +101,7 @@ private:
   };
 
   void set_units(const PlumedInstance &plumed) const;
-  double measure_units(const std::string &units_line);
+  double measure_units(const PlumedInput &input);
   void hand_over_atoms(const Given &given);
   void take_back_forces();
 

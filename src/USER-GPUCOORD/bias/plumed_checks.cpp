@@ -20,6 +20,16 @@ bool takes_any(const PlumedAction &action, const std::set<std::string> &labels)
 
 } // namespace
 
+void refuse_typos(const PlumedInput &input)
+{
+  for (const PlumedAction &action : input.actions) {
+    if (action.name.find(':') != std::string::npos)
+      throw Failure("'" + action.words.front() + "' needs a space and an action after its colon");
+    if (action.name == "EXTRACV" && action.value("NAME").empty())
+      throw Failure("EXTRACV needs NAME= and a compute's ID, with no spaces between them");
+  }
+}
+
 void refuse_atomic_derivatives(const PlumedInput &input)
 {
   std::set<std::string> ours; // And what is computed from them.
@@ -50,6 +60,19 @@ void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
                       "--enable-modules=" +
                       optional.name);
   }
+}
+
+std::string missed_by_wildcard(const PlumedInput &input)
+{
+  std::string hidden;
+  for (const PlumedAction &action : input.actions) {
+    if (hidden.empty() && action.name == "EXTRACV" && action.label == action.value("NAME"))
+      hidden = action.label;
+    // From 2.10 on, such an EXTRACV is a bare PUT, which wildcards pass over.
+    if (!hidden.empty() && ("," + action.value("ARG") + ",").find(",*,") != std::string::npos)
+      return PlumedInstance().query<int>("checkAction PUT") != 0 ? hidden : "";
+  }
+  return "";
 }
 
 std::string action_that_moves_atoms(const PlumedInput &input)

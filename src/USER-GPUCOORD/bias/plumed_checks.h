@@ -6,11 +6,17 @@
 
 namespace gpucoord {
 
+// Throws on the slips that would otherwise be reported as something else.
+void refuse_typos(const PlumedInput &input);
+
 // Throws if an action needs the derivatives of our variables by atom, which PLUMED never sees.
 void refuse_atomic_derivatives(const PlumedInput &input);
 
 // Throws if the input uses an optional module that this kernel was built without.
 void require_modules(const PlumedInput &input, const PlumedInstance &plumed);
+
+// The first variable of ours that this kernel would leave out of an ARG=*, or empty.
+std::string missed_by_wildcard(const PlumedInput &input);
 
 // The first action that shifts or turns PLUMED's copy of the atoms, or empty.
 std::string action_that_moves_atoms(const PlumedInput &input);

@@ -74,6 +74,7 @@ PlumedHistory::PlumedHistory(const PlumedInput &input, const std::string &suffix
     text += input.text.substr(copied, action.begin - copied) + "UPDATE_IF\n" +
             input.text.substr(action.begin, action.end - action.begin) + "UPDATE_IF END\n";
     copied = action.end;
+    has_gates = true;
   }
   text += input.text.substr(copied);
 }

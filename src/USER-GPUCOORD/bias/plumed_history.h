@@ -23,7 +23,8 @@ struct PlumedHistory {
   // Null if an update on this step, with the gates shut, would add to no history.
   [[nodiscard]] const Exposed *exposed_at(std::int64_t step) const;
 
-  std::string text;                   // The input, with the gates.
+  std::string text; // The input, with the gates.
+  bool has_gates = false;
   std::vector<Exposed> exposed;       // Those that have no gate.
   std::vector<std::string> row_files; // Of PRINT and its like.
   std::string changed_by_any_call;    // The actions that no gate can shield, as a list.

@@ -84,8 +84,6 @@ void note_action(const std::string &name, const Words &words, PlumedInput &input
 {
   if (name == "EXTRACV") input.extra_cvs.insert(value_of(words, "NAME"));
   if (name == "RESTART") input.restart = !has_word(words, {"NO"});
-  if (name == "UNITS")
-    for (const std::string &word : words) input.units_line += word + " ";
   input.has_energy = input.has_energy || name == "ENERGY";
   if (input.needs_atoms.empty() && needs_atoms(name, words)) input.needs_atoms = name;
 

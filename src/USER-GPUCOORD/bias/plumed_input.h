@@ -29,9 +29,8 @@ struct PlumedInput {
   std::string text; // Of the main file.
   std::vector<PlumedAction> actions;
   std::set<std::string> extra_cvs; // The NAME of each EXTRACV.
-  std::string units_line;
-  std::string needs_atoms;    // The first action that needs atoms, the box or the energy.
-  std::string needs_replicas; // The first word that needs MPI between partitions.
+  std::string needs_atoms;         // The first action that needs atoms, the box or the energy.
+  std::string needs_replicas;      // The first word that needs MPI between partitions.
   bool has_walkers = false;
   bool has_energy = false;
   bool can_stop = false;

@@ -1,6 +1,7 @@
 #include "bias/plumed_session.h"
 
 #include "bias/digest.h"
+#include "bias/plumed_checks.h"
 
 #include <numeric>
 #include <utility>
@@ -23,6 +24,9 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, const PlumedInput &
       },
       log);
   bias_->watch_for_stops(input);
+  if (const std::string label = missed_by_wildcard(input); !label.empty())
+    warn_("this PLUMED leaves " + label +
+          " out of ARG=*: give that EXTRACV a label other than its NAME");
 }
 
 // After an error of its own, PLUMED is in no state to run its final jobs.
@@ -106,7 +110,8 @@ void PlumedSession::write_rows()
             "STRIDE, and it and the biases after it have labels");
     return;
   }
-  bias_->activate(step_);
+  // This shuts the user's own UPDATE_IF too, so only where it is needed.
+  if (history_.has_gates) bias_->activate(step_);
   bias_->update(false);
 }
 

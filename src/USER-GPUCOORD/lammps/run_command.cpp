@@ -68,6 +68,7 @@ public:
       run->command(narg, arg);
     } catch (...) {
       --state.depth;
+      state.redefined = true; // The set-up may be half done.
       if (std::exchange(state.stopped, false)) timer->reset_timeout();
       throw;
     }
