@@ -142,8 +142,9 @@ void PlumedSession::checkpoint()
 void PlumedSession::finish()
 {
   if (last_step_ && intact_) {
+    const std::int64_t last = *last_step_;
     checkpoint();
-    bias_->set_step(*last_step_);
+    bias_->set_step(last);
     bias_->run_final_jobs();
   }
 }

@@ -15,7 +15,11 @@ namespace gpucoord {
 // A failure that every rank knows of.
 class SharedFailure : public Failure {
 public:
-  using Failure::Failure;
+  // Not inherited, which crashes nvcc.
+  SharedFailure(const std::string &text, std::string file, int line)
+      : Failure(text, std::move(file), line)
+  {
+  }
 };
 
 // On its own, this class is the communicator of a serial run. Counts are in doubles.
