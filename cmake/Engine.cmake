@@ -45,8 +45,9 @@ endfunction()
 set(GPUCOORD_ENGINE_OBJECTS)
 set(GPUCOORD_ENGINE_LIBRARIES ${CMAKE_DL_LIBS})
 
-file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/core/*.cpp"
-     "${GPUCOORD_SOURCE_DIR}/bias/*.cpp" "${GPUCOORD_SOURCE_DIR}/host/*.cpp")
+set(gpucoord_folders core backend backend/host neighbor colvar bias input)
+list(TRANSFORM gpucoord_folders REPLACE ".+" "${GPUCOORD_SOURCE_DIR}/\\0/*.cpp")
+file(GLOB gpucoord_sources CONFIGURE_DEPENDS ${gpucoord_folders})
 gpucoord_engine_part(gpucoord_host ${gpucoord_sources})
 
 if(BUILD_OMP)
@@ -55,23 +56,23 @@ if(BUILD_OMP)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${OpenMP_CXX_LIBRARIES})
 endif()
 
-# The kernels again for newer CPUs. host/engine.cpp picks among them at run time.
+# The kernels again for newer CPUs. backend/host/backend.cpp picks among them at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
-  gpucoord_engine_part(gpucoord_avx2 "${GPUCOORD_SOURCE_DIR}/host/kernels.cpp")
-  gpucoord_engine_part(gpucoord_avx512 "${GPUCOORD_SOURCE_DIR}/host/kernels.cpp")
+  gpucoord_engine_part(gpucoord_avx2 "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp")
+  gpucoord_engine_part(gpucoord_avx512 "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp")
   target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
   target_compile_options(gpucoord_avx512 PRIVATE -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq
                          -mavx512vl -mfma -mbmi -mprefer-vector-width=512 -ffp-contract=fast)
 endif()
 
 if(GPUCOORD_HAS_CUDA)
-  file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/cuda/*.cu")
+  file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/backend/cuda/*.cu")
   gpucoord_engine_part(gpucoord_cuda ${gpucoord_sources})
   gpucoord_configure_cuda(gpucoord_cuda)
   # The static runtime needs no driver until it is used, so the same binary runs without a GPU.
   find_library(GPUCOORD_CUDART cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${GPUCOORD_CUDART} ${CMAKE_DL_LIBS} rt pthread)
 else()
-  gpucoord_engine_part(gpucoord_cuda "${GPUCOORD_SOURCE_DIR}/cuda/absent.cpp")
+  gpucoord_engine_part(gpucoord_cuda "${GPUCOORD_SOURCE_DIR}/backend/cuda/absent.cpp")
 endif()

@@ -1,8 +1,7 @@
 #include "compute_gpucoord_base.h"
 
-#include "lammps/errors.h"
+#include "lammps/batch_owner.h"
 #include "lammps/run_command.h"
-#include "lammps/source.h"
 #include "lammps/style_name.h"
 
 #include "atom.h"
@@ -14,11 +13,22 @@
 #include <algorithm>
 
 using namespace LAMMPS_NS;
-using gpucoord::Failure;
-using gpucoord::Term;
+using namespace gpucoord;
+
+namespace {
+
+void require_depth(int depth)
+{
+  constexpr int deepest = 1000;
+  if (depth > deepest)
+    throw Failure("combinations can be nested at most " + std::to_string(deepest) + " deep");
+}
+
+} // namespace
 
 ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int columns)
-    : Compute(lmp, narg, arg), who_("Compute " + gpucoord::without_kk(style) + " " + id)
+    : Compute(lmp, narg, arg), who_("Compute " + without_kk(style) + " " + id),
+      owner_(BatchOwner::of(lmp))
 {
   scalar_flag = peratom_flag = dynamic_group_allow = 1;
   extscalar = 0;
@@ -31,62 +41,93 @@ ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int 
 
 ComputeGpucoordBase::~ComputeGpucoordBase()
 {
-  gpucoord::note_redefinition(lmp);
-  if (source_) source_->retire();
+  note_redefinition(lmp);
+  owner_->remove(handle_.get());
   memory->destroy(array_atom);
 }
 
-const ComputeGpucoordBase &ComputeGpucoordBase::find(LAMMPS *lmp, const std::string &id)
+void ComputeGpucoordBase::define(const std::function<Colvar()> &parse)
 {
-  const Compute *compute = lmp->modify->get_compute_by_id(id);
+  // Every rank reads a file of pairs for itself.
+  MpiCommunicator ranks(world);
+  Colvar colvar = collectively(lmp, who_, ranks, [&] {
+    Colvar parsed = parse();
+    ranks.agree();
+    return parsed;
+  });
+  handle_ = std::make_shared<ColvarHandle>(lmp, who_, std::move(colvar));
+  combination_ = {{handle_, 1}};
+  or_lammps_error(lmp, who_, [&] { owner_->add(handle_); });
+}
+
+void ComputeGpucoordBase::add_part(double coefficient, const std::string &part_id)
+{
+  depth_ = std::max(depth_, find(lmp, part_id).depth_ + 1);
+  require_depth(depth_);
+  parts_.emplace_back(coefficient, part_id);
+}
+
+ComputeGpucoordBase &ComputeGpucoordBase::find(LAMMPS *lmp, const std::string &id)
+{
+  Compute *compute = lmp->modify->get_compute_by_id(id);
   if (compute == nullptr) throw Failure("compute " + id + " does not exist");
-  const auto *ours = dynamic_cast<const ComputeGpucoordBase *>(compute);
+  auto *ours = dynamic_cast<ComputeGpucoordBase *>(compute);
   if (ours == nullptr)
     throw Failure("compute " + id + " has style " + compute->style +
                   ", not one of the gpucoord styles");
   return *ours;
 }
 
-std::vector<Term> ComputeGpucoordBase::terms() const
+const Combination &ComputeGpucoordBase::combination()
 {
-  std::vector<Term> all;
-  collect(1, 0, all);
-  return all;
+  flatten(0);
+  return combination_;
 }
 
-void ComputeGpucoordBase::collect(double factor, int /*depth*/, std::vector<Term> &terms) const
+// Each compute does this once until another is deleted, however often it is a part.
+void ComputeGpucoordBase::flatten(int depth_above)
 {
-  const auto same = std::find_if(terms.begin(), terms.end(),
-                                 [&](const Term &term) { return term.source == source_; });
-  if (same != terms.end())
-    same->coefficient += factor;
-  else
-    terms.push_back({source_, factor});
+  if (is_flattening_) throw Failure(std::string("compute ") + id + " is part of itself");
+  require_depth(depth_above);
+  if (handle_ || flattened_at_ == owner_->deletions()) return;
+
+  struct Visit {
+    bool &under_way;
+    ~Visit() { under_way = false; }
+  } const visit{is_flattening_ = true};
+  combination_.clear();
+  std::map<const ColvarHandle *, std::size_t> place;
+  for (const auto &[factor, part_id] : parts_) {
+    ComputeGpucoordBase &part = find(lmp, part_id);
+    part.flatten(depth_above + 1);
+    for (const Addend &addend : part.combination_) {
+      const auto [entry, is_new] = place.emplace(addend.handle.get(), combination_.size());
+      if (is_new) combination_.push_back({addend.handle, 0});
+      combination_[entry->second].coefficient += factor * addend.coefficient;
+    }
+  }
+  flattened_at_ = owner_->deletions();
 }
 
-void ComputeGpucoordBase::collect_from(const std::string &other_id, double factor, int depth,
-                                       std::vector<Term> &terms) const
+void ComputeGpucoordBase::init()
 {
-  if (depth > modify->ncompute) throw Failure("compute " + other_id + " is part of itself");
-  find(lmp, other_id).collect(factor, depth + 1, terms);
+  owner_->init();
+  or_lammps_error(lmp, who_, [&] {
+    combination();
+    if (!handle_) return;
+    handle_->prefer_device = asks_for_device(lmp, style);
+    handle_->point.forget_formulas();
+    handle_->point.require_them();
+    owner_->refresh_groups(*handle_);
+  });
 }
 
-void ComputeGpucoordBase::init() { source_->init(gpucoord::asks_for_device(lmp, style)); }
+void ComputeGpucoordBase::setup() { owner_->setup(); }
 
-void ComputeGpucoordBase::setup()
-{
-  if (source_) source_->setup();
-}
-
-// Always afresh: fixes such as deform move atoms between the forces and the output.
 double ComputeGpucoordBase::compute_scalar()
 {
   invoked_scalar = update->ntimestep;
-  scalar = 0;
-  for (const Term &term : gpucoord::or_lammps_error(lmp, who_, [&] { return terms(); })) {
-    term.source->expire();
-    scalar += term.coefficient * term.source->evaluate({}).value;
-  }
+  scalar = or_lammps_error(lmp, who_, [&] { return owner_->value(combination()); });
   return scalar;
 }
 
@@ -99,21 +140,12 @@ void ComputeGpucoordBase::compute_peratom()
     memory->create(array_atom, rows_, size_peratom_cols, "gpucoord:array_atom");
   }
   std::fill_n(array_atom[0], static_cast<std::size_t>(rows_) * size_peratom_cols, 0.0);
-
-  const bool with_counts = size_peratom_cols > 3;
-  const auto from_column = [&](int column) {
-    return gpucoord::AtomArray{{array_atom[0] + column}, atom->nlocal, size_peratom_cols};
-  };
-  for (const Term &term : gpucoord::or_lammps_error(lmp, who_, [&] { return terms(); })) {
-    term.source->expire();
-    term.source->evaluate({true, false, with_counts});
-    term.source->add_gradient(term.coefficient, from_column(0));
-    if (with_counts) term.source->add_counts(from_column(3));
-  }
+  or_lammps_error(lmp, who_,
+                  [&] { owner_->add_per_atom(combination(), array_atom[0], size_peratom_cols); });
 }
 
 double ComputeGpucoordBase::memory_usage()
 {
   return static_cast<double>(rows_) * size_peratom_cols * sizeof(double) +
-         (source_ ? source_->memory_usage() : 0);
+         owner_->share_of_bytes(handle_.get());
 }

@@ -3,24 +3,27 @@
 
 #include "compute.h"
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 namespace gpucoord {
-class Source;
-struct Term;
+class BatchOwner;
+class ColvarHandle;
+struct Addend;
+struct Colvar;
 } // namespace gpucoord
 
 namespace LAMMPS_NS {
 
-// What the three computes share. A /kk style is the same class under another name.
+// What our computes share. A /kk style is the same class under another name.
 class ComputeGpucoordBase : public Compute {
 public:
   ~ComputeGpucoordBase() override;
 
-  // Both throw gpucoord::Failure if a compute is missing or is not one of this package.
-  static const ComputeGpucoordBase &find(LAMMPS *lmp, const std::string &id);
-  std::vector<gpucoord::Term> terms() const; // NOLINT(modernize-use-nodiscard): LAMMPS may be C++11
+  // These throw gpucoord::Failure if a compute is missing or is not one of this package.
+  static ComputeGpucoordBase &find(LAMMPS *lmp, const std::string &id);
+  const std::vector<gpucoord::Addend> &combination();
 
   void init() override;
   void setup() override;
@@ -31,14 +34,22 @@ public:
 protected:
   ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int columns);
 
-  virtual void collect(double factor, int depth, std::vector<gpucoord::Term> &terms) const;
-  void collect_from(const std::string &other_id, double factor, int depth,
-                    std::vector<gpucoord::Term> &terms) const;
+  // A compute is either one colvar, or a combination of other computes by their IDs.
+  void define(const std::function<gpucoord::Colvar()> &parse);
+  void add_part(double coefficient, const std::string &part_id);
 
   std::string who_;
-  std::shared_ptr<gpucoord::Source> source_; // Null for a combination.
 
 private:
+  void flatten(int depth_above);
+
+  std::shared_ptr<gpucoord::BatchOwner> owner_;
+  std::shared_ptr<gpucoord::ColvarHandle> handle_;
+  std::vector<std::pair<double, std::string>> parts_;
+  std::vector<gpucoord::Addend> combination_;
+  long flattened_at_ = -1; // The owner's count of deletions.
+  bool is_flattening_ = false;
+  int depth_ = 0;
   int rows_ = 0;
 };
 

@@ -19,13 +19,6 @@ namespace LAMMPS_NS {
 class ComputeGpucoordCombine : public ComputeGpucoordBase {
 public:
   ComputeGpucoordCombine(LAMMPS *lmp, int narg, char **arg);
-  void init() override;
-
-protected:
-  void collect(double factor, int depth, std::vector<gpucoord::Term> &terms) const override;
-
-private:
-  std::vector<std::pair<double, std::string>> parts_;
 };
 
 } // namespace LAMMPS_NS

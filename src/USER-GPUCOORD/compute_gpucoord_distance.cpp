@@ -1,7 +1,7 @@
 #include "compute_gpucoord_distance.h"
 
+#include "input/keywords.h"
 #include "lammps/errors.h"
-#include "lammps/source.h"
 
 using namespace LAMMPS_NS;
 using namespace gpucoord;
@@ -9,6 +9,5 @@ using namespace gpucoord;
 ComputeGpucoordDistance::ComputeGpucoordDistance(LAMMPS *lmp, int narg, char **arg)
     : ComputeGpucoordBase(lmp, narg, arg, 3)
 {
-  const auto parse = [&] { return parse_distance(arg[1], style_arguments(narg, arg)); };
-  source_ = std::make_shared<Source>(lmp, who_, or_lammps_error(lmp, who_, parse));
+  define([&] { return parse_distance(arg[1], style_arguments(narg, arg)); });
 }

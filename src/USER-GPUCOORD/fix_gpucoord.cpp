@@ -3,7 +3,6 @@
 #include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
-#include "lammps/leash_keeper.h"
 #include "lammps/restart_style.h"
 #include "lammps/run_command.h"
 #include "lammps/sampling_checks.h"
@@ -24,10 +23,11 @@ using namespace FixConst;
 using gpucoord::Failure;
 using gpucoord::or_lammps_error;
 
+constexpr int force_hooks = POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE;
+
 FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
     : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id),
-      warn_(std::make_unique<gpucoord::WarnOnce>(lmp, who_)),
-      leashes_(std::make_unique<gpucoord::LeashKeeper>())
+      warn_(std::make_unique<gpucoord::WarnOnce>(lmp, who_))
 {
   // A suffix reaches `style` only after the constructor.
   const bool by_suffix =
@@ -37,7 +37,7 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
   or_lammps_error(lmp, who_, [&] {
     if (igroup != 0) throw Failure("the group must be all");
     bias_ = std::make_unique<gpucoord::BiasForce>(
-        lmp, this, *warn_, gpucoord::style_arguments(narg, arg), prefer_device);
+        lmp, this, who_, *warn_, gpucoord::style_arguments(narg, arg), prefer_device);
   });
 
   scalar_flag = vector_flag = global_freq = 1;
@@ -62,32 +62,43 @@ void FixGpucoord::post_constructor() { gpucoord::RestartStyle::adopt(lmp, *this)
 
 int FixGpucoord::setmask()
 {
-  const int mask =
-      POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
+  const int mask = force_hooks | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
   // This hook keeps KOKKOS from starting the next step early, which a stop would leave half done.
   return bias_->driver().can_stop() ? mask | END_OF_STEP : mask;
+}
+
+int FixGpucoord::level_among(int outermost) const
+{
+  return respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
 }
 
 void FixGpucoord::init()
 {
   const auto *respa = dynamic_cast<const Respa *>(update->integrate);
   const int outermost = respa != nullptr ? respa->nlevels - 1 : -1;
-  level_ = respa_level >= 0 ? std::min(respa_level, outermost) : outermost;
+  level_ = level_among(outermost);
   in_trial_ = false;
-  leashes_->init(lmp, this);
   // Only where it is needed, since this hook keeps KOKKOS from fusing kernels.
-  int &hooks = modify->fmask[modify->find_fix(id)];
+  const int own_index = modify->find_fix(id);
+  int &hooks = modify->fmask[own_index];
   hooks = neighbor->includegroup != 0 ? hooks | PRE_FORCE : hooks & ~PRE_FORCE;
 
-  std::vector<const gpucoord::BiasForce *> earlier;
-  for (int k = 0; modify->fix[k] != this; ++k) {
+  // Of the fixes that act on forces, only ours of the same level can share a round.
+  const auto is_peer = [&](int k) {
     const auto *other = dynamic_cast<const FixGpucoord *>(modify->fix[k]);
-    if (other != nullptr && other->level_ == level_) earlier.push_back(other->bias_.get());
-  }
+    return other != nullptr && other->level_among(outermost) == level_;
+  };
+  int earlier = own_index - 1;
+  while (earlier >= 0 && !is_peer(earlier)) --earlier;
+  int next = own_index + 1;
+  while (next < modify->nfix && (modify->fmask[next] & force_hooks) == 0) ++next;
+  bias_->level = level_;
+  bias_->starts_call = earlier < 0;
+  bias_->ends_round = next == modify->nfix || !is_peer(next);
   or_lammps_error(lmp, who_, [&] {
     gpucoord::check_run_style(lmp);
     gpucoord::check_order(lmp, this, *warn_);
-    bias_->init(earlier, level_ != outermost);
+    bias_->init(level_ != outermost);
   });
   gpucoord::note_init(lmp);
 }
@@ -96,18 +107,23 @@ void FixGpucoord::setup(int vflag)
 {
   gpucoord::warn_if_monte_carlo_is_blind(lmp, this, *warn_);
   in_trial_ = false;
-  leashes_->cut();
   auto *respa = dynamic_cast<Respa *>(update->integrate);
   if (respa != nullptr) respa->copy_flevel_f(level_);
-  apply(vflag, true, {}, true);
+  apply(vflag, true, true);
   if (respa != nullptr) respa->copy_f_flevel(level_);
 }
 
-void FixGpucoord::min_setup(int vflag) { apply(vflag, false, {}, true); }
+void FixGpucoord::min_setup(int vflag) { apply(vflag, false, true); }
 
 // Monte Carlo fixes call the first of these before their trials, and only a real step calls the
 // second.
-void FixGpucoord::pre_neighbor() { in_trial_ = true; }
+void FixGpucoord::pre_neighbor()
+{
+  in_trial_ = true;
+  bias_->owner().interrupt();
+  bias_->owner().settle();
+}
+
 void FixGpucoord::post_neighbor() { in_trial_ = false; }
 
 void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
@@ -118,38 +134,33 @@ void FixGpucoord::pre_force(int /*vflag*/)
   gpucoord::AtomAccess::clear_forces_outside_first_group(lmp);
 }
 
-void FixGpucoord::post_force(int vflag)
-{
-  apply(vflag, !in_trial_, in_trial_ ? gpucoord::Leash{} : leashes_->next(lmp));
-}
+void FixGpucoord::post_force(int vflag) { apply(vflag, !in_trial_); }
 
 void FixGpucoord::post_force_respa(int vflag, int level, int /*loop*/)
 {
   if (level == level_) post_force(vflag);
 }
 
-void FixGpucoord::min_post_force(int vflag) { apply(vflag, false, {}); }
+void FixGpucoord::min_post_force(int vflag) { apply(vflag, false); }
 
 void FixGpucoord::post_run()
 {
-  leashes_->cut();
   or_lammps_error(lmp, who_, [&] {
+    bias_->owner().end_run();
     bias_->driver().end_run();
     gpucoord::require_init(lmp);
   });
 }
 
-void FixGpucoord::apply(int vflag, bool dynamics, const gpucoord::Leash &leash, bool setup)
+void FixGpucoord::apply(int vflag, bool dynamics, bool setup)
 {
   const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
-  const auto total = or_lammps_error(lmp, who_, [&] {
+  or_lammps_error(lmp, who_, [&] {
     gpucoord::require_init(lmp);
-    return bias_->apply({dynamics, with_virial, leash, setup});
+    bias_->owner().apply(*bias_, {dynamics, with_virial, setup});
   });
   // A rerun and a minimiser's set-up write their output without asking KOKKOS for the forces.
   if (setup) gpucoord::AtomAccess::bring_forces_to_host(lmp);
-  // LAMMPS adds up the ranks' parts.
-  if (with_virial && comm->me == 0) std::copy(total.begin(), total.end(), virial);
 }
 
 double FixGpucoord::compute_scalar() { return bias_->energy(); }
@@ -161,6 +172,7 @@ double FixGpucoord::compute_vector(int index)
 
 void FixGpucoord::write_restart(FILE *file)
 {
+  bias_->owner().settle();
   const std::string record =
       or_lammps_error(lmp, who_, [&] { return bias_->driver().save().write(); });
   if (comm->me != 0) return;

@@ -18,9 +18,7 @@ FixStyle(gpucoord/kk/host,FixGpucoord);
 
 namespace gpucoord {
 class BiasForce;
-class LeashKeeper;
 class WarnOnce;
-struct Leash;
 } // namespace gpucoord
 
 namespace LAMMPS_NS {
@@ -49,12 +47,12 @@ public:
   void restart(char *record) override;
 
 private:
-  void apply(int vflag, bool dynamics, const gpucoord::Leash &leash, bool setup = false);
+  void apply(int vflag, bool dynamics, bool setup = false);
+  int level_among(int outermost) const; // NOLINT(modernize-use-nodiscard): LAMMPS may be C++11
 
   std::string who_;
   std::unique_ptr<gpucoord::WarnOnce> warn_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
-  std::unique_ptr<gpucoord::LeashKeeper> leashes_;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
 };

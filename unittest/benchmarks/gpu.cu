@@ -1,15 +1,23 @@
+#include "backend/cuda/launch.cuh"
 #include "benchmarks/workload.h"
-#include "cuda/backend.cuh"
-#include "cuda/engine.h"
 
 namespace gpucoord::benchmark {
+namespace {
 
-Timing measure_on_gpu(const Workload &workload)
+__global__ void move_atoms(const Move move)
 {
-  const std::unique_ptr<Engine> engine = make_cuda_engine(0);
-  CudaBackend backend(0);
-  backend.activate(nullptr);
-  return measure(workload, *engine, backend, true, [&] { backend.wait(); });
+  const auto atom = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+  if (atom < move.count) move(atom);
+}
+
+} // namespace
+
+void wait_for_gpu() { check(cudaDeviceSynchronize(), "a kernel"); }
+
+void move_on_gpu(const Move &move)
+{
+  Gpu{}.launch("move", move_atoms, {ceil_div(move.count, 256), 256}, move);
+  wait_for_gpu();
 }
 
 } // namespace gpucoord::benchmark

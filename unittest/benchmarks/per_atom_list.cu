@@ -1,8 +1,8 @@
 // The baseline: a full neighbour list for each atom, with ghosts, as LAMMPS's GPU styles have it.
 // It takes the 6/12 rational function within one group. The list is built on the host, untimed.
+#include "backend/cuda/launch.cuh"
+#include "backend/processors.h"
 #include "benchmarks/workload.h"
-#include "core/hilbert.h"
-#include "cuda/stages.cuh"
 
 #include <unordered_map>
 
@@ -91,15 +91,14 @@ __global__ void sum_neighbours(int atoms, const Padded<T> *__restrict__ site,
 
 template <class T> double time_kernels(const NeighbourList &list, const Switch &function)
 {
-  CudaContext context(0);
-  context.activate(nullptr);
+  const std::unique_ptr<Backend> backend = make_cuda_backend(0);
   std::vector<Padded<T>> padded;
   padded.reserve(list.sites.size());
   for (const Vec3d &p : list.sites) padded.push_back({as<T>(p)});
-  DeviceBuffer<Padded<T>> site(context);
-  DeviceBuffer<int> count(context);
-  DeviceBuffer<int> neighbour(context);
-  DeviceBuffer<double> output(context);
+  Buffer<Padded<T>> site(*backend);
+  Buffer<int> count(*backend);
+  Buffer<int> neighbour(*backend);
+  Buffer<double> output(*backend);
   site.assign(padded);
   count.assign(list.count);
   neighbour.assign(list.neighbour);
@@ -112,10 +111,10 @@ template <class T> double time_kernels(const NeighbourList &list, const Switch &
     for (int batch = 0; batch < 5; ++batch) {
       const auto start = std::chrono::steady_clock::now();
       for (int k = 0; k < repeats; ++k)
-        context.launch("per-atom list", kernel, ceil_div(atoms * team, 128), 128, atoms,
-                       site.data(), count.data(), neighbour.data(),
-                       EvenRationalForm<T, 3>(function, 1), output.data());
-      context.wait();
+        Gpu{}.launch("per-atom list", kernel, {ceil_div(atoms * team, 128), 128}, atoms,
+                     site.data(), count.data(), neighbour.data(),
+                     EvenRationalForm<T, 3>(function, 1), output.data());
+      wait_for_gpu();
       times.push_back(
           std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
               .count() /
@@ -130,10 +129,10 @@ template <class T> double time_kernels(const NeighbourList &list, const Switch &
 
 double per_atom_list_us(const Workload &workload)
 {
-  const Switch &function = workload.settings.function;
+  const Switch &function = workload.colvars.front().field.function;
   const NeighbourList list = build_list(make_points(workload), function.reach() + skin);
-  return workload.settings.mixed ? time_kernels<float>(list, function)
-                                 : time_kernels<double>(list, function);
+  return workload.colvars.front().field.mixed ? time_kernels<float>(list, function)
+                                              : time_kernels<double>(list, function);
 }
 
 } // namespace gpucoord::benchmark

@@ -1,12 +1,10 @@
 // Times an engine on random points that have the density and the motion of water's oxygens.
 #pragma once
 
-#include "core/variable.h"
-#include "engine/buffer.h"
+#include "colvar/batch.h"
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 
 namespace gpucoord::benchmark {
 
@@ -18,7 +16,7 @@ struct Workload {
   int minority = 0;
   double vacuum = 1; // The box is this many times as long in z as the liquid.
   int steps = 0;
-  CoordinationSettings settings;
+  std::vector<Colvar> colvars;
 };
 
 struct Points {
@@ -30,13 +28,18 @@ struct Points {
 // Sorted by bin, as LAMMPS keeps them.
 Points make_points(const Workload &workload);
 
+// An evaluation gives the values and, for a linear variable on tiles, the gradient.
 struct Timing {
-  double evaluation_us; // The median over steps without a build.
-  double build_us;      // What a build adds to a step.
-  double step_us;       // The mean over all steps.
+  double evaluation_us; // The median over steps that renew no list.
+  double pruning_us;    // What a pruning adds to a step,
+  double build_us;      // and what a sort, a search and a pruning add.
+  double step_us;       // The mean evaluation, over all steps.
+  double forces_us;     // The mean of what follows it, up to the forces on the atoms.
+  double steps_per_pruning;
   double steps_per_build;
   double bytes_per_atom;
-  Report report;
+  long outruns;
+  const char *path;
 };
 
 inline double median(std::vector<double> values)
@@ -74,51 +77,9 @@ struct Move {
   }
 };
 
-// `finish` waits for the backend. An evaluation is the value and the gradient.
-template <class Backend, class Finish>
-Timing measure(const Workload &workload, const Engine &engine, Backend &backend, bool on_device,
-               const Finish &finish)
-{
-  const Points points = make_points(workload);
-  Buffer<Vec3d, Backend> position(backend);
-  Buffer<Vec3d, Backend> velocity(backend);
-  Buffer<int, Backend> mask(backend);
-  velocity.assign(std::vector<Vec3d>(workload.atoms));
-  Frame frame;
-  frame.box = points.box;
-  frame.atoms.position = {
-      {position.assign(points.position), false}, workload.atoms, 3, 1, on_device};
-  frame.atoms.mask = mask.assign(points.mask);
-
-  Communicator ranks;
-  const std::unique_ptr<Variable> variable = engine.coordination(workload.settings, ranks);
-  std::vector<double> times[2];           // Without and with a build.
-  const int warm_up = workload.steps / 2; // The margin settles meanwhile.
-  for (int step = 0; step < warm_up + workload.steps; ++step) {
-    backend.for_each("move", Move{workload.atoms, step, position.data(), velocity.data()});
-    finish();
-    const long builds = variable->report().builds;
-    const auto start = std::chrono::steady_clock::now();
-    variable->evaluate(frame, {true, false, false});
-    const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
-    if (step >= warm_up) times[variable->report().builds > builds ? 1 : 0].push_back(time.count());
-  }
-
-  const double evaluation = median(times[0]);
-  const double build = times[1].empty() ? 0 : median(times[1]) - evaluation;
-  const double total = std::accumulate(times[1].begin(), times[1].end(),
-                                       std::accumulate(times[0].begin(), times[0].end(), 0.0));
-  const Report report = variable->report();
-  return {evaluation,
-          build,
-          total / workload.steps,
-          workload.steps / std::max(static_cast<double>(times[1].size()), 1.0),
-          static_cast<double>(report.bytes) / workload.atoms,
-          report};
-}
-
-// In gpu.cu.
-Timing measure_on_gpu(const Workload &workload);
+// In gpu.cu. Both wait for the GPU.
+void move_on_gpu(const Move &move);
+void wait_for_gpu();
 
 // In per_atom_list.cu: the kernel alone of the quickest full per-atom list, at a skin of 2.
 double per_atom_list_us(const Workload &workload);

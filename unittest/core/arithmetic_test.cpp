@@ -1,6 +1,6 @@
-#include "core/hilbert.h"
 #include "core/pair_term.h"
-#include "core/settings.h"
+#include "input/keywords.h"
+#include "neighbor/cell_grid.h"
 #include "support/oracle.h"
 #include "support/random_cases.h"
 
@@ -20,7 +20,7 @@ TEST(Switching, FloatIsAccurateAtAndNearR0)
   functions.insert(functions.end(), {"r0 3 nn 99 mm 100", "r0 3 nn 1 mm 100", "r0 3 nn 7 mm 9",
                                      "switch smap r0 3 a 100 b 1"});
   for (const std::string &text : functions) {
-    const Switch function = parse_coordination("A", Arguments(oracle::split(text))).function;
+    const Switch function = parse_coordination("A", Arguments(oracle::split(text))).field.function;
     for (const double x : {0.6, 0.9, 0.999, 0.99999, 1.0, 1.00001, 1.001, 1.1}) {
       const auto r = static_cast<float>((function.d0 + x * function.r0) / function.metric.x);
       dimer.atoms[0].x[0] = r;
@@ -53,16 +53,21 @@ TEST(Hilbert, VisitsEveryCellOnceByNeighbouringSteps)
     ASSERT_EQ(norm2(curve.at(k) - curve.at(k - 1)), 1) << k;
 }
 
-TEST(SortGrid, TakesAnAtomsBinFromLammps)
+TEST(CellGrid, TakesAnAtomsBinFromLammpsUntilItHasLeft)
 {
   const Box box{{}, {{16, 0, 0}, {0, 16, 0}, {0, 0, 16}}, {true, true, true}};
   const int bin_of_atom[] = {0, 1};
-  const SortGrid grid(box, {{2, 2, 2}, {0, 0, 0}, {2, 2, 2}, bin_of_atom, 2}, 5);
+  const Bins bins{{2, 2, 2}, {0, 0, 0}, {2, 2, 2}, bin_of_atom, 2};
+  const CellGrid grid(box, bins, 7, 100, 100);
+  const auto key = [&](const Vec3d &position, int atom) {
+    return grid.sort_key(grid.fine_cell(position, bins, atom));
+  };
   const Vec3d just_across{8.1, 1.5, 1.5};
-  EXPECT_EQ(grid.key(just_across, 0), grid.key({7.9, 1.5, 1.5}, -1));
-  EXPECT_EQ(grid.key(just_across, 1), grid.key(just_across, -1));
-  EXPECT_NE(grid.key(just_across, 0), grid.key(just_across, 1));
-  EXPECT_EQ(grid.key({14, 1.5, 1.5}, 0), grid.key({14, 1.5, 1.5}, -1));
+  EXPECT_EQ(grid.bins_per_cell, 1);
+  EXPECT_EQ(key(just_across, 0), key({7.9, 1.5, 1.5}, -1));
+  EXPECT_EQ(key(just_across, 1), key(just_across, -1));
+  EXPECT_NE(key(just_across, 0), key(just_across, 1));
+  EXPECT_EQ(key({14, 1.5, 1.5}, 0), key({14, 1.5, 1.5}, -1));
 }
 
 TEST(NearestImage, MatchesAnExhaustiveSearchAtAnyTilt)

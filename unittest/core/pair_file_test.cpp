@@ -1,5 +1,5 @@
 #include "core/failure.h"
-#include "core/pair_file.h"
+#include "input/pair_file.h"
 
 #include <gmock/gmock.h>
 

@@ -1,13 +1,17 @@
 #include "bias/plumed_bias.h"
 #include "bias/restraint.h"
 #include "core/failure.h"
-#include "core/settings.h"
+#include "input/keywords.h"
 #include "support/oracle.h"
 #include "support/random_cases.h"
 
 #include <gmock/gmock.h>
 
+#include <cstdio>
+#include <fstream>
 #include <functional>
+
+#include <unistd.h>
 
 namespace gpucoord {
 namespace {
@@ -41,26 +45,33 @@ std::string error_of(const Parser &parse, const std::string &text)
 
 TEST(Parser, HasTheManualsDefaults)
 {
-  const CoordinationSettings settings = parse_coordination("A", Arguments({"r0", "3"}));
+  const Field settings = parse_coordination("A", Arguments({"r0", "3"})).field;
   EXPECT_EQ(settings.function.shape.kind, SwitchKind::rational);
   EXPECT_EQ(settings.function.shape.n, 6);
   EXPECT_EQ(settings.function.shape.m, 12);
   EXPECT_EQ(settings.function.cutoff, no_cutoff);
-  EXPECT_TRUE(settings.groups.within_one_group());
+  EXPECT_TRUE(settings.within_one_side());
   EXPECT_FALSE(settings.mixed);
-  EXPECT_EQ(parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"})).function.shape.m,
-            16);
+  EXPECT_EQ(
+      parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"})).field.function.shape.m,
+      16);
 }
 
 TEST(Parser, EveryKeywordNeedsAValidValueOnce)
 {
+  const std::string pairs = testing::TempDir() + "parsed-pairs." + std::to_string(getpid());
+  std::ofstream(pairs) << "1 2\n";
   const struct {
     const Parser &parse;
     std::string before;
     std::string keyword;
   } cases[] = {{coordination, "r0 3", "group B"},
                {coordination, "r0 3", "point 1 2 3"},
-               {coordination, "r0 3", "pairs file"},
+               {coordination, "r0 3", "pairs " + pairs},
+               {coordination, "r0 3", "truncate 5"},
+               {coordination, "r0 3", "pbc no"},
+               {coordination, "r0 3", "whole chain"},
+               {coordination, "r0 3 center group1", "per molecule"},
                {coordination, "r0 3", "switch exp"},
                {coordination, "", "r0 3"},
                {coordination, "", "r0xyz 1 2 3"},
@@ -104,7 +115,7 @@ TEST(Parser, EveryKeywordNeedsAValidValueOnce)
     EXPECT_THAT(error_of(parse, twice),
                 HasSubstr(own[0] == "nmax" ? "must come once" : "is repeated"));
 
-    if (own[1] == "B" || own[1] == "file") continue;
+    if (own[1] == "B" || own[1] == "file" || own[1] == pairs) continue;
     for (const char *junk : {"abc", "nan", "inf", "1e999", "3x", "0x10", "1,5"}) {
       words.back() = junk;
       EXPECT_THAT(error_of(parse, words), HasSubstr(std::string("not '") + junk + "'"));
@@ -112,12 +123,26 @@ TEST(Parser, EveryKeywordNeedsAValidValueOnce)
     words.back() = "-1";
     EXPECT_EQ(error_of(parse, words).empty(), own[0] == "point");
   }
+  EXPECT_EQ(std::remove(pairs.c_str()), 0);
 }
 
 TEST(Parser, RefusesRangesAndCombinationsByName)
 {
   const std::pair<const char *, const char *> cases[] = {
       {"r0 0", "r0 must be positive"},
+      {"r0 3 ids1 5", "with 'ids1', group1 must be all, not 'A'"},
+      {"r0 3 ids2 5 group B", "'group' can't be combined with 'ids2'"},
+      {"r0 3 ids2 1,,2", "but has ''"},
+      {"r0 3 ids2 1,2,", "but has ''"},
+      {"r0 3 ids2 0-4", "but has '0-4'"},
+      {"r0 3 ids2 9-4", "but has '9-4'"},
+      {"r0 3 ids2 1-9:0", "but has '1-9:0'"},
+      {"r0 3 ids2 1:9", "but has '1:9'"},
+      {"r0 3 ids2 1.5", "but has '1.5'"},
+      {"r0 3 ids2 1-9000000000000", "ids2 lists more than 134217728 atoms"},
+      {"r0 3 per molecule", "'per molecule' needs 'center'"},
+      {"r0 3 point 1 v_ 3", "point needs a name after v_"},
+      {"truncate 5 r0xyz 1 2 3", "'r0xyz' can't be combined with 'truncate'"},
       {"r0 1e200", "between 1e-30 and 1e30"},
       {"r0 3 nn 2.5", "nn must be an integer"},
       {"r0 3 nn 0", "nn must be an integer"},
@@ -192,7 +217,7 @@ TEST(Parser, SurvivesFuzzing)
     error_of(std::vector{distance, plumed, restraint(0), restraint(1)}[trial % 4], words);
     if (!error_of(coordination, words).empty()) continue;
     ++accepted;
-    const Switch function = parse_coordination("A", Arguments(words)).function;
+    const Switch function = parse_coordination("A", Arguments(words)).field.function;
     for (const double r : {0.0, function.r0, 1e3 * function.r0}) {
       with_form<double>(function, 1, [&](const auto &form) {
         const PairTerm<double> term = pair_term(form, Vec3d{r, 0, 0}, true);

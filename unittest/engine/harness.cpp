@@ -1,7 +1,7 @@
 #include "engine/harness.h"
 
-#include "cuda/engine.h"
-#include "host/engine.h"
+#include "backend/processors.h"
+#include "input/keywords.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,7 +12,6 @@
 #endif
 
 namespace engine_test {
-namespace {
 
 // Copies of arrays, in the memory where the target keeps its atoms. They have no slack, so the
 // sanitizers see any access past the end.
@@ -81,6 +80,8 @@ private:
   std::vector<void *> device_;
 };
 
+namespace {
+
 gpucoord::Frame make_frame(const System &system, Arrays &arrays)
 {
   gpucoord::Frame frame;
@@ -114,10 +115,10 @@ gpucoord::Frame make_frame(const System &system, Arrays &arrays)
   return frame;
 }
 
-void find_bits(gpucoord::GroupPair &groups, const System &system)
+gpucoord::Colvar for_each_site(gpucoord::Colvar colvar)
 {
-  for (gpucoord::GroupSettings &side : groups.side)
-    if (side.has_members()) side.bit = system.group_bit.at(side.name);
+  colvar.per_site = true;
+  return colvar;
 }
 
 } // namespace
@@ -168,60 +169,91 @@ System random_system(Dice &dice, int atoms, int in_a, int in_b, double size, Sha
   return system;
 }
 
-Subject::Subject(const Target &target, std::string definition, const System &system)
-    : target_(target), definition_(std::move(definition))
+gpucoord::Colvar parse(const Target &target, const std::string &definition, const System &system)
 {
-  const auto engine = target.instruction_set.empty()
-                          ? gpucoord::make_cuda_engine(0)
-                          : gpucoord::make_host_engine(target.instruction_set);
-  const bool distance = oracle::split(definition_)[1] != "gpucoord";
+  const bool distance = oracle::split(definition)[1] != "gpucoord";
   const std::vector<std::string> words =
-      oracle::split(definition_ + " " + (distance ? "" : target.keywords));
+      oracle::split(definition + " " + (distance ? "" : target.keywords));
   const gpucoord::Arguments arguments({words.begin() + 2, words.end()});
-  if (distance) {
-    gpucoord::DistanceSettings settings = gpucoord::parse_distance(words[0], arguments);
-    find_bits(settings.groups, system);
-    variable_ = engine->distance(settings, ranks_);
-    return;
-  }
-  gpucoord::CoordinationSettings settings = gpucoord::parse_coordination(words[0], arguments);
-  find_bits(settings.groups, system);
-  if (settings.pair_file.empty())
-    variable_ = engine->coordination(settings, ranks_);
-  else
-    variable_ = engine->listed_pairs(
-        settings,
-        std::make_shared<gpucoord::PairList>(gpucoord::read_pair_file(settings.pair_file)), ranks_);
+  gpucoord::Colvar colvar = distance ? gpucoord::parse_distance(words[0], arguments)
+                                     : gpucoord::parse_coordination(words[0], arguments);
+  for (gpucoord::SiteList &side : colvar.field.side)
+    for (gpucoord::SitePart &part : side)
+      if (!part.group.empty()) part.bit = system.group_bit.at(part.group);
+  return colvar;
 }
 
-Answer Subject::evaluate(const System &system, gpucoord::Request request)
+Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
+               const std::vector<std::vector<gpucoord::Weighted>> &combinations)
+    : atoms_on_device_(target.atoms_on_device)
 {
-  Arrays arrays(target_.atoms_on_device);
+  std::vector<std::vector<gpucoord::Weighted>> outputs(colvars.size());
+  for (std::size_t k = 0; k < colvars.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
+  outputs.insert(outputs.end(), combinations.begin(), combinations.end());
+  batch_ = std::make_unique<gpucoord::Batch>(
+      target.instruction_set.empty() ? gpucoord::make_cuda_backend(0)
+                                     : gpucoord::make_host_backend(target.instruction_set),
+      ranks_, colvars, outputs);
+}
+
+gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
+{
   gpucoord::Frame frame = make_frame(system, arrays);
-  frame.leash = leash;
-  leash.starts = false;
+  frame.steady = steady;
   frame.bins = bins;
   frame.bins.of_atom = arrays.add(bin_of_atom);
   frame.bins.known_atoms = static_cast<int>(bin_of_atom.size());
-  frame.bins.on_device = target_.atoms_on_device;
+  frame.bins.on_device = atoms_on_device_;
+  return frame;
+}
 
-  const gpucoord::Result result = variable_->evaluate(frame, request);
+std::vector<double> Driver::survey(const System &system)
+{
+  Arrays arrays(atoms_on_device_);
+  return batch_->survey(frame_of(system, arrays));
+}
+
+Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> &pulls,
+                        Request request)
+{
+  Arrays arrays(atoms_on_device_);
+  const gpucoord::Frame frame = frame_of(system, arrays);
+  batch_->forward(frame, std::vector<char>(pulls.size(), 1), {request.gradient, request.virial});
   Answer answer;
-  answer.value = result.value;
-  answer.virial = result.virial;
-  const std::size_t count = system.atoms.size();
+  const int count = frame.atoms.count();
   if (request.gradient) {
-    const auto array = arrays.table(frame.atoms.count(), 3, std::vector<double>(3 * count));
-    variable_->add_gradient(-2, array);
-    const std::vector<double> g = arrays.read(array, 3);
-    for (std::size_t i = 0; i < count; ++i)
-      answer.gradient.push_back({g[3 * i] / -2, g[3 * i + 1] / -2, g[3 * i + 2] / -2});
+    const auto array = arrays.table(count, 3, std::vector<double>(3 * system.atoms.size()));
+    answer.virial = batch_->backward(pulls, array).virial;
+    const std::vector<double> f = arrays.read(array, 3);
+    for (std::size_t at = 0; at < f.size(); at += 3)
+      answer.gradient.push_back({-f[at], -f[at + 1], -f[at + 2]});
   }
+  answer.value = batch_->values().front();
   if (request.counts) {
-    const auto array = arrays.table(frame.atoms.count(), 1, std::vector<double>(count));
-    variable_->add_counts(array);
-    answer.counts = arrays.read(array, 1);
+    answer.counts.resize(count);
+    batch_->add_field(0, {{answer.counts.data()}, count, 1});
   }
+  return answer;
+}
+
+Subject::Subject(const Target &target, const std::string &definition, const System &system)
+    : Subject(target, definition, parse(target, definition, system))
+{
+}
+
+Subject::Subject(const Target &target, std::string definition, const gpucoord::Colvar &colvar)
+    : plain(target, {colvar}), per_site(target, {for_each_site(colvar)}),
+      definition_(std::move(definition))
+{
+}
+
+Answer Subject::evaluate(const System &system, Request request)
+{
+  constexpr double slope = -2;
+  Answer answer = (request.counts ? per_site : plain).evaluate(system, {{slope}}, request);
+  for (oracle::Triple &gradient : answer.gradient)
+    for (double &component : gradient) component /= slope;
+  for (double &component : answer.virial) component /= slope;
   return answer;
 }
 
@@ -229,14 +261,18 @@ Answer Subject::evaluate(const System &system, gpucoord::Request request)
 testing::AssertionResult Subject::matches_oracle(const System &system)
 {
   const Answer want = oracle::evaluate(system, definition_);
-  const gpucoord::Request requests[] = {
-      {true, false, false}, {false, false, false}, {true, true, true}};
-  for (const gpucoord::Request request : requests) {
+  const Request requests[] = {
+      {true, false, false}, {false, false, false}, {true, true, false}, {true, true, true}};
+  for (const Request request : requests) {
+    // In steady frames, each evaluation is a step.
+    if (plain.steady && !request.virial) continue;
     Answer got = evaluate(system, request);
     if (!request.virial) got.virial = want.virial;
     auto verdict =
-        agrees(got, want, report().mixed ? oracle::mixed_tolerance : oracle::double_tolerance);
-    if (!verdict) return verdict << " for " << definition_ << " on " << report().path;
+        agrees(got, want, plan().mixed ? oracle::mixed_tolerance : oracle::double_tolerance);
+    if (!verdict)
+      return verdict << " for " << definition_ << " on " << plan().path
+                     << (request.counts ? ", with counts" : "");
   }
   return testing::AssertionSuccess();
 }

@@ -1,7 +1,7 @@
 // Runs the oracle's systems through the engines, without LAMMPS.
 #pragma once
 
-#include "core/variable.h"
+#include "colvar/batch.h"
 #include "support/compare.h"
 #include "support/random_cases.h"
 
@@ -37,27 +37,65 @@ enum class Shape : std::uint8_t { cubic, tilted, sheared, slab, tilted_wire, ope
 System random_system(Dice &dice, int atoms, int in_a, int in_b, double size,
                      Shape shape = Shape::cubic);
 
-// One variable, kept from one evaluation to the next.
-class Subject {
-public:
-  Subject(const Target &target, std::string definition, const System &system);
+class Arrays;
 
-  Answer evaluate(const System &system, gpucoord::Request request = {true, true, true});
-  testing::AssertionResult matches_oracle(const System &system);
-  [[nodiscard]] gpucoord::Report report() const { return variable_->report(); }
+struct Request {
+  bool gradient = false;
+  bool virial = false; // Only with the gradient.
+  bool counts = false;
+};
+
+// A definition is a compute's words after its ID.
+gpucoord::Colvar parse(const Target &target, const std::string &definition, const System &system);
+
+// A batch, kept from one evaluation to the next. Each colvar is an output, and so is any
+// combination.
+class Driver {
+public:
+  Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
+         const std::vector<std::vector<gpucoord::Weighted>> &combinations = {});
+
+  // The answer's gradient and virial are those of the whole bias, and its value is the first
+  // output's. The values are read last, as a restraint does.
+  Answer evaluate(const System &system, const std::vector<gpucoord::Pull> &pulls, Request request);
+
+  std::vector<double> survey(const System &system);
+
+  gpucoord::Batch *operator->() { return batch_.get(); }
 
   // What the next frames claim that LAMMPS's bins are.
   gpucoord::Bins bins;
   std::vector<int> bin_of_atom;
 
-  // What they promise. Only the first of them starts it.
-  gpucoord::Leash leash;
+  bool steady = false; // What the next frames promise.
 
 private:
-  Target target_;
-  std::string definition_;
+  gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
+
+  bool atoms_on_device_;
   gpucoord::Communicator ranks_;
-  std::unique_ptr<gpucoord::Variable> variable_;
+  std::unique_ptr<gpucoord::Batch> batch_;
+};
+
+// One variable. Asking for its counts changes how it is laid out, so that takes a second batch.
+class Subject {
+public:
+  Subject(const Target &target, const std::string &definition, const System &system);
+
+  Answer evaluate(const System &system, Request request = {true, true, false});
+  testing::AssertionResult matches_oracle(const System &system);
+  [[nodiscard]] gpucoord::Plan plan() { return plain->plan(0); }
+  [[nodiscard]] long sorts() { return plain->counts().sorts; }
+
+  void promise_steady_frames() { plain.steady = per_site.steady = true; }
+
+  Driver plain;
+  Driver per_site;
+
+private:
+  Subject(const Target &target, std::string definition, const gpucoord::Colvar &colvar);
+
+  std::string definition_;
 };
 
 class EngineTest : public testing::TestWithParam<Target> {

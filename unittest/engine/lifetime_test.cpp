@@ -52,8 +52,8 @@ TEST_P(Lifetime, FollowsMovingAtomsAndKeepsItsListBetween)
       for (int k = 0; k < 3; ++k) system.atoms[i].x[k] += velocity[i][k];
     ASSERT_TRUE(subject.matches_oracle(system)) << "step " << step;
   }
-  EXPECT_LT(subject.report().builds, 20);
-  EXPECT_EQ(subject.report().builds > 1, GetParam().wants_tiles());
+  EXPECT_LT(subject.sorts(), 20);
+  EXPECT_EQ(subject.sorts() > 1, GetParam().wants_tiles());
 }
 
 // The two groups leave the box by opposite faces, in a box that is barely wide enough for tiles.
@@ -78,7 +78,7 @@ TEST_P(Lifetime, WrappingAnAtomNeedsNoNewList)
     for (int k = 0; k < 3; ++k)
       system.atoms[i].x[k] += system.edge[i % 3][k] * (i % 2 == 0 ? 1 : -2);
   EXPECT_TRUE(subject.matches_oracle(system));
-  EXPECT_EQ(subject.report().builds, 1);
+  EXPECT_EQ(subject.sorts(), 1);
 }
 
 TEST_P(Lifetime, FollowsTheBoxBelowTwiceTheCutoffAndBack)
@@ -90,10 +90,10 @@ TEST_P(Lifetime, FollowsTheBoxBelowTwiceTheCutoffAndBack)
     strain(system, step < 25 ? 0.985 : 1 / 0.985, step < 25 ? 0.004 : -0.004);
     ASSERT_TRUE(subject.matches_oracle(system)) << "step " << step;
     if (step == 24) {
-      EXPECT_STREQ(subject.report().path, "points");
+      EXPECT_STREQ(subject.plan().path, "points");
     }
   }
-  EXPECT_STREQ(subject.report().path, GetParam().wants_tiles() ? "tiles" : "points");
+  EXPECT_STREQ(subject.plan().path, GetParam().wants_tiles() ? "tiles" : "points");
 }
 
 TEST_P(Lifetime, FollowsABoxThatMovesWithoutItsAtoms)
@@ -157,17 +157,16 @@ TEST_P(Lifetime, FollowsALoneSiteAsOthersComeAndGo)
   }
 }
 
-// Everything closes in on the site as fast as the leash allows, the box included.
-TEST_P(Lifetime, MissesNoAtomWithinALeash)
+// Everything closes in on the site, the box included.
+TEST_P(Lifetime, MissesNoAtomThatClosesInOnALoneSite)
 {
-  if (GetParam().instruction_set.empty()) GTEST_SKIP() << "The GPU makes no use of a leash";
   Dice dice(14);
   for (const Shape shape : {Shape::cubic, Shape::tilted, Shape::sheared, Shape::tilted_wire}) {
     for (const double squeeze : {0.0, 0.5}) {
-      System system = random_system(dice, 900, 1, 900, 24, shape);
+      System system = random_system(dice, 1500, 1, 1500, 28, shape);
       system.atoms[0].x = system.lo;
       Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 stretch no", system);
-      subject.leash = {1, 1, true};
+      subject.promise_steady_frames();
       subject.evaluate(system);
       for (int step = 0; step < 4; ++step) {
         for (oracle::Atom &atom : system.atoms) atom.x[0] += atom.id == 1 ? -0.25 : 0.25;
@@ -178,12 +177,10 @@ TEST_P(Lifetime, MissesNoAtomWithinALeash)
   }
 }
 
-// A leash holds the atoms, but a centre also moves when their masses change.
-TEST_P(Lifetime, FollowsACentreThatOutrunsTheLeash)
+TEST_P(Lifetime, FollowsACentreThatJumpsWhenMassesChange)
 {
-  if (GetParam().instruction_set.empty()) GTEST_SKIP() << "The GPU makes no use of a leash";
   Dice dice(16);
-  System system = random_system(dice, 900, 2, 900, 24);
+  System system = random_system(dice, 1500, 2, 1500, 28);
   std::vector<oracle::Atom> &atoms = system.atoms;
   atoms[1].x = atoms[0].x;
   atoms[1].x[0] -= 5;
@@ -191,7 +188,7 @@ TEST_P(Lifetime, FollowsACentreThatOutrunsTheLeash)
   atoms[0].mass = 40;
   atoms[1].mass = 1;
   Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 stretch no center group1", system);
-  subject.leash = {1, 1, true};
+  subject.promise_steady_frames();
   subject.evaluate(system);
   atoms[1].mass = 40;
   for (std::size_t i = 2; i < atoms.size(); ++i) atoms[i].x[0] += 1;
@@ -215,20 +212,20 @@ TEST_P(Lifetime, UsesTheBinsButDoesNotTrustThem)
   const System system = random_system(dice, 400, 400, 0, 20);
   Subject fresh(GetParam(), shell, system);
   Subject garbage(GetParam(), shell, system);
-  fresh.bins = garbage.bins = {{4, 4, 4}, {-1, -1, -1}, {6, 6, 6}};
+  fresh.plain.bins = garbage.plain.bins = {{4, 4, 4}, {-1, -1, -1}, {6, 6, 6}};
   for (const oracle::Atom &atom : system.atoms) {
     int bin = 0;
     for (int k = 2; k >= 0; --k)
       bin = 6 * bin + 1 +
             static_cast<int>(std::floor((atom.x[k] - system.lo[k]) / system.edge[k][k] * 4));
-    fresh.bin_of_atom.push_back(bin);
-    garbage.bin_of_atom.push_back(dice.below(2) == 0 ? dice.below(216)
-                                                     : dice.below(2000000000) - 1000000000);
+    fresh.plain.bin_of_atom.push_back(bin);
+    garbage.plain.bin_of_atom.push_back(dice.below(2) == 0 ? dice.below(216)
+                                                           : dice.below(2000000000) - 1000000000);
   }
-  garbage.bin_of_atom.resize(300);
+  garbage.plain.bin_of_atom.resize(300);
   EXPECT_TRUE(fresh.matches_oracle(system));
   EXPECT_TRUE(garbage.matches_oracle(system));
-  EXPECT_STREQ(fresh.report().remark, "");
+  EXPECT_EQ(fresh.plan().remark, "");
 }
 
 TEST_P(Lifetime, RepeatsToTheBitOnAnyNumberOfThreads)

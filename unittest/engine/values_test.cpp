@@ -32,8 +32,8 @@ TEST_P(Values, TakesTheRequestedPath)
   const System system = random_system(dice, 100, 100, 0, 12);
   Subject subject(GetParam(), "A gpucoord r0 2.5 cutoff 5", system);
   subject.evaluate(system);
-  EXPECT_STREQ(subject.report().path, GetParam().wants_tiles() ? "tiles" : "points");
-  EXPECT_EQ(subject.report().mixed, GetParam().is_mixed());
+  EXPECT_STREQ(subject.plan().path, GetParam().wants_tiles() ? "tiles" : "points");
+  EXPECT_EQ(subject.plan().mixed, GetParam().is_mixed());
 }
 
 TEST_P(Values, OverlappingGroupsCountSharedPairsTwice)
@@ -78,8 +78,8 @@ TEST_P(Values, ACentreOwnsNoPairList)
   const System system = random_system(dice, 50, 5, 45, 14);
   Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 5 center group1", system);
   subject.evaluate(system);
-  EXPECT_STREQ(subject.report().path, "points");
-  EXPECT_EQ(subject.report().list_bytes, 0);
+  EXPECT_STREQ(subject.plan().path, "points");
+  EXPECT_EQ(subject.plain->cost(0).list_bytes, 0);
 }
 
 TEST_P(Values, EveryReduction)
@@ -105,6 +105,56 @@ TEST_P(Values, FixedPointsAndDistances)
         "A gpucoord/distance B weight equal", "A gpucoord/distance B component y",
         "A gpucoord/distance A"})
     EXPECT_TRUE(matches_oracle(system, definition));
+}
+
+TEST_P(Values, SitesByIdByMoleculeAndAsChains)
+{
+  Dice dice(13);
+  for (const Shape shape : {Shape::cubic, Shape::sheared, Shape::slab}) {
+    System system = random_system(dice, 400, 300, 350, 14, shape);
+    for (oracle::Atom &atom : system.atoms) atom.molecule = 1 + dice.below(atom.id < 100 ? 2 : 70);
+    std::swap(system.atoms[3], system.atoms[200]);
+    for (const std::string keywords :
+         {"all gpucoord ids1 1,7,11-301:6 ids2 5-201:2",
+          "all gpucoord ids1 9,3,9,21-99:2 reduce moment 2",
+          "all gpucoord ids1 41,3,77 group B center group1 whole chain",
+          "A gpucoord group B center both whole chain weight equal",
+          "A gpucoord center group1 per molecule", "A gpucoord group A center both per molecule",
+          "A gpucoord center group1 per molecule whole chain reduce morethan 2 6 12",
+          "A gpucoord group B center both per molecule weight equal reduce softmax 1",
+          "A gpucoord ids2 1-399:2 center group2 per molecule whole chain", "A gpucoord pbc no",
+          "A gpucoord group B pbc no center group2", "A gpucoord truncate 4",
+          "A gpucoord truncate 6"})
+      EXPECT_TRUE(matches_oracle(system, keywords + " r0 3 cutoff 5"));
+    for (const char *definition : {"all gpucoord/distance all ids1 1-9:2 ids2 301,13 whole chain",
+                                   "A gpucoord/distance B pbc no component z"})
+      EXPECT_TRUE(matches_oracle(system, definition));
+  }
+}
+
+TEST_P(Values, CentresOfMoleculesTakeTiles)
+{
+  Dice dice(14);
+  System system = random_system(dice, 300, 300, 0, 14);
+  const std::string definition = "A gpucoord center group1 per molecule r0 3 cutoff 5";
+  EXPECT_EQ(failure_of(system, definition),
+            "'per molecule' needs molecule IDs, but group 'A' has an atom without one");
+  EXPECT_EQ(failure_of(system, "A gpucoord ids2 1,3,4,6 r0 3"), "there is no atom 4");
+  for (oracle::Atom &atom : system.atoms) atom.molecule = 1 + atom.id / 6;
+  Subject subject(GetParam(), definition, system);
+  subject.evaluate(system);
+  EXPECT_STREQ(subject.plan().path, GetParam().wants_tiles() ? "tiles" : "points");
+}
+
+TEST_P(Values, EveryPairOfSmallPowers)
+{
+  Dice dice(15);
+  const System system = random_system(dice, 40, 40, 0, 11);
+  for (int n = 1; n < 13; ++n)
+    for (const int m : {n + 1, n + 2, 2 * n, 2 * n + 3, 3 * n, 40})
+      EXPECT_TRUE(matches_oracle(system, "A gpucoord cutoff 5 nn " + std::to_string(n) + " mm " +
+                                             std::to_string(m) +
+                                             (dice.below(2) == 0 ? " r0 3" : " r0 1.5 d0 1.5")));
 }
 
 TEST_P(Values, ListedPairs)

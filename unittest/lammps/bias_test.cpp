@@ -179,10 +179,9 @@ TEST(Bias, FixesThatShareAComputeEvaluateItOnce)
   const auto launches = [](const std::string &fixes) {
     const Simulation simulation(ideal);
     simulation.compute("c", shell);
-    simulation.run("compute twice all gpucoord/combine 2 c_c; fix md all nve;" + fixes + "; run 0");
+    simulation.run("compute twice all gpucoord/combine 2 c_c; fix md all nve;" + fixes + "; run 1");
     return simulation.failure_points_in("run 5 pre no");
   };
-  // Inside their walls they add no force, so all the work is in the evaluation.
   const std::string first = "fix a all gpucoord walls c_c 1 NULL 1e6";
   EXPECT_GT(launches(first), 0);
   EXPECT_EQ(launches(first + "; fix b all gpucoord walls c_twice 1 NULL 1e6"), launches(first));

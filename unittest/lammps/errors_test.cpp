@@ -1,6 +1,6 @@
 // Errors, warnings and the log.
+#include "backend/processors.h"
 #include "core/failure.h"
-#include "cuda/engine.h"
 #include "lammps/simulation.h"
 
 #include "atom.h"

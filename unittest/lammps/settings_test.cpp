@@ -183,7 +183,9 @@ std::vector<std::string> standard_variables(const Simulation &simulation)
           "few gpucoord group B r0 3 path points",
           "B gpucoord group few r0 3 cutoff 7 center group2",
           "few gpucoord/distance A",
-          "ion gpucoord group A r0 3 nn 12 cutoff 5"};
+          "ion gpucoord group A r0 3 nn 12 cutoff 5",
+          "few gpucoord group all r0 2 d0 1 cutoff 3.5 path points reduce moment 2",
+          "few gpucoord group A r0 3 cutoff 5 center group1 whole chain"};
 }
 
 // At a flip, fix deform/kk aborts by itself.

@@ -29,13 +29,6 @@ public:
     nevery = 7;
   }
 
-  // Poses as a fix that is known to move no atom, so that the biases after it get their leashes.
-  void post_constructor() override
-  {
-    delete[] style;
-    style = utils::strdup("spring/watch");
-  }
-
   int setmask() override
   {
     return role_ == "output" ? END_OF_STEP : POST_FORCE | MIN_POST_FORCE | POST_FORCE_RESPA;
@@ -113,8 +106,13 @@ void Watcher::after_biases(bool with_virial)
     MPI_Allreduce(bias.virial, got.virial.data(), 6, MPI_DOUBLE, MPI_SUM, simulation_->world);
     if (!judging) continue;
     const oracle::Answer want = oracle::evaluate(system, definitions_[k]);
-    for (int c = 0; c < 6; ++c)
-      got.virial[c] = with_virial ? got.virial[c] / -slope : want.virial[c];
+    // Biases that act together have one virial.
+    for (int c = 0; c < 6 && with_virial; ++c) {
+      all_got.virial[c] += got.virial[c] / -slope;
+      all_wanted.virial[c] += want.virial[c];
+    }
+    all_wanted.virial_magnitude += want.virial_magnitude;
+    got.virial = want.virial;
     expect(agrees(got, want, options().tolerance) << " for " << definitions_[k]);
     all_wanted.at_cutoff = std::max(all_wanted.at_cutoff, want.at_cutoff);
     for (std::size_t i = 0; i < system.atoms.size(); ++i)

@@ -90,6 +90,8 @@ public:
       }
     }
     if (std::isfinite(cutoff_) && d.word("stretch") != "no") floor_ = uncut(cutoff_).v;
+    jumps_ = floor_ == 0 || d.number("truncate", INFINITY) < cutoff_;
+    cutoff_ = std::min<Real>(cutoff_, d.number("truncate", INFINITY));
   }
 
   [[nodiscard]] Dual at(Real r) const
@@ -100,7 +102,7 @@ public:
   [[nodiscard]] Jump jump_at(Real r) const
   {
     if (std::abs(r / cutoff_ - 1) >= 1e-6) return Jump::nothing;
-    return floor_ == 0 ? Jump::value_and_slope : Jump::slope;
+    return jumps_ ? Jump::value_and_slope : Jump::slope;
   }
 
   Triple scale{};
@@ -122,6 +124,7 @@ private:
   std::string name_;
   Real d0_, cutoff_, r0_, a_, b_;
   Real floor_ = 0;
+  bool jumps_ = false;
   int n_, m_;
 };
 
@@ -157,39 +160,88 @@ struct Site {
   std::array<Real, 3> x{};
   int atom = -1;
   std::vector<std::pair<int, double>> shares;
+  std::string molecule_of{}; // Names the centre of a molecule.
 };
 
-Triple separation(const System &s, const Site &a, const Site &b)
+Triple separation(const System &s, const Site &a, const Site &b, bool images = true)
 {
   Triple d{};
   for (int k = 0; k < 3; ++k) d[k] = static_cast<double>(a.x[k] - b.x[k]);
   Triple best = d;
-  search_images(s, 2, d, 0, best);
+  if (images) search_images(s, 2, d, 0, best);
   return best;
 }
 
-std::vector<Site> sites_of(const System &s, const std::string &group, bool centre, bool equal)
+// In the order of the list, or else of their IDs.
+std::vector<int> members_of(const System &s, const std::string &group, const std::string &ids)
 {
-  std::vector<Site> sites;
+  std::map<std::int64_t, int> by_id;
+  for (int i = 0; i < static_cast<int>(s.atoms.size()); ++i)
+    if (!ids.empty() || (s.atoms[i].mask & s.group_bit.at(group)) != 0) by_id[s.atoms[i].id] = i;
+  std::vector<int> members;
+  if (ids.empty())
+    for (const auto &entry : by_id) members.push_back(entry.second);
+  std::istringstream items(ids);
+  for (std::string item; std::getline(items, item, ',');) {
+    const auto after = [&](char mark, long otherwise) {
+      const std::size_t at = item.find(mark);
+      return at == std::string::npos ? otherwise : std::stol(item.substr(at + 1));
+    };
+    const long first = std::stol(item);
+    for (long id = first; id <= after('-', first); id += after(':', 1))
+      members.push_back(by_id.at(id));
+  }
+  return members;
+}
+
+Site atom_site(const System &s, int i)
+{
+  return {{s.atoms[i].x[0], s.atoms[i].x[1], s.atoms[i].x[2]}, i, {{i, 1.0}}};
+}
+
+Site centre_of(const System &s, const Definition &d, const std::vector<int> &members)
+{
   Site middle;
+  Site previous;
   double total = 0;
-  for (int i = 0; i < static_cast<int>(s.atoms.size()); ++i) {
-    const Atom &atom = s.atoms[i];
-    if ((atom.mask & s.group_bit.at(group)) == 0) continue;
-    sites.push_back({{atom.x[0], atom.x[1], atom.x[2]}, i, {{i, 1.0}}});
-    const double mass = equal ? 1 : atom.mass;
+  for (const int i : members) {
+    const double mass = d.word("weight") == "equal" ? 1 : s.atoms[i].mass;
+    Site whole = atom_site(s, i);
+    if (d.word("whole") != "chain") {
+      for (int k = 0; k < 3; ++k)
+        for (int e = 0; e < 3; ++e) whole.x[k] += s.atoms[i].image[e] * s.edge[e][k];
+    } else if (total > 0) {
+      const Triple link = separation(s, whole, previous);
+      for (int k = 0; k < 3; ++k) whole.x[k] = previous.x[k] + link[k];
+    }
+    previous = whole;
     middle.shares.emplace_back(i, mass);
     total += mass;
-    for (int k = 0; k < 3; ++k) {
-      Real unwrapped = atom.x[k];
-      for (int e = 0; e < 3; ++e) unwrapped += atom.image[e] * s.edge[e][k];
-      middle.x[k] += mass * unwrapped;
-    }
+    for (int k = 0; k < 3; ++k) middle.x[k] += mass * whole.x[k];
   }
-  if (!centre) return sites;
   for (Real &x : middle.x) x /= total;
   for (auto &share : middle.shares) share.second /= total;
-  return {middle};
+  return middle;
+}
+
+std::vector<Site> sites_of(const System &s, const Definition &d, const std::string &group,
+                           const std::string &ids, bool centre)
+{
+  const std::vector<int> members = members_of(s, group, ids);
+  if (centre && !d.has("per")) return {centre_of(s, d, members)};
+  std::vector<Site> sites;
+  std::map<std::int64_t, std::vector<int>> molecules;
+  for (const int i : members) {
+    if (centre)
+      molecules[s.atoms[i].molecule].push_back(i);
+    else
+      sites.push_back(atom_site(s, i));
+  }
+  for (const auto &[molecule, atoms] : molecules) {
+    sites.push_back(centre_of(s, d, atoms));
+    sites.back().molecule_of = (ids.empty() ? group : ids) + " " + std::to_string(molecule);
+  }
+  return sites;
 }
 
 void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d, const Triple &g)
@@ -263,12 +315,13 @@ std::set<std::pair<std::int64_t, std::int64_t>> read_pairs(const std::string &fi
 void coordination(const System &s, const Definition &d, Answer &answer)
 {
   const std::string centre = d.word("center");
-  const bool equal = d.word("weight") == "equal";
+  const bool has_group = d.has("group") || d.has("ids2");
   const std::vector<Site> first =
-      sites_of(s, d.words[0], centre == "group1" || centre == "both", equal);
+      sites_of(s, d, d.words[0], d.word("ids1"), centre == "group1" || centre == "both");
   std::vector<Site> second = first;
-  if (d.has("group"))
-    second = sites_of(s, d.word("group"), centre == "group2" || centre == "both", equal);
+  if (has_group)
+    second =
+        sites_of(s, d, d.word("group"), d.word("ids2"), centre == "group2" || centre == "both");
   if (d.has("point"))
     second = {
         {{d.number("point", 0, 1), d.number("point", 0, 2), d.number("point", 0, 3)}, -1, {}}};
@@ -276,7 +329,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
   const auto listed = read_pairs(d.word("pairs"));
   const bool exclude = d.word("exclude") == "molecule";
   const auto left_out = [&](const Site &a, const Site &b) {
-    if (a.atom < 0 || b.atom < 0) return false;
+    if (a.atom < 0 || b.atom < 0) return !a.molecule_of.empty() && a.molecule_of == b.molecule_of;
     const Atom &i = s.atoms[a.atom];
     const Atom &j = s.atoms[b.atom];
     return a.atom == b.atom || (exclude && i.molecule != 0 && i.molecule == j.molecule) ||
@@ -293,7 +346,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
   for (std::size_t i = 0; i < first.size(); ++i) {
     for (std::size_t j = 0; j < second.size(); ++j) {
       if (left_out(first[i], second[j])) continue;
-      Pair pair{i, j, separation(s, first[i], second[j]), {}};
+      Pair pair{i, j, separation(s, first[i], second[j], d.word("pbc") != "no"), {}};
       for (int k = 0; k < 3; ++k) pair.g[k] = pair.d[k] / function.scale[k];
       const double r = std::sqrt(length2(pair.g));
       const Dual term = function.at(r);
@@ -304,10 +357,10 @@ void coordination(const System &s, const Definition &d, Answer &answer)
         pair.g[k] *= static_cast<double>(term.d) / (r * function.scale[k]);
       pairs.push_back(pair);
     }
-    if (first[i].atom >= 0) answer.counts[first[i].atom] = static_cast<double>(n[i]);
+    if (first[i].atom >= 0) answer.counts[first[i].atom] += static_cast<double>(n[i]);
   }
 
-  const std::vector<Real> slope = reduce(d, n, d.has("group") || d.has("point") ? 1 : 0.5, answer);
+  const std::vector<Real> slope = reduce(d, n, has_group || d.has("point") ? 1 : 0.5, answer);
   for (const Pair &pair : pairs)
     add_gradient(answer, first[pair.i], second[pair.j], pair.d,
                  moved({}, pair.g, static_cast<double>(slope[pair.i])));
@@ -315,10 +368,9 @@ void coordination(const System &s, const Definition &d, Answer &answer)
 
 void distance(const System &s, const Definition &d, Answer &answer)
 {
-  const bool equal = d.word("weight") == "equal";
-  const Site from = sites_of(s, d.words[0], true, equal).front();
-  const Site to = sites_of(s, d.words[2], true, equal).front();
-  const Triple apart = separation(s, to, from);
+  const Site from = sites_of(s, d, d.words[0], d.word("ids1"), true).front();
+  const Site to = sites_of(s, d, d.words[2], d.word("ids2"), true).front();
+  const Triple apart = separation(s, to, from, d.word("pbc") != "no");
   answer.value = answer.magnitude = std::sqrt(length2(apart));
   Triple g = moved({}, apart, answer.value > 0 ? 1 / answer.value : 0);
   if (d.has("component")) {

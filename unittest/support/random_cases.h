@@ -34,6 +34,8 @@ inline const std::vector<std::string> switches_with_cutoff = {
     "r0 3 nn 8 mm 14 cutoff 5",
     "r0 2 nn 5 mm 9 d0 0.6 cutoff 5",
     "r0 2.5 nn 1 mm 2 cutoff 4",
+    "r0 1.2 d0 2 nn 6 mm 10 cutoff 5",
+    "r0 2.4 nn 6 mm 18 cutoff 5",
     "r0 3 nn 50 mm 100 cutoff 4",
     "r0xyz 1.5 2 2.5 tolerance 0.02",
     "switch exp r0 0.8 d0 1.5 cutoff 5",

@@ -7,27 +7,26 @@
 namespace gpucoord {
 namespace {
 
-ValueAndSlope<double> spring(double stiffness, double excess)
-{
-  return {stiffness * excess * excess / 2, stiffness * excess};
-}
+Pull harmonic(const RestraintParameters &p) { return {0, p[0], p[1], p[1]}; }
 
-ValueAndSlope<double> harmonic(double s, const RestraintParameters &p)
-{
-  return spring(p[0], s - p[1]);
-}
-
-ValueAndSlope<double> walls(double s, const RestraintParameters &p)
+Pull walls(const RestraintParameters &p)
 {
   if (p[1] > p[2])
     throw Failure("the wall LO (" + format_number(p[1]) + ") is above HI (" + format_number(p[2]) +
                   ")");
-  return spring(p[0], s - std::clamp(s, p[1], p[2]));
+  return {0, p[0], p[1], p[2]};
 }
 
-ValueAndSlope<double> linear(double s, const RestraintParameters &p) { return {p[0] * s, p[0]}; }
+Pull linear(const RestraintParameters &p) { return {p[0]}; }
 
 } // namespace
+
+ValueAndSlope<double> RestraintKind::energy(double s, const RestraintParameters &p) const
+{
+  const Pull own = pull(p);
+  const double excess = s - std::clamp(s, own.lo, own.hi);
+  return {own.slope * s + own.stiffness * excess * excess / 2, own.slope_at(s)};
+}
 
 const std::vector<RestraintKind> &restraint_kinds()
 {
@@ -60,7 +59,7 @@ RestraintSettings parse_restraint(const RestraintKind &kind, Arguments in)
   if (!in.done())
     throw Failure("unexpected word '" + in.word("a keyword") + "' after " +
                   kind.parameters.back().name);
-  if (constant) kind.energy(0, settings.constants); // Throws now what it would throw in the run.
+  if (constant) kind.pull(settings.constants); // Throws now what it would throw in the run.
   return settings;
 }
 

@@ -1,8 +1,8 @@
 // The biases of one variable. To add one, give it a row in the table of restraint.cpp.
 #pragma once
 
+#include "colvar/colvar.h"
 #include "core/arguments.h"
-#include "core/rational.h"
 
 #include <array>
 #include <string>
@@ -23,7 +23,9 @@ struct RestraintKind {
   const char *name;
   int restart_code; // Never reused or changed.
   std::vector<Parameter> parameters;
-  ValueAndSlope<double> (*energy)(double s, const RestraintParameters &p);
+  Pull (*pull)(const RestraintParameters &p);
+
+  [[nodiscard]] ValueAndSlope<double> energy(double s, const RestraintParameters &p) const;
 };
 
 const std::vector<RestraintKind> &restraint_kinds();

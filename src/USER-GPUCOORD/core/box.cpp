@@ -62,14 +62,6 @@ Vec3d Box::origin() const
   return {rounded(0), rounded(1), rounded(2)};
 }
 
-Vec3d Box::bounding_lo() const
-{
-  Vec3d corner = lo;
-  for (const Vec3d &e : edge)
-    corner += {std::min(e.x, 0.0), std::min(e.y, 0.0), std::min(e.z, 0.0)};
-  return corner;
-}
-
 Vec3d Box::bounding_size() const
 {
   Vec3d size{};
@@ -77,9 +69,17 @@ Vec3d Box::bounding_size() const
   return size;
 }
 
+bool Box::same_as(const Box &other) const
+{
+  bool same = norm2(lo - other.lo) == 0;
+  for (int k = 0; k < 3; ++k)
+    same = same && norm2(edge[k] - other.edge[k]) == 0 && periodic[k] == other.periodic[k];
+  return same;
+}
+
 double Box::distance_bound(const Vec3d &point) const
 {
-  return norm(bounding_lo() - point) + norm(bounding_size());
+  return norm(lo - point) + norm(edge[0]) + norm(edge[1]) + norm(edge[2]);
 }
 
 Lattice Lattice::of(const Box &box)

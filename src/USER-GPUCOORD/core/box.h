@@ -13,8 +13,8 @@ struct Box {
   // Subtracted from all positions, so that a box far from zero loses no digits when images are
   // formed. It is a round number, and zero for ordinary boxes, so the subtraction is exact.
   [[nodiscard]] Vec3d origin() const;
-  [[nodiscard]] Vec3d bounding_lo() const;
   [[nodiscard]] Vec3d bounding_size() const;
+  [[nodiscard]] bool same_as(const Box &other) const;
 
   // No place in the box is further than this from `point`.
   [[nodiscard]] double distance_bound(const Vec3d &point) const;
@@ -36,14 +36,6 @@ struct Lattice {
     return as<V>(vector[0]) * Lanes<V>::round(dot(as<V>(dual[0]), d)) +
            as<V>(vector[1]) * Lanes<V>::round(dot(as<V>(dual[1]), d)) +
            as<V>(vector[2]) * Lanes<V>::round(dot(as<V>(dual[2]), d));
-  }
-
-  // The image of `position` in the cell whose corner is `lo`.
-  [[nodiscard]] GPUCOORD_INLINE Vec3d wrap(const Vec3d &position, const Vec3d &lo) const
-  {
-    Vec3d wrapped = position;
-    for (int k = 0; k < 3; ++k) wrapped -= vector[k] * std::floor(dot(dual[k], position - lo));
-    return wrapped;
   }
 };
 

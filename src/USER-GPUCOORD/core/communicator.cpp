@@ -8,11 +8,11 @@ namespace gpucoord {
 void Communicator::sum(double *values, std::size_t count)
 {
   if (size_ == 1) return;
-  const std::size_t riding = count <= passengers ? count : 0;
-  std::array<double, passengers + 1> message{};
+  const std::size_t riding = count <= short_sum ? count : 0;
+  std::array<double, short_sum + 1> message{};
   std::copy_n(values, riding, message.begin());
-  reduce(message.data(), passengers + 1, false);
-  if (message[passengers] != 0) share_failure(nullptr);
+  reduce(message.data(), short_sum + 1, false);
+  if (message[short_sum] != 0) share_failure(nullptr);
   std::copy_n(message.begin(), riding, values);
 
   constexpr std::size_t largest_message = std::size_t{1} << 27;
@@ -26,10 +26,15 @@ double Communicator::sum(double value)
   return value;
 }
 
-double Communicator::max(double value)
+void Communicator::max(double *values, std::size_t count)
 {
   agree();
-  reduce(&value, 1, true);
+  reduce(values, static_cast<int>(count), true);
+}
+
+double Communicator::max(double value)
+{
+  max(&value, 1);
   return value;
 }
 
@@ -63,9 +68,9 @@ void Communicator::gather(const double *mine, double *all, const std::vector<int
 
 void Communicator::fail(const Failure &failure)
 {
-  std::array<double, passengers + 1> flag{};
-  flag[passengers] = 1;
-  reduce(flag.data(), passengers + 1, false);
+  std::array<double, short_sum + 1> flag{};
+  flag[short_sum] = 1;
+  reduce(flag.data(), short_sum + 1, false);
   const std::string message =
       std::to_string(failure.line()) + '\n' + failure.file() + '\n' + failure.what();
   share_failure(&message);

@@ -36,6 +36,7 @@ public:
   void agree() { sum(nullptr, 0); }
   void sum(double *values, std::size_t count);
   double sum(double value);
+  void max(double *values, std::size_t count);
   double max(double value);
 
   // One number from each rank.
@@ -72,7 +73,7 @@ protected:
 
 private:
   // Sums up to this size ride along with the failure flag.
-  static constexpr std::size_t passengers = 15;
+  static constexpr std::size_t short_sum = 15;
 
   [[noreturn]] void fail(const Failure &failure);
   [[noreturn]] void share_failure(const std::string *own_message);

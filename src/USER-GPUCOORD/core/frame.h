@@ -62,6 +62,11 @@ struct IntegerArray {
     return wide ? static_cast<const std::int64_t *>(data)[i]
                 : static_cast<const std::int32_t *>(data)[i];
   }
+
+  [[nodiscard]] std::size_t bytes(std::size_t count) const
+  {
+    return count * (wide ? sizeof(std::int64_t) : sizeof(std::int32_t));
+  }
 };
 
 // The arrays that a variable reads besides positions and group masks.
@@ -70,7 +75,6 @@ struct Needs {
   bool molecules = false;
   bool images = false;
   bool masses = false;
-  bool bins = false;
 };
 
 // This rank's owned atoms. All arrays live where the positions do.
@@ -119,16 +123,9 @@ struct Bins {
   const int *of_atom = nullptr; // An index into the local bins, x fastest.
   int known_atoms = 0;
   bool on_device = false;
+  bool fresh = false; // Filled from this frame's positions.
 
   [[nodiscard]] bool usable() const { return count.x > 0; }
-};
-
-// A promise from the MD program. In all frames of one epoch, atoms keep their indices and groups,
-// and are within `length` of where they were in the frame that starts it, inside the box.
-struct Leash {
-  std::uint64_t epoch = 0; // Zero promises nothing.
-  double length = 0;
-  bool starts = false;
 };
 
 struct Frame {
@@ -136,7 +133,10 @@ struct Frame {
   Box box;
   Bins bins;
   void *stream = nullptr; // The CUDA stream that orders work on device arrays.
-  Leash leash{};
+
+  // The MD program's word that, since the last frame, only dynamics has happened: atoms have kept
+  // their indices, IDs, molecules and groups. It promises nothing about how far they have moved.
+  bool steady = false;
 };
 
 } // namespace gpucoord

@@ -6,18 +6,22 @@
 
 #include "core/switching.h"
 
+#include <array>
+#include <numeric>
 #include <type_traits>
 
 namespace gpucoord {
 
 // In LAMMPS's order: xx, yy, zz, xy, xz, yz.
 constexpr int virial_size = 6;
+using Virial = std::array<double, virial_size>;
 
 struct Scales {
   double value;
   Vec3d gradient;
   double virial[virial_size];
 
+  Scales() = default;
   GPUCOORD_HOST_INLINE Scales(double value_scale, const Vec3d &gradient_scale, const Vec3d &length)
       : value(value_scale), gradient(gradient_scale),
         virial{length.x * gradient.x, length.y * gradient.y, length.z * gradient.z,
@@ -47,6 +51,8 @@ template <class T, int fixed_half> struct EvenRationalForm {
   T largest_y; // Keeps y^half finite; s is negligible there.
   int half;
   Scales scales;
+
+  EvenRationalForm() = default;
 
   // Separations will arrive in multiples of `unit`.
   GPUCOORD_HOST_INLINE EvenRationalForm(const Switch &s, double unit)
@@ -83,6 +89,125 @@ template <class T, int fixed_half> struct EvenRationalForm {
   }
 };
 
+// Any other rational function, with or without d0. With y = x^gcd(N, M), and n and m what is left
+// of the powers, it is G_n(y) / G_m(y), where G_k = 1 + y + ... + y^(k-1). Its derivative is
+// -y^(n-1) D(y) / G_m(y)^2, and D too has only positive coefficients. So nothing cancels, even at x
+// = 1.
+template <class T> struct PolynomialRatioForm {
+  using Real = T;
+  static constexpr int max_terms = 32; // Beyond this, doubling (see rational.h) is as quick.
+
+  T cutoff2;
+  T floor;
+  bool rooted; // Whether y is a power of x, and not of x^2.
+  int power;
+  int n, m;
+  T scale, offset; // Make x from r, or x^2 from r^2.
+  T largest_base;  // Keeps G_m finite; s is negligible there.
+  T derivative[max_terms];
+  Scales scales;
+
+  // N = 1 has a kink at d0, on whose sides an inexact root could not be trusted.
+  static GPUCOORD_HOST_INLINE bool can_express(const Switch &s)
+  {
+    const Shape<double> &shape = s.shape;
+    const bool in_range =
+        std::is_same_v<T, double> || std::pow((s.cutoff - s.d0) / s.r0, shape.m) < 1e30;
+    return shape.n > 1 && shape.m / std::gcd(shape.n, shape.m) <= max_terms && in_range;
+  }
+
+  PolynomialRatioForm() = default;
+  GPUCOORD_HOST_INLINE PolynomialRatioForm(const Switch &s, double unit)
+      : cutoff2(squared_cutoff<T>(s.cutoff / unit)), floor(T(s.floor)), offset(T(s.d0 / s.r0)),
+        derivative{}
+  {
+    const int common = std::gcd(s.shape.n, s.shape.m);
+    rooted = s.d0 != 0 || common % 2 != 0;
+    power = rooted ? common : common / 2;
+    n = s.shape.n / common;
+    m = s.shape.m / common;
+    const double ratio = unit / s.r0;
+    scale = T(rooted ? ratio : ratio * ratio);
+    largest_base = T(std::pow(std::numeric_limits<T>::max() / 1e6, 1.0 / (power * m)));
+    // From the highest power down.
+    for (int i = 0; i < n; ++i)
+      for (int j = n; j < m; ++j) derivative[m - 2 - (i + j - n)] += T(j - i);
+    const double growth = power * (rooted ? ratio : 2 * ratio * ratio) / unit;
+    scales = {s.gain, Vec3d{1, 1, 1} * (-s.gain * growth), {unit, unit, unit}};
+  }
+
+  template <class V> [[nodiscard]] GPUCOORD_INLINE Vec3<V> measure(const Vec3<V> &d) const
+  {
+    return d;
+  }
+
+  // Several pairs at once, so that they share the cost of the loops.
+  template <int pairs, class V, class Mask>
+  GPUCOORD_INLINE void at(const V (&r2)[pairs], const Mask (&inside)[pairs],
+                          ValueAndSlope<V> (&s)[pairs]) const
+  {
+    V base[pairs], y[pairs], chain[pairs], numerator[pairs], sum[pairs], slope[pairs];
+    if (rooted) {
+      GPUCOORD_UNROLL
+      for (int p = 0; p < pairs; ++p) {
+        chain[p] = Lanes<V>::inverse_sqrt(r2[p] + std::numeric_limits<T>::min());
+        base[p] = greater(r2[p] * chain[p] * scale - offset, V{});
+      }
+    } else {
+      GPUCOORD_UNROLL
+      for (int p = 0; p < pairs; ++p) {
+        chain[p] = splat<V>(1);
+        base[p] = r2[p] * scale;
+      }
+    }
+    GPUCOORD_UNROLL
+    for (int p = 0; p < pairs; ++p) y[p] = base[p] = lesser(base[p], splat<V>(largest_base));
+    GPUCOORD_ROLLED
+    for (int left = power - 1; left != 0; left >>= 1) {
+      if ((left & 1) != 0) {
+        GPUCOORD_UNROLL
+        for (int p = 0; p < pairs; ++p) {
+          y[p] *= base[p];
+          chain[p] *= base[p];
+        }
+      }
+      if (left == 1) break;
+      GPUCOORD_UNROLL
+      for (int p = 0; p < pairs; ++p) base[p] *= base[p];
+    }
+    GPUCOORD_UNROLL
+    for (int p = 0; p < pairs; ++p) {
+      numerator[p] = splat<V>(1);
+      sum[p] = y[p] + 1;
+      slope[p] = splat<V>(derivative[0]);
+    }
+    GPUCOORD_ROLLED
+    for (int k = 1; k < n; ++k) {
+      GPUCOORD_UNROLL
+      for (int p = 0; p < pairs; ++p) {
+        chain[p] *= y[p];
+        numerator[p] = numerator[p] * y[p] + 1;
+      }
+    }
+    GPUCOORD_ROLLED
+    for (int k = 1; k < m - 1; ++k) {
+      GPUCOORD_UNROLL
+      for (int p = 0; p < pairs; ++p) {
+        sum[p] = sum[p] * y[p] + 1;
+        slope[p] = slope[p] * y[p] + derivative[k];
+      }
+    }
+    GPUCOORD_UNROLL
+    for (int p = 0; p < pairs; ++p) {
+      const V inverse = Lanes<V>::reciprocal(sum[p], inside[p]);
+      s[p] = {numerator[p] * inverse, (slope[p] * inverse) * (chain[p] * inverse)};
+    }
+  }
+};
+
+template <class Form> constexpr bool takes_several_pairs = false;
+template <class T> inline constexpr bool takes_several_pairs<PolynomialRatioForm<T>> = true;
+
 template <class T> struct GeneralForm {
   using Real = T;
   T cutoff2;
@@ -94,6 +219,7 @@ template <class T> struct GeneralForm {
   Shape<T> shape;
   Scales scales;
 
+  GeneralForm() = default;
   GPUCOORD_HOST_INLINE GeneralForm(const Switch &s, double unit)
       : cutoff2(squared_cutoff<T>(s.cutoff)), floor(T(s.floor)), d0(T(s.d0)),
         inverse_r0(T(1 / s.r0)), metric(as<T>(s.metric * unit)),
@@ -139,10 +265,15 @@ GPUCOORD_HOST_INLINE void with_form(const Switch &s, double unit, Use &&use)
   const Shape<double> &shape = s.shape;
   const bool even =
       shape.kind == SwitchKind::rational && shape.n % 2 == 0 && shape.m == 2 * shape.n;
-  const bool plain = s.d0 == 0 && s.metric.x == 1 && s.metric.y == 1 && s.metric.z == 1;
+  const bool isotropic = s.metric.x == 1 && s.metric.y == 1 && s.metric.z == 1;
+  const bool plain = s.d0 == 0 && isotropic;
   // The fixed forms don't guard against overflow, which float meets at 1,600 r0 for n = 12.
   const bool in_range = std::is_same_v<T, double> ? s.r0 > 1e-15 : s.cutoff < 200 * s.r0;
-  if (!even || !plain)
+  const bool ratio =
+      shape.kind == SwitchKind::rational && isotropic && PolynomialRatioForm<T>::can_express(s);
+  if (!(even && plain) && ratio)
+    use(PolynomialRatioForm<T>(s, unit));
+  else if (!(even && plain))
     use(GeneralForm<T>(s, unit));
   else if (shape.n == 6 && in_range)
     use(EvenRationalForm<T, 3>(s, unit));
@@ -175,15 +306,36 @@ template <class V> struct PairTerm {
   }
 };
 
-// The gradient is with respect to the site that `separation` points to.
+// A gradient is with respect to the site that its separation points to.
+template <class Form, int pairs, class V, class Mask>
+GPUCOORD_INLINE void pair_terms(const Form &form, const Vec3<V> (&separation)[pairs],
+                                const Mask (&listed)[pairs], PairTerm<V> (&term)[pairs])
+{
+  V r2[pairs];
+  decltype(V{} < V{}) inside[pairs];
+  ValueAndSlope<V> s[pairs];
+  GPUCOORD_UNROLL
+  for (int p = 0; p < pairs; ++p) {
+    term[p].d = form.measure(separation[p]);
+    r2[p] = norm2(term[p].d);
+    inside[p] = listed[p] && r2[p] < splat<V>(form.cutoff2);
+    if constexpr (!takes_several_pairs<Form>) s[p] = form.at(r2[p], inside[p]);
+  }
+  if constexpr (takes_several_pairs<Form>) form.at(r2, inside, s);
+  GPUCOORD_UNROLL
+  for (int p = 0; p < pairs; ++p)
+    term[p] = {inside[p] ? s[p].value - form.floor : V{}, s[p].slope, term[p].d, s[p].value,
+               inside[p]};
+}
+
 template <class Form, class V, class Mask>
 GPUCOORD_INLINE PairTerm<V> pair_term(const Form &form, const Vec3<V> &separation, Mask listed)
 {
-  const Vec3<V> d = form.measure(separation);
-  const V r2 = norm2(d);
-  const auto inside = listed && r2 < splat<V>(form.cutoff2);
-  const ValueAndSlope<V> s = form.at(r2, inside);
-  return {inside ? s.value - form.floor : V{}, s.slope, d, s.value, inside};
+  const Vec3<V> separations[1] = {separation};
+  const Mask masks[1] = {listed};
+  PairTerm<V> term[1];
+  pair_terms(form, separations, masks, term);
+  return term[0];
 }
 
 } // namespace gpucoord

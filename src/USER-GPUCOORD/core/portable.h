@@ -19,14 +19,43 @@
 #define GPUCOORD_OUT_OF_LINE_ON_DEVICE GPUCOORD_INLINE
 #endif
 
+// For loops over a few rows or axes, whose arrays must stay in registers, and for short loops
+// of unknown length round those.
+#ifdef __CUDA_ARCH__
+#define GPUCOORD_UNROLL _Pragma("unroll")
+#define GPUCOORD_ROLLED _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define GPUCOORD_UNROLL
+#define GPUCOORD_ROLLED
+#else
+#define GPUCOORD_UNROLL _Pragma("GCC unroll 8")
+#define GPUCOORD_ROLLED _Pragma("GCC unroll 1")
+#endif
+
 namespace gpucoord {
 
-// The operations that C++ has no common spelling for. host/simd.h adds the vector types.
+// The operations that C++ has no common spelling for. backend/host/simd.h adds the vector types.
 template <class V> struct Lanes {
   using Scalar = V;
   static constexpr int width = 1;
 
   static GPUCOORD_INLINE V sqrt(V a) { return std::sqrt(a); }
+  static GPUCOORD_INLINE V inverse_sqrt(V a) // For finite, normal arguments only.
+  {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(V) == sizeof(float)) {
+      return rsqrtf(a);
+    } else {
+      // One cubic step takes the hardware's 20 bits to 53.
+      V guess;
+      asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a));
+      const V residual = 1 - a * guess * guess;
+      return guess + guess * residual * (0.5 + 0.375 * residual);
+    }
+#else
+    return 1 / std::sqrt(a);
+#endif
+  }
   static GPUCOORD_INLINE V round(V a) { return std::rint(a); }
   static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a >= 0.
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }

@@ -2,7 +2,9 @@
 // cluster with one periodic image of a column cluster. Only tiles with a pair in range are stored.
 #pragma once
 
-#include "core/sweep.h"
+#include "core/box.h"
+#include "core/pair_term.h"
+#include "core/site.h"
 
 #include <cstdint>
 
@@ -10,7 +12,7 @@ namespace gpucoord {
 
 constexpr int cluster_size = 8;
 
-// Bit 8 * column + row is set for a pair that was within the list radius at the last build.
+// Bit 8 * column + row is set for a pair that was within the inner radius at the last pruning.
 // Padding, self pairs and exclusions are clear.
 using TileMask = std::uint64_t;
 
@@ -26,16 +28,6 @@ GPUCOORD_INLINE Vec3d image_shift(const Lattice &lattice, int image)
     image /= 3;
   }
   return shift;
-}
-
-// Open directions have no images.
-GPUCOORD_INLINE bool image_exists(const Lattice &lattice, int image)
-{
-  for (const Vec3d &vector : lattice.vector) {
-    if (image % 3 != 0 && norm2(vector) == 0) return false;
-    image /= 3;
-  }
-  return true;
 }
 
 // A tile's column cluster, with the image in the low byte.
@@ -55,11 +47,13 @@ struct TileColumn {
 
 constexpr int max_sites = cluster_size << 24;
 
-// The tiles of one row cluster.
+// The tiles of one row cluster. The outer list is all of them; pruning moves those that have a pair
+// to the front, and they are the inner list.
 struct alignas(16) TileRange {
   std::int64_t first;
-  int count;
-  int has_images; // Whether any may be of an image other than 0.
+  int outer_count;
+  unsigned count : 31;
+  unsigned has_images : 1; // Whether any of the inner list is of an image other than 0.
 };
 
 struct Tiles {
@@ -69,75 +63,80 @@ struct Tiles {
   std::int64_t capacity;
 };
 
-// Where a site was at the last build, wrapped into the box.
-struct alignas(16) Anchor {
-  Vec3f position;
-  float padding = 0; // Written, so that the whole can be read at once.
-};
-
-// Bounding boxes of the clusters (level 0), of each 32 of those, and so on up to one root. The
-// search walks this tree, so its memory and time don't depend on how much of the box is empty.
-constexpr int tree_fanout = 32;
-constexpr int max_tree_levels = 7;
-
-struct alignas(64) BoxGroup {
-  float lo[3][tree_fanout];
-  float hi[3][tree_fanout];
-};
-
-struct BoxTree {
-  const BoxGroup *group;
-  int root_level;
-  int first_group[max_tree_levels];
+// The tiles between two site sets, which are given by their numbers.
+struct TileListView {
+  int rows;
+  int columns;
+  int row_count;
+  double radius; // The outer one for a search, and the inner one for pruning.
+  Tiles tiles;
 };
 
 struct TileSearch {
-  int row_count;
-  int column_count;
-  const Anchor *row_anchor;
-  const Anchor *column_anchor;
-  const Label *row_label; // Null if rows are the columns and only self pairs are left out.
-  const Label *column_label;
-  BoxTree tree;
-  Lattice lattice;
-  float radius;
-  int cluster_stride; // Above 1, only a sample of the row clusters is searched.
-  Tiles tiles;        // Tiles past the capacity are counted but not stored.
+  TileListView list;         // Tiles past the capacity are counted but not stored.
+  int cluster_stride;        // Above 1, only a sample of the row clusters is searched.
+  unsigned long long *found; // Hands out storage.
+};
 
-  // The bounding box of a cluster that is this wide holds mostly strangers, so the search tests its
-  // sites one by one.
-  [[nodiscard]] GPUCOORD_INLINE bool is_scattered(const Vec3f &size) const
+struct TilePruning {
+  TileListView list;
+  bool compares_keys;        // Else rows are the columns, and only self pairs are left out.
+  unsigned long long *pairs; // Counts the listed ones, unless it is null.
+};
+
+// Pruning is in float, relative to a cluster's first row. This covers the rounding for rows up to
+// `extent` from that one.
+GPUCOORD_INLINE float padded_radius2(double radius, float extent)
+{
+  const auto bare = static_cast<float>(radius);
+  return bare * bare + 2e-6F * (extent + bare) * (extent + bare);
+}
+
+enum class Pass : std::uint8_t {
+  counts,   // Each row's coordination.
+  gradient, // Each row's gradient.
+  weighted, // The same, with each pair scaled by the sum of its sites' weights.
+  virial    // The same again, and the virial.
+};
+
+GPUCOORD_INLINE constexpr int output_width(Pass pass) { return pass == Pass::counts ? 1 : 3; }
+GPUCOORD_INLINE constexpr bool has_weights(Pass pass) { return pass >= Pass::weighted; }
+
+template <class Use> GPUCOORD_HOST_INLINE void with_pass(Pass pass, Use &&use)
+{
+  switch (pass) {
+    case Pass::counts: use(std::integral_constant<Pass, Pass::counts>{}); break;
+    case Pass::gradient: use(std::integral_constant<Pass, Pass::gradient>{}); break;
+    case Pass::weighted: use(std::integral_constant<Pass, Pass::weighted>{}); break;
+    case Pass::virial: use(std::integral_constant<Pass, Pass::virial>{}); break;
+  }
+}
+
+struct SweptSites {
+  const Site *site;
+  const GridSite *grid_site;
+  const double *weight; // Null if all have `common_weight`.
+  double common_weight;
+
+  [[nodiscard]] GPUCOORD_INLINE double weight_of(int slot) const
   {
-    return norm2(size) > 16 * radius * radius;
+    return weight != nullptr ? weight[slot] : common_weight;
   }
 };
 
-struct SearchCount {
-  unsigned long long tiles;
-  unsigned long long pairs;
-};
-
-// Lets a sweep that was started ahead of the list's check give up if the check has failed.
-struct DriftCheck {
-  const double *drift2 = nullptr; // Null if the list is known to hold.
-  double allowed2 = 0;
-
-  [[nodiscard]] GPUCOORD_INLINE bool failed() const
-  {
-    return drift2 != nullptr && *drift2 >= allowed2;
-  }
-};
-
+// For each row, a sum over its listed columns.
 struct TileSweep {
   Pass pass;
+  int term;
   Switch function;
-  Lattice lattice;
   double grid_step; // Of the grid sites; zero for double precision.
-  Sites rows;
-  Sites columns;
-  Tiles tiles;
-  double *output; // output_width(pass) numbers a row, or null.
-  DriftCheck check{};
+  TileListView list;
+  SweptSites rows;
+  SweptSites columns;
+  const double *engaged; // If this points to a zero, there is nothing to do.
+  double *output;        // output_width(pass) numbers a row, or null.
+  double *total;         // Takes the unweighted sum over the visited pairs, unless it is null.
+  double *virial;        // Takes theirs, in that pass.
 };
 
 } // namespace gpucoord

@@ -28,6 +28,19 @@ template <class T> GPUCOORD_INLINE T norm2(const Vec3<T> &a) { return dot(a, a);
 
 GPUCOORD_INLINE double norm(const Vec3d &a) { return std::sqrt(norm2(a)); }
 
+GPUCOORD_INLINE Vec3d cross(const Vec3d &a, const Vec3d &b)
+{
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// The rows of the inverse of the matrix with these columns.
+inline void invert(const Vec3d (&column)[3], Vec3d (&row)[3])
+{
+  const double determinant = dot(column[0], cross(column[1], column[2]));
+  for (int k = 0; k < 3; ++k)
+    row[k] = cross(column[(k + 1) % 3], column[(k + 2) % 3]) * (1 / determinant);
+}
+
 // Converts the components, or repeats them in every lane.
 template <class V, class T> GPUCOORD_INLINE Vec3<V> as(const Vec3<T> &a)
 {

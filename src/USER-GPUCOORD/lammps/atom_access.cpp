@@ -89,7 +89,7 @@ Frame AtomAccess::frame(Needs needs) const
                {atom.mass},
                {atom.rmass}},
               box(),
-              needs.bins ? bins() : Bins{}};
+              bins()};
   with_kokkos(lmp_, [&] {
     kokkos::sync_atoms(lmp_, needs, on_device_);
     if (on_device_) kokkos::point_to_device(lmp_, frame);
@@ -128,6 +128,7 @@ Bins AtomAccess::bins() const
               BinInternals::capacity(*nb)};
     if (nb->kokkos != 0) with_kokkos(lmp_, [&] { kokkos::point_to_bins(*nb, bins); });
     bins.known_atoms = bins.of_atom != nullptr ? lesser(bins.known_atoms, lmp_->atom->nlocal) : 0;
+    bins.fresh = neighbor.ago == 0;
     return bins;
   }
   return {};

@@ -3,7 +3,7 @@
 
 #include "bias/plumed_bias.h"
 #include "bias/restart_record.h"
-#include "core/frame.h"
+#include "lammps/colvar_handle.h"
 #include "lammps/errors.h"
 
 #include "fix.h"
@@ -15,7 +15,6 @@ namespace gpucoord {
 struct ForceCall {
   bool dynamics; // False in a minimiser or a Monte Carlo trial, which must leave no history.
   bool virial;
-  Leash leash;
   bool setup = false; // Before a run's first step, or for a frame of a rerun.
 };
 
@@ -38,8 +37,17 @@ public:
 
   [[nodiscard]] virtual std::vector<std::string> computes() const = 0;
 
+  // Variables that no compute stands for. They come after those of the computes in the BiasState,
+  // and are asked for before each run, ahead of init().
+  virtual std::vector<Combination> own_variables() { return {}; }
+
   // Null if the bias has no work to report.
   [[nodiscard]] virtual const Work *work() const { return nullptr; }
+  // A restraint has one variable, and knows its pull after prepare(). It may get its value late.
+  [[nodiscard]] virtual bool is_restraint() const { return false; }
+  [[nodiscard]] virtual Pull pull() const { return {}; }
+  // Whether it reads the forces or the output of the biases before it.
+  [[nodiscard]] virtual bool sees_earlier_biases() = 0;
   [[nodiscard]] virtual bool can_stop() const { return false; }
   // What makes the bias see atoms in a frame other than the box's, if anything.
   [[nodiscard]] virtual std::string change_of_frame() const { return ""; }

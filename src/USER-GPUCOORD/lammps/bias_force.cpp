@@ -2,24 +2,29 @@
 
 #include "compute_gpucoord_base.h"
 
+#include "comm.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace gpucoord {
 namespace {
 
-Dimension dimension_of(const std::vector<Term> &terms)
+using LAMMPS_NS::ComputeGpucoordBase;
+
+Dimension dimension_of(const Combination &variable)
 {
-  const auto is_length = [](const Term &term) { return term.source->is_length(); };
-  if (std::all_of(terms.begin(), terms.end(), is_length)) return Dimension::length;
-  return std::any_of(terms.begin(), terms.end(), is_length) ? Dimension::mixed : Dimension::count;
+  const auto is_length = [](const Addend &addend) { return addend.handle->is_length(); };
+  if (std::all_of(variable.begin(), variable.end(), is_length)) return Dimension::length;
+  return std::any_of(variable.begin(), variable.end(), is_length) ? Dimension::mixed
+                                                                  : Dimension::count;
 }
 
 } // namespace
 
-BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
-                     Arguments in, bool prefer_device)
-    : lmp_(lmp), warn_(warn)
+BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::string &who,
+                     WarnOnce &warn, Arguments in, bool prefer_device)
+    : lmp_(lmp), fix_(fix), who_(who), warn_(warn), owner_(BatchOwner::of(lmp))
 {
   const std::vector<RestraintKind> &kinds = restraint_kinds();
   std::vector<std::string> names(kinds.size() + 1, "plumed");
@@ -30,15 +35,30 @@ BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce
                 ? make_restraint_driver(lmp, warn, parse_restraint(kinds[choice], in))
                 : make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
   const std::vector<std::string> ids = driver_->computes();
-  for (const std::string &id : ids) LAMMPS_NS::ComputeGpucoordBase::find(lmp, id);
-  state_.needed.assign(ids.size(), 1);
-  state_.values.resize(ids.size());
-  state_.slopes.resize(ids.size());
+  for (const std::string &id : ids) ComputeGpucoordBase::find(lmp, id);
+  listed_ = ids.size();
+  make_room(listed_);
+  owner_->add(*this);
+}
+
+BiasForce::~BiasForce() { owner_->remove(*this); }
+
+void BiasForce::make_room(std::size_t variables)
+{
+  state_.needed.resize(variables, 1);
+  state_.values.resize(variables);
+  state_.slopes.resize(variables);
+}
+
+double BiasForce::energy()
+{
+  owner_->settle();
+  return state_.energy;
 }
 
 int BiasForce::output_size() const
 {
-  return static_cast<int>(2 * state_.values.size()) + (driver_->work() != nullptr ? 1 : 0);
+  return static_cast<int>(2 * listed_) + (driver_->work() != nullptr ? 1 : 0);
 }
 
 double BiasForce::output(int index)
@@ -47,95 +67,77 @@ double BiasForce::output(int index)
   if (index < 0 || index >= output_size())
     throw Failure("its vector has " + std::to_string(output_size()) + " entries, but entry " +
                   std::to_string(index + 1) + " is asked for");
+  owner_->settle();
   const std::size_t variable = index / 2;
-  if (variable == state_.values.size()) return driver_->work()->total;
+  if (variable == listed_) return driver_->work()->total;
   if (index % 2 == 1) return state_.slopes[variable];
-  if (state_.needed[variable] != 0) return state_.values[variable];
+  if (needs(variable)) return state_.values[variable];
   // PLUMED skipped it on this step.
-  for (const Term &term : variables_[variable]) term.source->expire();
-  return evaluate(variable, {});
+  return owner_->value(
+      ComputeGpucoordBase::find(lmp_, driver_->computes()[variable]).combination());
 }
 
-bool BiasForce::uses(const std::shared_ptr<Source> &source) const
+void BiasForce::init(bool inner_level)
 {
-  return std::any_of(uses_.begin(), uses_.end(),
-                     [&](const Use &use) { return use.source == source; });
-}
-
-void BiasForce::init(const std::vector<const BiasForce *> &earlier, bool inner_level)
-{
-  std::vector<std::vector<Term>> variables;
+  owner_->init();
+  std::vector<Combination> variables;
   for (const std::string &id : driver_->computes())
-    variables.push_back(LAMMPS_NS::ComputeGpucoordBase::find(lmp_, id).terms());
-  variables_ = variables;
-  uses_.clear();
+    variables.push_back(ComputeGpucoordBase::find(lmp_, id).combination());
+  for (Combination &own : driver_->own_variables()) variables.push_back(std::move(own));
+  if (variables != variables_) owner_->forget_batches();
+  make_room(variables.size());
   std::vector<Dimension> dimensions;
-  for (const std::vector<Term> &terms : variables_) {
-    dimensions.push_back(dimension_of(terms));
-    for (const Term &term : terms) {
-      if (term.source->is_tied_to_box() && !driver_->change_of_frame().empty())
+  for (const Combination &variable : variables) {
+    dimensions.push_back(dimension_of(variable));
+    for (const Addend &addend : variable)
+      if (addend.handle->is_tied_to_box() && !driver_->change_of_frame().empty())
         warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute's "
                                            "'point' or 'component' stays in the frame of the box");
-      const auto has_it = [&](const BiasForce *other) { return other->uses(term.source); };
-      if (!uses(term.source))
-        uses_.push_back({term.source, std::none_of(earlier.begin(), earlier.end(), has_it), 0});
-    }
   }
+  variables_ = std::move(variables);
   driver_->init(dimensions, inner_level);
 }
 
-double BiasForce::evaluate(std::size_t variable, Request request)
+void BiasForce::warn_of_idle_variables(const Batches &batches)
 {
-  double value = 0;
-  for (const Term &term : variables_[variable])
-    value += term.coefficient * term.source->evaluate(request).value;
-  return value;
-}
-
-void BiasForce::warn_of_idle_variables()
-{
+  if (std::exchange(has_looked_for_pairs_, true)) return;
   const std::vector<std::string> ids = driver_->computes();
   for (std::size_t k = 0; k < variables_.size(); ++k)
-    for (const Term &term : variables_[k])
-      if (term.source->has_no_pair_in_reach())
-        warn_("c_" + ids[k] +
+    for (const Addend &addend : variables_[k])
+      if (batches.has_no_pair_in_reach(*addend.handle))
+        warn_((k < listed_ ? "c_" + ids[k] : addend.handle->who()) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
               "groups, and that its lengths are in LAMMPS's units");
 }
 
-std::array<double, virial_size> BiasForce::apply(ForceCall call)
+void BiasForce::prepare(ForceCall call)
 {
-  if (!std::exchange(has_applied_, true)) warn_of_idle_variables();
-  // Not by timestep: minimisers and Monte Carlo ask for forces many times on one.
-  for (Use &use : uses_) {
-    if (use.first) use.source->expire(call.leash);
-    use.slope = 0;
-  }
+  call_ = call;
   driver_->prepare(call, state_);
-  const Request request{true, call.virial, false};
-  for (std::size_t k = 0; k < variables_.size(); ++k)
-    if (state_.needed[k] != 0) state_.values[k] = evaluate(k, request);
-  driver_->apply(call, state_);
+}
 
-  if (!std::isfinite(state_.energy)) throw Failure("the bias energy is not a finite number");
-  for (std::size_t k = 0; k < variables_.size(); ++k) {
-    if (!std::isfinite(state_.slopes[k])) throw Failure("the bias force is not a finite number");
-    for (const Term &term : variables_[k])
-      for (Use &use : uses_)
-        if (use.source == term.source) use.slope += term.coefficient * state_.slopes[k];
-  }
-  std::array<double, virial_size> virial = state_.virial;
-  for (const Use &use : uses_) {
-    if (use.slope == 0) continue;
-    const Result &result = use.source->evaluate(request);
-    for (int k = 0; k < virial_size; ++k) virial[k] -= use.slope * result.virial[k];
-    if (call.virial) {
-      const std::array<double, virial_size> of_point = use.source->virial_of_point();
-      for (int k = 0; k < virial_size; ++k) virial[k] -= use.slope * of_point[k];
-    }
-    use.source->add_forces(use.slope);
-  }
-  return virial;
+bool BiasForce::needs_any() const
+{
+  return std::find(state_.needed.begin(), state_.needed.end(), 1) != state_.needed.end();
+}
+
+void BiasForce::conclude(const double *values)
+{
+  or_lammps_error(lmp_, who_, [&] {
+    for (std::size_t k = 0; k < variables_.size(); ++k)
+      if (needs(k)) state_.values[k] = values[k];
+    driver_->apply(call_, state_);
+    if (!std::isfinite(state_.energy)) throw Failure("the bias energy is not a finite number");
+    for (const double slope : state_.slopes)
+      if (!std::isfinite(slope)) throw Failure("the bias force is not a finite number");
+  });
+}
+
+void BiasForce::report_virial(const Virial &of_variables)
+{
+  // LAMMPS adds up the ranks' parts.
+  if (!call_.virial || lmp_->comm->me != 0) return;
+  for (int k = 0; k < virial_size; ++k) fix_->virial[k] = state_.virial[k] + of_variables[k];
 }
 
 } // namespace gpucoord

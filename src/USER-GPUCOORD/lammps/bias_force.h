@@ -1,49 +1,67 @@
-// Joins a bias to its variables: evaluates them, asks the bias, and adds the forces.
+// One fix's bias, joined to its variables.
 #pragma once
 
-#include "lammps/bias_driver.h"
-#include "lammps/source.h"
+#include "lammps/batch_owner.h"
 
 namespace gpucoord {
 
 class BiasForce {
 public:
   // `arguments` start with the bias's name.
-  BiasForce(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn, Arguments arguments,
-            bool prefer_device);
+  BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::string &who, WarnOnce &warn,
+            Arguments arguments, bool prefer_device);
+  BiasForce(const BiasForce &) = delete;
+  BiasForce &operator=(const BiasForce &) = delete;
+  ~BiasForce();
 
   [[nodiscard]] BiasDriver &driver() const { return *driver_; }
-  [[nodiscard]] double energy() const { return state_.energy; }
+  [[nodiscard]] BatchOwner &owner() const { return *owner_; }
+
+  double energy();
 
   // The value and the slope of each variable, then the work if there is any.
   [[nodiscard]] int output_size() const;
   double output(int index);
 
-  // `earlier` are the biases that LAMMPS calls before this one in the same force call. They may
-  // have evaluated a source already, which then isn't done again.
-  void init(const std::vector<const BiasForce *> &earlier, bool inner_level);
+  void init(bool inner_level);
 
-  // Returns the whole virial, if the call asks for it.
-  std::array<double, virial_size> apply(ForceCall call);
+  // The rest is for the owner.
+  [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
+  [[nodiscard]] bool is_restraint() const { return driver_->is_restraint(); }
+  void warn_of_idle_variables(const Batches &batches);
+
+  void prepare(ForceCall call);
+  [[nodiscard]] ForceCall call() const { return call_; }
+  [[nodiscard]] bool needs(std::size_t variable) const { return state_.needed[variable] != 0; }
+  [[nodiscard]] bool needs_any() const;
+
+  // Takes a value for each variable, of which it reads those that it needs.
+  void conclude(const double *values);
+  [[nodiscard]] double slope(std::size_t variable) const { return state_.slopes[variable]; }
+
+  // Biases that add their forces together have one virial, which the last of them reports.
+  void report_virial(const Virial &of_variables);
+
+  int level = -1;           // Of rRESPA, if that is in use.
+  bool starts_call = false; // It is the first of its level.
+  bool ends_round = false;  // What acts on the forces next is no bias of that level.
+  int first_output = 0;
+  bool lags = false; // The device forms its slope.
 
 private:
-  struct Use {
-    std::shared_ptr<Source> source;
-    bool first; // No earlier bias uses it.
-    double slope;
-  };
-
-  [[nodiscard]] bool uses(const std::shared_ptr<Source> &source) const;
-  void warn_of_idle_variables();
-  double evaluate(std::size_t variable, Request request);
+  void make_room(std::size_t variables);
 
   LAMMPS_NS::LAMMPS *lmp_;
+  LAMMPS_NS::Fix *fix_;
+  const std::string &who_;
   WarnOnce &warn_;
+  std::shared_ptr<BatchOwner> owner_;
   std::unique_ptr<BiasDriver> driver_;
-  std::vector<std::vector<Term>> variables_;
-  std::vector<Use> uses_;
+  std::vector<Combination> variables_;
+  std::size_t listed_ = 0; // The first so many are computes.
+  ForceCall call_{};
   BiasState state_;
-  bool has_applied_ = false;
+  bool has_looked_for_pairs_ = false;
 };
 
 } // namespace gpucoord

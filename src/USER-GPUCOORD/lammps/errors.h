@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/arguments.h"
-#include "core/failure.h"
+#include "core/communicator.h"
 
 #include "error.h"
 #include "lammps.h"
@@ -11,6 +11,12 @@
 #include <string>
 
 namespace gpucoord {
+
+[[noreturn]] inline void raise(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
+                               const Failure &failure)
+{
+  lmp->error->all(failure.file(), failure.line(), who + ": " + failure.what());
+}
 
 // `work` must fail on all ranks or on none: see Communicator::guard. `who` is such as "Fix gpucoord
 // b".
@@ -21,8 +27,16 @@ auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work
   try {
     return work();
   } catch (const Failure &failure) {
-    lmp->error->all(failure.file(), failure.line(), who + ": " + failure.what());
+    raise(lmp, who, failure);
   }
+}
+
+// For work that may fail on some ranks only.
+template <class Work>
+auto collectively(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Communicator &ranks, Work &&work)
+    -> decltype(work())
+{
+  return or_lammps_error(lmp, who, [&] { return ranks.guard(work); });
 }
 
 void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text,

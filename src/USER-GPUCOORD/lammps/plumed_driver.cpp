@@ -1,7 +1,7 @@
 // Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
+#include "backend/processors.h"
 #include "bias/plumed_checks.h"
-#include "cuda/engine.h"
-#include "host/engine.h"
+#include "colvar/atoms_by_id.h"
 #include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
 #include "lammps/energy_coupling.h"
@@ -34,8 +34,8 @@ public:
       check_plumed_input(settings_, input_);
       if (is_root()) check_kernel();
       if (settings_.atoms)
-        selection_ =
-            (access_.on_device() ? make_cuda_engine(-1) : make_host_engine())->selection(ranks_);
+        selection_.emplace(access_.on_device() ? make_cuda_backend(-1) : make_host_backend(),
+                           ranks_);
       ranks_.agree();
     });
     for (const std::string &id : settings_.computes)
@@ -53,6 +53,7 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
+  [[nodiscard]] bool sees_earlier_biases() override { return input_.has_energy; }
   [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
   [[nodiscard]] std::string change_of_frame() const override
   {
@@ -215,7 +216,7 @@ private:
   MPI_Comm own_ = MPI_COMM_NULL;
   MPI_Comm replicas_ = MPI_COMM_NULL;
   AtomAccess access_;
-  std::unique_ptr<Selection> selection_;
+  std::optional<AtomsById> selection_;
   std::optional<EnergyCoupling> energy_;
   std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;

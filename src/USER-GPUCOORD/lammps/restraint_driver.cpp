@@ -1,14 +1,7 @@
 // A restraint whose parameters may be LAMMPS's variables.
 #include "core/failure.h"
-#include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
-#include "lammps/variable_reach.h"
-
-#include "compute.h"
-#include "input.h"
-#include "modify.h"
-#include "update.h"
-#include "variable.h"
+#include "lammps/equal_variables.h"
 
 #include <algorithm>
 #include <utility>
@@ -16,46 +9,43 @@
 namespace gpucoord {
 namespace {
 
+std::vector<std::string> names_in(const RestraintSettings &settings)
+{
+  std::vector<std::string> names;
+  for (const std::string &name : settings.variables)
+    if (!name.empty()) names.push_back(name);
+  return names;
+}
+
 class RestraintDriver final : public BiasDriver {
 public:
   RestraintDriver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn, RestraintSettings settings)
-      : lmp_(lmp), warn_(warn), settings_(std::move(settings)), parameters_(settings_.constants)
+      : warn_(warn), settings_(std::move(settings)), variables_(lmp, names_in(settings_)),
+        parameters_(settings_.constants)
   {
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return {settings_.compute}; }
   [[nodiscard]] const Work *work() const override { return &work_; }
+  [[nodiscard]] bool is_restraint() const override { return true; }
+  [[nodiscard]] Pull pull() const override { return pull_; }
+  [[nodiscard]] bool sees_earlier_biases() override { return variables_.read_atoms(); }
 
   void init(const std::vector<Dimension> & /*dimensions*/, bool /*inner_level*/) override
   {
-    reads_atoms_.reset();
-    for (const std::string &name : settings_.variables) {
-      if (name.empty()) continue;
-      find_variable(name);
-      varies_ = true;
-    }
+    variables_.forget_formulas();
+    variables_.require_them();
   }
 
-  // Variables may be redefined before the next run, even one with 'pre no'.
-  void end_run() override { reads_atoms_.reset(); }
+  void end_run() override { variables_.forget_formulas(); }
 
   void prepare(ForceCall /*call*/, BiasState & /*state*/) override
   {
-    if (!varies_) return;
-    if (lmp_->kokkos != nullptr && reads_atoms()) AtomAccess::bring_all_to_host(lmp_);
-    lmp_->modify->clearstep_compute();
-    for (std::size_t k = 0; k < max_restraint_parameters; ++k) {
-      const std::string &name = settings_.variables[k];
-      if (name.empty()) continue;
-      parameters_[k] = lmp_->input->variable->compute_equal(find_variable(name));
-      if (!std::isfinite(parameters_[k]))
-        throw Failure("variable " + name + " is not a finite number");
-    }
-    // Some versions book every compute here, and energies on each step slow the force field.
-    LAMMPS_NS::Compute **computes = lmp_->modify->compute;
-    if (std::any_of(computes, computes + lmp_->modify->ncompute,
-                    [](const LAMMPS_NS::Compute *compute) { return compute->invoked_flag != 0; }))
-      lmp_->modify->addstep_compute(lmp_->update->ntimestep + 1);
+    variables_.evaluate(true);
+    auto value = variables_.values().begin();
+    for (std::size_t k = 0; k < max_restraint_parameters; ++k)
+      if (!settings_.variables[k].empty()) parameters_[k] = *value++;
+    pull_ = settings_.kind->pull(parameters_);
   }
 
   void apply(ForceCall call, BiasState &state) override
@@ -79,15 +69,6 @@ public:
   }
 
 private:
-  bool reads_atoms()
-  {
-    if (!reads_atoms_)
-      reads_atoms_ = std::any_of(
-          settings_.variables.begin(), settings_.variables.end(),
-          [&](const std::string &name) { return !name.empty() && may_read_atoms(lmp_, name); });
-    return *reads_atoms_;
-  }
-
   void warn_of_jumps()
   {
     for (std::size_t k = 0; k < settings_.kind->parameters.size(); ++k) {
@@ -104,22 +85,11 @@ private:
     }
   }
 
-  // By name each time: deleting any variable renumbers the others, and `pre no` skips init().
-  int find_variable(const std::string &name)
-  {
-    const int index = lmp_->input->variable->find(name.c_str());
-    if (index < 0) throw Failure("variable " + name + " does not exist");
-    if (lmp_->input->variable->equalstyle(index) == 0)
-      throw Failure("variable " + name + " is not equal-style");
-    return index;
-  }
-
-  LAMMPS_NS::LAMMPS *lmp_;
   WarnOnce &warn_;
   RestraintSettings settings_;
+  EqualVariables variables_;
   RestraintParameters parameters_;
-  bool varies_ = false;
-  std::optional<bool> reads_atoms_;
+  Pull pull_;
   bool resuming_ = false;
   Work work_;
 };

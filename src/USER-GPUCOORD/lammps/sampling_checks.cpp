@@ -101,20 +101,28 @@ void warn_if_monte_carlo_is_blind(LAMMPS *lmp, const Fix *bias, WarnOnce &warn)
   }
 }
 
-void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &group,
-                   Communicator &ranks)
+void warn_if_split(LAMMPS *lmp, const std::string &who, const SitePart &centre, Communicator &ranks)
 {
   Needs needs;
   needs.images = true;
+  needs.ids = !centre.ids.empty();
   const Frame frame = AtomAccess(lmp, false).frame(needs);
   const Lattice lattice = Lattice::of(frame.box);
+  std::vector<std::int64_t> ids;
+  for_each_id(centre.ids, [&](std::int64_t id) { ids.push_back(id); });
+  std::sort(ids.begin(), ids.end());
+  std::vector<int> members;
+  for (int i = 0; i < frame.atoms.count(); ++i)
+    if (ids.empty() ? (frame.atoms.mask[i] & centre.bit) != 0
+                    : std::binary_search(ids.begin(), ids.end(), frame.atoms.id[i]))
+      members.push_back(i);
   for (int axis = 0; axis < 3; ++axis) {
     if (!frame.box.periodic[axis]) continue;
     std::vector<double> unwrapped; // In box lengths.
-    for (int i = 0; i < frame.atoms.count(); ++i)
-      if ((frame.atoms.mask[i] & group.bit) != 0)
-        unwrapped.push_back(dot(lattice.dual[axis], frame.atoms.position[i] - frame.box.lo) +
-                            frame.atoms.image_flags(i)[axis]);
+    unwrapped.reserve(members.size());
+    for (const int i : members)
+      unwrapped.push_back(dot(lattice.dual[axis], frame.atoms.position[i] - frame.box.lo) +
+                          frame.atoms.image_flags(i)[axis]);
 
     const auto largest = [&](const auto &of) {
       double most = -HUGE_VAL;
@@ -125,8 +133,9 @@ void warn_if_split(LAMMPS *lmp, const std::string &who, const GroupSettings &gro
     const double extent = largest([&](double u) { return top - u; });
     if (extent > compact_extent(unwrapped, ranks) + 1e-9) {
       warn(lmp, who,
-           "group '" + group.name + "' looks split across the " + "xyz"[axis] +
-               " boundary. Its centre follows the image flags: check that they are set");
+           centre.name() + " looks split across the " + "xyz"[axis] +
+               " boundary. Its centre follows the image flags: check that they are set, or use "
+               "'whole chain'");
       return;
     }
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/communicator.h"
-#include "core/settings.h"
 #include "lammps/errors.h"
+#include "neighbor/site_list.h"
 
 #include "fix.h"
 
@@ -23,8 +23,8 @@ void check_scaled_fixes(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, Warn
 void warn_if_monte_carlo_is_blind(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias,
                                   WarnOnce &warn);
 
-// If the group would be more compact but for its image flags. Collective.
-void warn_if_split(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const GroupSettings &group,
+// If a centre's atoms would be more compact but for its image flags. Collective.
+void warn_if_split(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const SitePart &centre,
                    Communicator &ranks);
 
 } // namespace gpucoord

@@ -1,0 +1,103 @@
+#include "backend/backend.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gpucoord {
+
+void Backend::enqueue(const Launch &launch)
+{
+  if (launch.count == 0) return;
+  failure_point("a stage");
+  if (queued_ == longest_queue) flush();
+  queue_[queued_++] = launch;
+}
+
+void Backend::flush()
+{
+  if (queued_ == 0) return;
+  const int count = std::exchange(queued_, 0);
+  failure_point("stages");
+  ++launches_;
+  do_stages(*step_, queue_, count);
+}
+
+void Backend::abandon()
+{
+  queued_ = 0;
+  do_wait();
+}
+
+void Backend::begin_launch(const char *name)
+{
+  flush();
+  failure_point(name);
+  ++launches_;
+}
+
+void *Backend::allocate(std::size_t bytes, bool mapped)
+{
+  failure_point("allocation");
+  void *memory = do_allocate(bytes, mapped);
+  note_allocation();
+  bytes_ += bytes;
+  return memory;
+}
+
+void Backend::release(void *memory, std::size_t bytes, bool mapped) noexcept
+{
+  do_release(memory, mapped);
+  note_release();
+  bytes_ -= bytes;
+}
+
+void Backend::clear(void *memory, std::size_t bytes)
+{
+  if (bytes == 0) return;
+  begin_launch("clearing");
+  do_clear(memory, bytes);
+}
+
+void Backend::upload(void *to, const void *from, std::size_t bytes) { download(to, from, bytes); }
+
+void Backend::download(void *to, const void *from, std::size_t bytes)
+{
+  if (bytes == 0) return;
+  begin_launch("copying");
+  do_copy(to, from, bytes);
+  do_wait();
+}
+
+int Backend::sort(std::uint64_t *keys, int *order, int count, int key_bits)
+{
+  begin_launch("sort");
+  return do_sort(keys, order, count, key_bits);
+}
+
+void Backend::search(const TileSearch &search)
+{
+  begin_launch("search");
+  do_search(*step_, search);
+}
+
+void Backend::prune(const TilePruning &pruning)
+{
+  begin_launch("pruning");
+  do_prune(*step_, pruning);
+}
+
+void Backend::sweep(const TileSweep &sweep)
+{
+  begin_launch("sweep");
+  do_sweep(*step_, sweep);
+}
+
+void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans)
+{
+  const int shares = ceil_div(count, processor.least_span);
+  const int length = processor.least_span * std::max(ceil_div(shares, 2 * processor.teams), 1);
+  for (int begin = 0; begin < count; begin += length)
+    spans.push_back({owner, begin, std::min(begin + length, count)});
+}
+
+} // namespace gpucoord

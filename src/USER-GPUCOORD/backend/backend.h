@@ -1,0 +1,168 @@
+// All that the engine needs of a processor.
+//
+// Most work is a *stage*: a loop whose body is written once, as a Kernel, for every backend. Stages
+// are queued, and a backend may run all that are waiting in one launch. Only the loops over pairs
+// are written anew for each kind of processor.
+#pragma once
+
+#include "core/atomics.h"
+#include "core/failure.h"
+#include "core/tiles.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace gpucoord {
+
+struct Step;
+
+// In the order in which a force call runs them.
+enum class Stage : std::uint8_t {
+  copy_words,
+  census,
+  sum_members,
+  join_sums,
+  place_shared,
+  collect_halo,
+  sort_keys,
+  anchor_sites,
+  clear_status,
+  track,
+  survey,
+  walk_forward,
+  sum_rows,
+  sum_terms,
+  reduce_spans,
+  conclude,
+  form_slopes,
+  clear_shared,
+  weigh_terms,
+  form_adjoints,
+  collect_values,
+  place_values,
+  walk_backward,
+  apply_scattered,
+  spread_tiles,
+  spread_shared,
+  sum_virial,
+  clear_picks,
+  pick_atoms,
+  push_picks,
+  count
+};
+
+struct Launch {
+  Stage stage;
+  int count;
+  int argument = 0;
+  const void *from = nullptr;
+  void *to = nullptr;
+  const int *index = nullptr;
+  bool unhurried = false; // No later stage of the same flush need wait for this one.
+};
+
+// A specialisation has run(step, launch, index), which is called for each index below the count, in
+// any order. If it derives from ByTeam, run() also takes the team that shares that index: `size`
+// threads, each with its `lane`, that can form a sum() or a max().
+template <Stage stage> struct Kernel;
+struct ByTeam {};
+
+// A team's share of a loop over one of many sets, terms or variables.
+struct Span {
+  int owner;
+  int begin;
+  int end;
+};
+
+template <> struct Kernel<Stage::copy_words> {
+  static GPUCOORD_INLINE void run(const Step & /*step*/, const Launch &launch, int k)
+  {
+    static_cast<Word *>(launch.to)[k] = static_cast<const Word *>(launch.from)[k];
+  }
+};
+
+// What planning must know of a processor. It comes from the hardware, never from timings, so that
+// runs repeat to the bit.
+struct Processor {
+  bool is_device;
+  int teams;           // That it takes to keep busy.
+  int least_span;      // Sites that are worth a team.
+  int least_slice;     // Columns that are worth one.
+  int least_for_cells; // A smaller set is met whole.
+  int least_for_tiles; // Tiles pay if the smaller side has this many sites,
+  int tile_ratio;      // and one more for each so many of the larger side.
+  double launch_cost;  // In sites swept.
+};
+
+class Backend {
+public:
+  static constexpr std::size_t longest_queue = 16;
+
+  explicit Backend(const Processor &processor) : processor_(processor) {}
+  Backend(const Backend &) = delete;
+  Backend &operator=(const Backend &) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] const Processor &processor() const { return processor_; }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] long launches() const { return launches_; }
+
+  // Kernels read `step` as it is when they are flushed.
+  void bind(const Step &step) { step_ = &step; }
+
+  // Orders later work after that of the MD program.
+  virtual void use_stream(void * /*stream*/) {}
+
+  void enqueue(const Launch &launch);
+  void flush();
+
+  // After a failure: forgets what is queued, and waits for what is running.
+  void abandon();
+
+  // The host can read and write `mapped` memory while kernels do.
+  void *allocate(std::size_t bytes, bool mapped);
+  void release(void *memory, std::size_t bytes, bool mapped) noexcept;
+
+  // These flush first. Uploads and downloads also wait.
+  void clear(void *memory, std::size_t bytes);
+  void upload(void *to, const void *from, std::size_t bytes);
+  void download(void *to, const void *from, std::size_t bytes);
+  void search(const TileSearch &search);
+  void prune(const TilePruning &pruning);
+  void sweep(const TileSweep &sweep);
+
+  // A stable sort of the first `count` entries. Both arrays have as many again for scratch. Returns
+  // where the sorted entries start in them: 0 or `count`.
+  int sort(std::uint64_t *keys, int *order, int count, int key_bits);
+
+  // Returns once a kernel has replaced `unwritten` in this word of mapped memory.
+  virtual void await(const Word *word, Word unwritten) = 0;
+
+protected:
+  virtual void *do_allocate(std::size_t bytes, bool mapped) = 0;
+  virtual void do_release(void *memory, bool mapped) noexcept = 0;
+  virtual void do_clear(void *memory, std::size_t bytes) = 0;
+  virtual void do_copy(void *to, const void *from, std::size_t bytes) = 0;
+  virtual void do_wait() = 0;
+  virtual void do_stages(const Step &step, const Launch *launch, int count) = 0;
+  virtual int do_sort(std::uint64_t *keys, int *order, int count, int key_bits) = 0;
+  virtual void do_search(const Step &step, const TileSearch &search) = 0;
+  virtual void do_prune(const Step &step, const TilePruning &pruning) = 0;
+  virtual void do_sweep(const Step &step, const TileSweep &sweep) = 0;
+
+private:
+  void begin_launch(const char *name);
+
+  Processor processor_;
+  const Step *step_ = nullptr;
+  Launch queue_[longest_queue]{};
+  int queued_ = 0;
+  std::size_t bytes_ = 0;
+  long launches_ = 0;
+};
+
+// Cuts `count` items into spans that suit the processor, and appends them.
+void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans);
+
+} // namespace gpucoord

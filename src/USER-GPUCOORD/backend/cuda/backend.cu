@@ -1,0 +1,211 @@
+// The CUDA backend: a device, a stream and memory.
+#include "backend/cuda/launch.cuh"
+#include "backend/processors.h"
+
+namespace gpucoord {
+namespace {
+
+__global__ void probe() {}
+
+// Makes a GPU the current one for a while. Others in this process, such as LAMMPS's GPU package,
+// count on theirs staying current.
+class BorrowedGpu {
+public:
+  explicit BorrowedGpu(int device) noexcept
+  {
+    status = cudaGetDevice(&theirs_);
+    borrowed_ = status == cudaSuccess && theirs_ != device;
+    if (borrowed_) status = cudaSetDevice(device);
+  }
+  BorrowedGpu(const BorrowedGpu &) = delete;
+  BorrowedGpu &operator=(const BorrowedGpu &) = delete;
+  ~BorrowedGpu()
+  {
+    if (borrowed_ && cudaSetDevice(theirs_) != cudaSuccess) cudaGetLastError();
+  }
+
+  cudaError_t status;
+
+private:
+  int theirs_ = 0;
+  bool borrowed_ = false;
+};
+
+int device_for(int rank_in_node)
+{
+  int count = 0;
+  int device = 0;
+  check(cudaGetDeviceCount(&count), "counting GPUs");
+  check(cudaGetDevice(&device), "finding the current GPU");
+  return rank_in_node < 0 ? device : rank_in_node % count;
+}
+
+Processor describe(int multiprocessors)
+{
+  return {/*is_device=*/true,
+          /*teams=*/multiprocessors * stage_threads / warp_size,
+          /*least_span=*/warp_size,
+          /*least_slice=*/warp_size,
+          /*least_for_cells=*/1000,
+          /*least_for_tiles=*/1000,
+          /*tile_ratio=*/100,
+          /*launch_cost=*/15000};
+}
+
+class CudaBackend final : public Backend {
+public:
+  CudaBackend(int device, int multiprocessors)
+      : Backend(describe(multiprocessors)), device_(device), gpu_{nullptr, multiprocessors},
+        sum_space_(*this), scratch_(*this)
+  {
+  }
+
+  void use_stream(void *stream) override
+  {
+    if (stream == gpu_.stream) return;
+    flush();
+    do_wait();
+    gpu_.stream = static_cast<cudaStream_t>(stream);
+  }
+
+  // Watching the result arrive is microseconds quicker than waiting for the stream.
+  void await(const Word *word, Word unwritten) override
+  {
+    for (unsigned spins = 1; __atomic_load_n(word, __ATOMIC_ACQUIRE) == unwritten; ++spins) {
+      // A kernel that has failed will never write it.
+      if (spins % 65536 != 0) continue;
+      const cudaError_t status = on_device([&] { return cudaStreamQuery(gpu_.stream); });
+      if (status == cudaErrorNotReady) continue;
+      check(status, "a kernel");
+      return;
+    }
+  }
+
+private:
+  template <class Work> auto on_device(const Work &work) const -> decltype(work())
+  {
+    const BorrowedGpu borrowed(device_);
+    check(borrowed.status, "selecting the GPU");
+    return work();
+  }
+
+  void *do_allocate(std::size_t size, bool mapped) override
+  {
+    return on_device([&] {
+      void *memory = nullptr;
+      const cudaError_t status =
+          mapped ? cudaHostAlloc(&memory, size, cudaHostAllocMapped) : cudaMalloc(&memory, size);
+      if (status == cudaErrorMemoryAllocation && !mapped) {
+        cudaGetLastError();
+        std::size_t free = 0;
+        std::size_t total = 0;
+        check(cudaMemGetInfo(&free, &total), "querying GPU memory");
+        throw Failure("can't allocate " + format_bytes(static_cast<double>(size)) +
+                      " on a GPU with " + format_bytes(static_cast<double>(free)) + " free");
+      }
+      check(status, "allocation");
+      return memory;
+    });
+  }
+
+  void do_release(void *memory, bool mapped) noexcept override
+  {
+    const BorrowedGpu borrowed(device_);
+    // Both wait for the kernels. They fail only once the context is lost, which the next checked
+    // call reports.
+    if ((mapped ? cudaFreeHost(memory) : cudaFree(memory)) != cudaSuccess) cudaGetLastError();
+  }
+
+  void do_clear(void *memory, std::size_t size) override
+  {
+    on_device([&] { check(cudaMemsetAsync(memory, 0, size, gpu_.stream), "clearing"); });
+  }
+
+  void do_copy(void *to, const void *from, std::size_t size) override
+  {
+    on_device(
+        [&] { check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, gpu_.stream), "copying"); });
+  }
+
+  void do_wait() override
+  {
+    on_device([&] { check(cudaStreamSynchronize(gpu_.stream), "a kernel"); });
+  }
+
+  void do_stages(const Step &step, const Launch *launch, int count) override
+  {
+    on_device([&] { launch_stages(gpu_, step, launch, count); });
+  }
+
+  int do_sort(std::uint64_t *keys, int *order, int count, int key_bits) override
+  {
+    return on_device([&] { return sort_by_key(gpu_, scratch_, keys, order, count, key_bits); });
+  }
+
+  void do_search(const Step &step, const TileSearch &search) override
+  {
+    on_device([&] { launch_search(gpu_, step, search); });
+  }
+
+  void do_prune(const Step &step, const TilePruning &pruning) override
+  {
+    on_device([&] { launch_pruning(gpu_, step, pruning); });
+  }
+
+  void do_sweep(const Step &step, const TileSweep &sweep) override
+  {
+    if (sum_space_.data() == nullptr)
+      do_clear(sum_space_.reserve(sizeof(GridSumSpace)), sizeof(unsigned));
+    on_device([&] {
+      launch_sweep(gpu_, step, sweep, reinterpret_cast<GridSumSpace *>(sum_space_.data()));
+    });
+  }
+
+  int device_;
+  Gpu gpu_;
+  Buffer<char> sum_space_, scratch_;
+};
+
+} // namespace
+
+void check(cudaError_t status, const char *action)
+{
+  if (status == cudaSuccess) return;
+  cudaGetLastError(); // Else the next user of CUDA would take it for their own.
+  throw Failure(std::string("CUDA error in ") + action + ": " + cudaGetErrorString(status));
+}
+
+std::string gpu_problem()
+{
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count > 0 ? "" : "there is no CUDA device";
+  cudaGetLastError();
+  return std::string("CUDA says: ") + cudaGetErrorString(status);
+}
+
+std::string gpu_problem(int rank_in_node)
+{
+  if (!gpu_problem().empty()) return gpu_problem();
+  const int device = device_for(rank_in_node);
+  const BorrowedGpu borrowed(device);
+  cudaFuncAttributes attributes{};
+  cudaError_t status = borrowed.status;
+  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe);
+  if (status == cudaSuccess) return "";
+  cudaGetLastError();
+  return "CUDA says of GPU " + std::to_string(device) + ": " + cudaGetErrorString(status);
+}
+
+std::unique_ptr<Backend> make_cuda_backend(int rank_in_node)
+{
+  const std::string problem = gpu_problem();
+  if (!problem.empty()) throw Failure("no usable GPU (" + problem + ")");
+  const int device = device_for(rank_in_node);
+  int multiprocessors = 0;
+  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device),
+        "querying the GPU");
+  return std::make_unique<CudaBackend>(device, multiprocessors);
+}
+
+} // namespace gpucoord

@@ -1,0 +1,24 @@
+// The loops of the host backend. kernels.cpp is compiled once for each instruction set.
+#pragma once
+
+#include "backend/backend.h"
+
+namespace gpucoord {
+
+// Each takes a range: of a stage's indices, or of row clusters.
+struct HostKernels {
+  const char *name;
+  void (*stage)(const Step &step, const Launch &launch, int begin, int end);
+  void (*search)(const Step &step, const TileSearch &search, int begin, int end);
+  void (*prune)(const Step &step, const TilePruning &pruning, int begin, int end);
+
+  // Adds the total, and then the virial, to `sums`.
+  void (*sweep)(const Step &step, const TileSweep &sweep, int begin, int end,
+                double (&sums)[1 + virial_size]);
+};
+
+extern const HostKernels baseline_kernels;
+extern const HostKernels avx2_kernels;
+extern const HostKernels avx512_kernels;
+
+} // namespace gpucoord

@@ -1,0 +1,382 @@
+#include "colvar/batch.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+namespace {
+
+template <class T> constexpr std::size_t doubles_in = sizeof(T) / sizeof(double);
+
+// The parts of the results, on either side.
+struct Results {
+  Status *status;
+  PairSum *total;
+  ReducedSums *reduced;
+
+  Results(double *first, int terms)
+      : status(reinterpret_cast<Status *>(first)), total(reinterpret_cast<PairSum *>(status + 2)),
+        reduced(reinterpret_cast<ReducedSums *>(total + terms))
+  {
+  }
+
+  static std::size_t size(std::size_t terms, std::size_t reduced)
+  {
+    return 2 * doubles_in<Status> + terms * doubles_in<PairSum> + reduced * doubles_in<ReducedSums>;
+  }
+};
+
+} // namespace
+
+Batch::Batch(std::unique_ptr<Backend> backend, Communicator &ranks,
+             const std::vector<Colvar> &colvars, std::vector<std::vector<Weighted>> outputs)
+    : backend_(std::move(backend)), ranks_(ranks), mailbox_(*backend_), staging_(*backend_),
+      neighborhood_(*backend_, mailbox_, ranks, step_),
+      terms_(*backend_, ranks, neighborhood_, colvars),
+      schedule_(*backend_, ranks, step_, colvars, outputs), outputs_(std::move(outputs)),
+      outputs_of_colvar_(colvars.size()), posted_active_(*backend_, mailbox_),
+      posted_pulls_(*backend_, mailbox_), surveyed_(terms_.size()), results_(*backend_),
+      received_(Results::size(terms_.size(), colvars.size())), values_(outputs_.size())
+{
+  backend_->bind(step_);
+  for (int output = 0; output < output_count(); ++output)
+    for (const Weighted &entry : outputs_[output])
+      outputs_of_colvar_[entry.index].push_back(output);
+  has_reductions_ = std::any_of(colvars.begin(), colvars.end(),
+                                [](const Colvar &colvar) { return !colvar.reduction.is_linear(); });
+}
+
+template <class Work> auto Batch::or_start_afresh(const Work &work) -> decltype(work())
+{
+  try {
+    return work();
+  } catch (...) {
+    owed_ = Renewal::regrouping;
+    awaited_ = false;
+    posted_active_.forget();
+    posted_pulls_.forget();
+    backend_->abandon();
+    throw;
+  }
+}
+
+// All ranks find these alike, but one of them may have failed in another way first.
+void Batch::blame(int colvar, const Failure &cause)
+{
+  ranks_.agree();
+  throw ColvarFailure(colvar, cause);
+}
+
+void Batch::renew(Frame frame, Renewal renewal)
+{
+  if (renewal == Renewal::regrouping) {
+    const Results results(results_.assign_zeros(received_.size()), terms_.size());
+    step_.total = results.total;
+    step_.reduced = results.reduced;
+    neighborhood_.begin_plan(frame, results.status);
+    terms_.plan(frame.box);
+    neighborhood_.finish_plan();
+    wanted_.clear();
+  }
+  if (renewal < Renewal::sorting) return;
+  frame.bins = staging_.reach(frame.bins);
+  neighborhood_.sort(frame);
+  // Halos change with each sort.
+  if (renewal == Renewal::regrouping || ranks_.size() > 1)
+    schedule_.lay_out(terms_, neighborhood_.sets());
+  owed_ = Renewal::none;
+  owes_search_ = true;
+}
+
+std::vector<double> Batch::survey(const Frame &frame)
+{
+  return or_start_afresh([&] {
+    values();
+    renew(staging_.reach(frame, needs()), Renewal::regrouping);
+    Buffer<double> candidates(*backend_);
+    backend_->enqueue(
+        {Stage::survey, terms_.size(), 0, nullptr, candidates.reserve(terms_.size())});
+    candidates.read(surveyed_, terms_.size());
+    std::vector<double> of_term = surveyed_;
+    ranks_.sum(of_term.data(), of_term.size());
+    std::vector<double> pairs;
+    for (std::size_t k = 0; k < outputs_of_colvar_.size(); ++k) {
+      const int number = terms_.of_colvar(static_cast<int>(k));
+      const Term &term = terms_[number];
+      // Within one side, every site has been counted as its own candidate.
+      const double met =
+          term.side[0] == term.side[1] ? (of_term[number] - term.sites[0]) / 2 : of_term[number];
+      pairs.push_back(term.field.pairs ? static_cast<double>(term.field.pairs->size()) : met);
+    }
+    return pairs;
+  });
+}
+
+void Batch::activate(const std::vector<char> &wanted)
+{
+  if (wanted == wanted_) return;
+  active_.assign(terms_.size(), 0);
+  for (int output = 0; output < output_count(); ++output) {
+    if (wanted[output] == 0) continue;
+    for (const Weighted &entry : outputs_[output]) {
+      const int term = terms_.of_colvar(entry.index);
+      active_[term] = 1;
+      const std::string problem = terms_.problem(term);
+      if (!problem.empty()) blame(entry.index, Failure(problem));
+      if (terms_[term].sites[0] == 0 &&
+          schedule_.colvar(entry.index).reduction.kind != Reduction::Kind::sum)
+        blame(entry.index, Failure("'reduce' needs atoms, but group '" +
+                                   terms_[term].field.side[0].front().group + "' is empty"));
+    }
+  }
+  wanted_ = wanted;
+  step_.active = posted_active_.update(active_);
+}
+
+void Batch::sweep(int number, Pass pass, bool backward)
+{
+  Term &term = terms_[number];
+  const SiteSets &sets = neighborhood_.sets();
+  SweptSites side[2];
+  for (int s = 0; s < 2; ++s) {
+    const SetView &set = sets[s == 0 ? term.view.rows : term.view.columns];
+    const bool weighted = backward && (s == 0 || term.sweeps() == 1);
+    side[s] = {set.site, set.grid_site, weighted ? term.view.adjoint : nullptr, s == 0 ? 1.0 : 0.0};
+  }
+  for (int s = 0; s < (pass == Pass::counts ? 1 : term.sweeps()); ++s) {
+    const TileListView list = neighborhood_.list(term.list[s]).view();
+    double *output = term.linear ? nullptr : term.view.number;
+    if (pass != Pass::counts)
+      output = reinterpret_cast<double *>(term.gradient[s].reserve(list.row_count));
+    backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, number,
+                     term.field.function, term.mixed ? step_.grid_step : 0, list, side[s],
+                     side[1 - s], backward ? step_.weight + number : nullptr, output,
+                     s == 0 && !backward ? &step_.total[number].value : nullptr,
+                     pass == Pass::virial ? step_.term_virial + virial_size * number : nullptr});
+  }
+}
+
+void Batch::sum_pairs()
+{
+  for (const int number : terms_.on_tiles()) {
+    if (active_[number] == 0) continue;
+    // A linear term's gradient doesn't depend on the bias, so one sweep serves both ways.
+    const bool at_once = terms_[number].linear && request_.gradient;
+    sweep(number, !at_once ? Pass::counts : request_.virial ? Pass::virial : Pass::gradient, false);
+  }
+  backend_->enqueue({Stage::walk_forward, schedule_.tasks});
+  backend_->enqueue({Stage::sum_rows, schedule_.row_spans});
+  if (terms_.size() > static_cast<int>(terms_.on_tiles().size()))
+    backend_->enqueue({Stage::sum_terms, terms_.size()});
+  if (ranks_.size() > 1) add_ranks_totals();
+}
+
+// The steepness stays this rank's own, as do the forces that it bounds.
+void Batch::add_ranks_totals()
+{
+  PairSum *total = Results(received_.data(), terms_.size()).total;
+  const std::size_t shared = schedule_.shared_numbers;
+  backend_->download(total, step_.total, terms_.size() * sizeof(PairSum));
+  schedule_.numbers.read(scratch_, shared);
+  for (int k = 0; k < terms_.size(); ++k) scratch_.push_back(active_[k] != 0 ? total[k].value : 0);
+  ranks_.sum(scratch_.data(), scratch_.size());
+  for (int k = 0; k < terms_.size(); ++k) total[k].value = scratch_[shared + k];
+  mailbox_.post(schedule_.numbers.data(), scratch_.data(), shared * sizeof(double));
+  mailbox_.post(step_.total, total, terms_.size() * sizeof(PairSum));
+}
+
+void Batch::reduce()
+{
+  if (!has_reductions_) return;
+  backend_->enqueue({Stage::reduce_spans, schedule_.reduction_spans});
+  backend_->enqueue({Stage::conclude, static_cast<int>(outputs_of_colvar_.size())});
+  if (ranks_.size() > 1) add_ranks_reductions();
+}
+
+void Batch::add_ranks_reductions()
+{
+  const std::size_t count = outputs_of_colvar_.size();
+  ReducedSums *sums = Results(received_.data(), terms_.size()).reduced;
+  backend_->download(sums, step_.reduced, count * sizeof(ReducedSums));
+  scratch_.resize(count);
+  for (std::size_t k = 0; k < count; ++k) scratch_[k] = sums[k].peak;
+  ranks_.max(scratch_.data(), count);
+  for (std::size_t k = 0; k < count; ++k)
+    sums[k] = {0, sums[k].first_under(scratch_[k]), sums[k].second};
+  ranks_.sum(&sums->peak, count * doubles_in<ReducedSums>);
+  for (std::size_t k = 0; k < count; ++k) sums[k].peak = scratch_[k];
+  mailbox_.post(step_.reduced, sums, count * sizeof(ReducedSums));
+}
+
+void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request request)
+{
+  or_start_afresh([&] {
+    values();
+    const Frame frame = staging_.reach(given, needs());
+    const bool planned = owed_ == Renewal::none && terms_.plan_suits(frame.box);
+    const Renewal renewal = planned ? neighborhood_.follow(frame) : Renewal::regrouping;
+    renew(frame, renewal);
+    activate(wanted);
+    if (owes_search_) neighborhood_.search();
+    if (std::exchange(owes_search_, false) || renewal == Renewal::pruning) neighborhood_.prune();
+
+    request_ = request;
+    schedule_.want_virial(request.virial);
+    sum_pairs();
+    reduce();
+    if (ranks_.size() > 1) {
+      backend_->flush();
+      read_values();
+      ranks_.agree();
+      return;
+    }
+    const std::size_t reduced = has_reductions_ ? outputs_of_colvar_.size() : 0;
+    mailbox_.deliver(results_.data(), Results::size(terms_.size(), reduced) * sizeof(double));
+    awaited_ = true;
+  });
+}
+
+void Batch::read_values()
+{
+  const Results results(received_.data(), terms_.size());
+  for (int output = 0; output < output_count(); ++output) {
+    if (wanted_[output] == 0) continue;
+    values_[output] = 0;
+    for (const Weighted &entry : outputs_[output]) {
+      const ColvarView &colvar = schedule_.colvar(entry.index);
+      const double value =
+          colvar.value(results.total[colvar.term].value, results.reduced[entry.index]);
+      if (!std::isfinite(value)) blame(entry.index, Failure("the value has overflowed"));
+      values_[output] += entry.coefficient * value;
+    }
+  }
+}
+
+const std::vector<double> &Batch::values()
+{
+  if (!std::exchange(awaited_, false)) return values_;
+  or_start_afresh([&] {
+    mailbox_.receive(received_.data());
+    neighborhood_.conclude(Results(received_.data(), terms_.size()).status);
+    read_values();
+  });
+  return values_;
+}
+
+bool Batch::is_pulled(const Term &term, const std::vector<Pull> &pulls) const
+{
+  for (const int colvar : term.colvars)
+    for (const int output : outputs_of_colvar_[colvar])
+      if (!pulls[output].is_idle()) return true;
+  return false;
+}
+
+Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
+{
+  return or_start_afresh([&] {
+    if (std::all_of(pulls.begin(), pulls.end(), [](const Pull &pull) { return pull.is_idle(); })) {
+      backend_->flush();
+      ranks_.agree();
+      return Forces{};
+    }
+    step_.target = staging_.borrow(target);
+    step_.pull = posted_pulls_.update(pulls);
+    neighborhood_.shared().clear_gradients();
+    backend_->enqueue({Stage::form_slopes, output_count()});
+    backend_->enqueue({Stage::weigh_terms, terms_.size()});
+    backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
+    backend_->enqueue({Stage::walk_backward, schedule_.tasks});
+    backend_->enqueue({Stage::apply_scattered, schedule_.touchers});
+    for (const int number : terms_.on_tiles()) {
+      const Term &term = terms_[number];
+      if (!is_pulled(term, pulls)) continue;
+      if (!term.linear) {
+        neighborhood_.sets().exchange_values(term.view.rows, term.view.adjoint);
+        sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
+      }
+      for (int s = 0; s < term.sweeps(); ++s) {
+        const SetView &set = neighborhood_.sets()[s == 0 ? term.view.rows : term.view.columns];
+        backend_->enqueue({Stage::spread_tiles, set.count, 2 * number + s, term.gradient[s].data(),
+                           nullptr, set.body});
+      }
+    }
+    neighborhood_.shared().spread_gradients();
+    const Forces forces = request_.virial ? add_up_virial() : Forces{};
+    staging_.give_back(target);
+    ranks_.agree();
+    return forces;
+  });
+}
+
+Forces Batch::add_up_virial()
+{
+  backend_->enqueue({Stage::sum_virial, schedule_.virial_spans});
+  scratch_.resize(std::size_t{virial_size} * schedule_.virial_spans);
+  backend_->download(scratch_.data(), step_.span_virial, scratch_.size() * sizeof(double));
+  Forces forces{{}, neighborhood_.shared().point_gradients()};
+  for (std::size_t k = 0; k < scratch_.size(); ++k) forces.virial[k % virial_size] += scratch_[k];
+  ranks_.sum(forces.virial.data(), virial_size);
+  return forces;
+}
+
+void Batch::add_field(int colvar, const AtomArray &target)
+{
+  or_start_afresh([&] {
+    const TermView &term = terms_[terms_.of_colvar(colvar)].view;
+    const SetView &rows = neighborhood_.sets()[term.rows];
+    std::vector<int> bodies(rows.count);
+    scratch_.resize(rows.count);
+    backend_->download(bodies.data(), term.on_tiles ? rows.body : rows.member,
+                       bodies.size() * sizeof(int));
+    backend_->download(scratch_.data(), term.number, scratch_.size() * sizeof(double));
+    for (int row = 0; row < rows.count; ++row) {
+      const int atom = neighborhood_.shared().atom_of(bodies[row]);
+      if (atom >= 0) target.add(atom, 0, scratch_[row]);
+    }
+    ranks_.agree();
+  });
+}
+
+Plan Batch::plan(int colvar) const
+{
+  const Term &term = terms_[terms_.of_colvar(colvar)];
+  Plan plan{term.view.on_tiles ? "tiles"
+            : term.field.pairs ? "pairs"
+                               : "points",
+            term.obstacle != nullptr ? term.obstacle : "", term.mixed};
+  const CellGrid &grid = neighborhood_.sets()[term.view.columns].grid;
+  if (grid.table != nullptr && grid.bins_per_cell == 0 && term.view.cutoff != no_cutoff)
+    plan.remark += std::string(plan.remark.empty() ? "" : "; ") +
+                   (grid.orthogonal ? "LAMMPS has no usable bins" : "LAMMPS's bins don't tilt") +
+                   ", so on a grid of its own";
+  return plan;
+}
+
+Cost Batch::cost(int colvar)
+{
+  const int number = terms_.of_colvar(colvar);
+  const Term &term = terms_[number];
+  const double per_visit = term.side[0] == term.side[1] ? 0.5 : 1;
+  if (term.field.pairs)
+    return {ranks_.rank() == 0 ? static_cast<double>(term.field.pairs->size()) : 0,
+            term.partner.capacity() * sizeof(int)};
+  if (!term.view.on_tiles)
+    return {per_visit * (surveyed_[number] - (per_visit < 1 ? term.view.row_count : 0)), 0};
+  Cost cost{per_visit * or_start_afresh([&] { return neighborhood_.list(term.list[0]).pairs(); }),
+            0};
+  for (int s = 0; s < term.sweeps(); ++s)
+    cost.list_bytes += neighborhood_.list(term.list[s]).bytes();
+  return cost;
+}
+
+Batch::Sides Batch::sides(int colvar) const
+{
+  const double *sites = terms_[terms_.of_colvar(colvar)].sites;
+  return {std::min(sites[0], sites[1]), std::max(sites[0], sites[1])};
+}
+
+double Batch::field_total(int colvar) const
+{
+  return received_[Results::size(terms_.of_colvar(colvar), 0)];
+}
+
+} // namespace gpucoord

@@ -1,0 +1,140 @@
+// All the variables of a force call, on one processor. They share their site sets, lists and
+// fields, and are evaluated together.
+#pragma once
+
+#include "colvar/schedule.h"
+#include "neighbor/staging.h"
+
+namespace gpucoord {
+
+// The values are always computed.
+struct Request {
+  bool gradient = false; // Whether backward() may follow.
+  bool virial = false;
+};
+
+// A failure that is one colvar's fault.
+class ColvarFailure : public SharedFailure {
+public:
+  ColvarFailure(int number, const Failure &cause)
+      : SharedFailure(cause.what(), cause.file(), cause.line()), colvar(number)
+  {
+  }
+
+  int colvar;
+};
+
+// How a colvar is being evaluated.
+struct Plan {
+  const char *path = "";
+  std::string remark; // Why a preferred way could not be taken.
+  bool mixed = false;
+};
+
+// What that takes, on this rank.
+struct Cost {
+  double pairs = 0;
+  std::size_t list_bytes = 0;
+};
+
+struct Forces {
+  Virial virial{}; // The sum over pairs of separation times gradient. The same on every rank.
+  std::vector<PointGradient> points;
+};
+
+// Calls that can throw are collective, and need Communicator::guard. After a failure, the next
+// forward() starts afresh.
+class Batch {
+public:
+  Batch(std::unique_ptr<Backend> backend, Communicator &ranks, const std::vector<Colvar> &colvars,
+        std::vector<std::vector<Weighted>> outputs);
+  Batch(const Batch &) = delete;
+  Batch &operator=(const Batch &) = delete;
+  ~Batch() = default;
+
+  [[nodiscard]] Needs needs() const { return neighborhood_.roster().needs(); }
+  [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
+
+  // The names that stand for coordinates of points. They need values before each frame.
+  [[nodiscard]] const std::vector<std::string> &parameters() const
+  {
+    return neighborhood_.parameters();
+  }
+  void set_parameters(const std::vector<double> &values) { neighborhood_.set_parameters(values); }
+
+  // Estimates the pairs that each colvar would look at, on all ranks, before any of that work.
+  std::vector<double> survey(const Frame &frame);
+
+  // Starts on the wanted outputs. Their values depend on nothing but the frame: what is kept from
+  // earlier calls is checked against it.
+  void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
+
+  // By output. Waits for the last forward(), and reports a failure that the kernels have found.
+  const std::vector<double> &values();
+
+  // Adds the forces of a pull on each output, which must be idle unless that was wanted. It may be
+  // called several times for one forward(), and waits only if that asked for the virial.
+  Forces backward(const std::vector<Pull> &pulls, const AtomArray &target);
+
+  // Adds the field of a `per_site` colvar to the first column of its atoms, on the host.
+  void add_field(int colvar, const AtomArray &target);
+
+  [[nodiscard]] Plan plan(int colvar) const;
+  Cost cost(int colvar);
+
+  // The numbers of sites.
+  struct Sides {
+    double fewer, more;
+  };
+  [[nodiscard]] Sides sides(int colvar) const;
+
+  // The sum of a colvar's field, as of the last values().
+  [[nodiscard]] double field_total(int colvar) const;
+
+  [[nodiscard]] const NeighborCounts &counts() const { return neighborhood_.counts(); }
+  [[nodiscard]] const Backend &backend() const { return *backend_; }
+
+private:
+  template <class Work> auto or_start_afresh(const Work &work) -> decltype(work());
+  [[noreturn]] void blame(int colvar, const Failure &cause);
+  void renew(Frame frame, Renewal renewal);
+  void activate(const std::vector<char> &wanted);
+  void sweep(int term, Pass pass, bool backward);
+  void sum_pairs();
+  void reduce();
+  void add_ranks_totals();
+  void add_ranks_reductions();
+  void read_values();
+  [[nodiscard]] bool is_pulled(const Term &term, const std::vector<Pull> &pulls) const;
+  Forces add_up_virial();
+
+  std::unique_ptr<Backend> backend_;
+  Communicator &ranks_;
+  Step step_;
+  Mailbox mailbox_;
+  Staging staging_;
+  Neighborhood neighborhood_;
+  Terms terms_;
+  Schedule schedule_;
+  std::vector<std::vector<Weighted>> outputs_;
+  std::vector<std::vector<int>> outputs_of_colvar_;
+  bool has_reductions_ = false;
+
+  Renewal owed_ = Renewal::regrouping; // Whatever the next frame is like.
+  bool owes_search_ = false;
+  std::vector<char> wanted_; // Empty if it must be looked at again.
+  std::vector<Word> active_;
+  Posted<Word> posted_active_;
+  Posted<Pull> posted_pulls_;
+  Request request_;
+  std::vector<double> surveyed_; // By term.
+
+  // The two statuses, the terms' totals and the colvars' sums, which reach the host in one piece.
+  Buffer<double> results_;
+  std::vector<double> received_;
+  bool awaited_ = false;
+  std::vector<double> values_;
+  std::vector<double> scratch_;
+};
+
+} // namespace gpucoord

@@ -1,0 +1,32 @@
+// A central moment of the sites' numbers.
+#pragma once
+
+#include "colvar/reductions/reduction.h"
+
+namespace gpucoord {
+
+struct Moment : WithoutPeak {
+  int order;
+  double mean;
+  double per_site;
+
+  GPUCOORD_INLINE void add(double n, ReducedSums &sums) const
+  {
+    const double lower = integer_power(n - mean, order - 1);
+    sums.first += lower * (n - mean);
+    sums.second += lower;
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double value(const ReducedSums &sums) const
+  {
+    return sums.first * per_site;
+  }
+
+  // The second term comes through the mean.
+  [[nodiscard]] GPUCOORD_INLINE double slope(double n, const ReducedSums &sums) const
+  {
+    return order * per_site * (integer_power(n - mean, order - 1) - sums.second * per_site);
+  }
+};
+
+} // namespace gpucoord

@@ -1,0 +1,34 @@
+// lessthan and morethan: a smooth count of the sites below or above a threshold.
+#pragma once
+
+#include "colvar/reductions/reduction.h"
+
+namespace gpucoord {
+
+struct Threshold : WithoutPeak {
+  const Switch &q;
+  bool above;
+
+  [[nodiscard]] GPUCOORD_INLINE RationalValue<double> at(double n) const
+  {
+    if (n >= q.cutoff) return {0, 1, 0};
+    const double x = n / q.r0;
+    if (!(x > 1e-300)) return {1, 0, 0};
+    const RationalValue<double> term = rational(x, q.shape.n, q.shape.m);
+    return {(term.value - q.floor) * q.gain, term.complement * q.gain, term.slope * q.gain / q.r0};
+  }
+
+  GPUCOORD_INLINE void add(double n, ReducedSums &sums) const
+  {
+    sums.first += above ? at(n).complement : at(n).value;
+  }
+
+  static GPUCOORD_INLINE double value(const ReducedSums &sums) { return sums.first; }
+
+  [[nodiscard]] GPUCOORD_INLINE double slope(double n, const ReducedSums & /*sums*/) const
+  {
+    return (above ? -1 : 1) * at(n).slope;
+  }
+};
+
+} // namespace gpucoord

@@ -1,0 +1,62 @@
+// Lays the terms' work out as the tables that kernels walk, so that launches don't grow with the
+// number of variables.
+#pragma once
+
+#include "colvar/terms.h"
+
+namespace gpucoord {
+
+class Schedule {
+public:
+  Schedule(Backend &backend, Communicator &ranks, Step &step, const std::vector<Colvar> &colvars,
+           const std::vector<std::vector<Weighted>> &outputs);
+
+  // Once the sets have their sizes.
+  void lay_out(Terms &terms, const SiteSets &sets);
+
+  // Makes room for a virial, or says that there is none.
+  void want_virial(bool wanted);
+
+  [[nodiscard]] const ColvarView &colvar(int k) const { return colvars_[k]; }
+
+  // The counts of the stages.
+  int tasks = 0;
+  int row_spans = 0;
+  int reduction_spans = 0;
+  int adjoint_spans = 0;
+  int virial_spans = 0;
+  int touchers = 0;
+
+  // The numbers on rows that all ranks share come first in this pool.
+  Buffer<double> numbers;
+  std::size_t shared_numbers = 0;
+
+private:
+  void lay_out_walks(Terms &terms, const SiteSets &sets);
+  void lay_out_fields(Terms &terms);
+  void lay_out_colvars(Terms &terms);
+  void upload_combinations();
+
+  Backend &backend_;
+  Communicator &ranks_;
+  Step &step_;
+  std::vector<ColvarView> colvars_;
+  std::vector<char> within_one_side_;
+  std::vector<int> first_entries_;
+  std::vector<Weighted> entries_, uses_;
+  int term_count_ = 0;
+
+  Buffer<TermView> term_;
+  Buffer<ColvarView> colvar_;
+  Buffer<int> colvar_of_term_, first_entry_, term_of_task_, touched_;
+  Buffer<Weighted> entry_, use_;
+  Buffer<Span> row_span_, reduction_span_, adjoint_span_, virial_span_;
+  Buffer<PairSum> task_sum_, span_sum_;
+  Buffer<ReducedSums> span_reduced_;
+  Buffer<double> adjoints_, output_slope_, colvar_slope_, weight_;
+  Buffer<double> task_virial_, term_virial_, span_virial_;
+  Buffer<ScatteredSum> scattered_;
+  Buffer<ScatterState> scatter_;
+};
+
+} // namespace gpucoord

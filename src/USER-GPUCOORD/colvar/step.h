@@ -1,0 +1,128 @@
+// A force call as kernels see it. A *term* is a field that one or more colvars reduce, and an
+// *output* is a linear combination of colvars, on which a bias can pull.
+#pragma once
+
+#include "colvar/colvar.h"
+#include "colvar/evaluators/any_evaluator.h"
+#include "colvar/reductions/any_reduction.h"
+#include "neighbor/site_tables.h"
+
+namespace gpucoord {
+
+struct PairSum {
+  double value;
+  double steepness; // The sum of the pairs' own.
+};
+
+// A term is either on tiles, or *walked*: a team takes a row and a slice of its candidates, which
+// come from the cells round it, from a list of partners, or else are all columns.
+struct TermView {
+  int rows; // A set, as is the next.
+  int columns;
+  int row_count;
+  int first_colvar, end_colvar; // In Step::colvar_of_term.
+  bool on_tiles;
+  bool linear; // Only its total is needed.
+  bool periodic;
+  bool each_pair_once; // Rows are the columns, and meet only those after them.
+  double cutoff;
+
+  int first_task;
+  int slices;
+  const std::int64_t *first_partner;
+  const int *partner;
+  const PairSum *part; // What its total is the sum of.
+  int part_count;
+
+  // By row, unless it is linear. The adjoint is the derivative of the bias by the number.
+  double *number;
+  double *adjoint;
+
+  AnyEvaluator evaluator;
+};
+
+struct ColvarView {
+  int term;
+  double factor; // Of a linear one's value, to its term's total.
+  double sites;
+  int first_span, end_span;
+  int first_use, end_use; // In Step::use.
+  Reduction reduction;
+
+  [[nodiscard]] GPUCOORD_INLINE double value(double term_total, const ReducedSums &sums) const
+  {
+    double result = factor * term_total;
+    if (!reduction.is_linear())
+      with_reduction(reduction, {sites, term_total},
+                     [&](const auto &kind) { result = kind.value(sums); });
+    return result;
+  }
+};
+
+// Walks add their forces to bodies in fixed point, so that the order of additions doesn't matter.
+struct alignas(32) ScatteredSum {
+  Word entry[3];
+  Word touched;
+};
+
+struct ScatterState {
+  double largest_part; // Of the bound on all gradients together.
+  Word touched_count;
+};
+
+struct Step : SiteTables {
+  const TermView *term = nullptr;
+  const ColvarView *colvar = nullptr;
+  const int *colvar_of_term = nullptr;
+  const int *first_entry = nullptr; // Of each output, in `entry`.
+  const Weighted *entry = nullptr;
+  const Weighted *use = nullptr; // The same by colvar.
+
+  const int *term_of_task = nullptr;
+  const Span *row_span = nullptr; // Of walks, to add up their tasks.
+  const Span *reduction_span = nullptr;
+  const Span *adjoint_span = nullptr;
+  const Span *virial_span = nullptr;
+
+  const Word *active = nullptr; // By term.
+  PairSum *task_sum = nullptr;
+  PairSum *span_sum = nullptr;
+  ReducedSums *span_reduced = nullptr;
+  PairSum *total = nullptr;       // By term.
+  ReducedSums *reduced = nullptr; // By colvar.
+
+  const Pull *pull = nullptr;
+  double *output_slope = nullptr;
+  double *colvar_slope = nullptr;
+  double *weight = nullptr; // By term: the adjoint of all rows if it is linear, else 1; 0 if idle.
+
+  ScatteredSum *scattered = nullptr;
+  int *touched = nullptr;
+  ScatterState *scatter = nullptr;
+  double bound_parts = 0;
+
+  double *task_virial = nullptr; // Null unless this call has a virial.
+  double *term_virial = nullptr;
+  double *span_virial = nullptr;
+
+  // Fixed-point units in a unit of gradient. No sum can reach 2^62 of them. It is in two factors,
+  // whose product may overflow.
+  static constexpr double full_scale = 0x1p60;
+  [[nodiscard]] GPUCOORD_INLINE double gradient_bound() const
+  {
+    return greater(scatter->largest_part * bound_parts, 1e-300);
+  }
+
+  GPUCOORD_INLINE void scatter_gradient(int body, const Vec3d &gradient, double inverse_bound) const
+  {
+    ScatteredSum &sum = scattered[body];
+    GPUCOORD_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      atomic_add(&sum.entry[axis],
+                 static_cast<Word>(std::llrint(gradient[axis] * inverse_bound * full_scale)));
+    if (atomic_claim(&sum.touched, 1) == 0)
+      touched[atomic_add(&scatter->touched_count, Word{1})] = body;
+  }
+};
+
+} // namespace gpucoord

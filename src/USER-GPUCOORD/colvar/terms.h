@@ -1,0 +1,70 @@
+// The distinct fields of a batch, and how the pairs of each are found.
+#pragma once
+
+#include "colvar/step.h"
+#include "neighbor/neighborhood.h"
+
+namespace gpucoord {
+
+struct Term {
+  Term(Backend &backend, Field definition);
+
+  Field field;
+  std::vector<int> side[2]; // Their parts. Within one side, both are the same.
+  std::vector<int> colvars;
+  bool linear = true;
+  bool allows_float = true;
+
+  // The rest is chosen anew in each plan.
+  double sites[2]{};
+  bool wants_tiles = false;
+  const char *obstacle = nullptr; // To tiles.
+  bool mixed = false;
+  bool rows_are_shared = false; // Every rank has all rows, and a part of each one's number.
+  int list[2]{};
+  TermView view{};
+
+  Buffer<Vec3d> gradient[2]; // On tiles.
+  Buffer<std::int64_t> first_partner;
+  Buffer<int> partner;
+
+  [[nodiscard]] int sweeps() const { return view.rows == view.columns ? 1 : 2; }
+};
+
+class Terms {
+public:
+  Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood,
+        const std::vector<Colvar> &colvars);
+
+  [[nodiscard]] int size() const { return static_cast<int>(terms_.size()); }
+  [[nodiscard]] Term &operator[](int k) { return terms_[k]; }
+  [[nodiscard]] const Term &operator[](int k) const { return terms_[k]; }
+  [[nodiscard]] int of_colvar(int colvar) const { return term_of_colvar_[colvar]; }
+  [[nodiscard]] const std::vector<int> &on_tiles() const { return on_tiles_; }
+
+  // Between the neighborhood's begin_plan() and finish_plan().
+  void plan(const Box &box);
+
+  // False if the box has passed twice the cutoff of a term that wants tiles.
+  [[nodiscard]] bool plan_suits(const Box &box) const;
+
+  // Empty unless the term can't be evaluated with these atoms.
+  [[nodiscard]] std::string problem(int term) const;
+
+private:
+  [[nodiscard]] const char *obstacle_to_tiles(const Term &term, const Box &box) const;
+  [[nodiscard]] bool has_repeats(const std::vector<int> &side);
+  void plan_tiles(Term &term, const Box &box);
+  void plan_walk(Term &term, const Box &box);
+  void list_partners(Term &term);
+
+  Backend &backend_;
+  Communicator &ranks_;
+  Neighborhood &neighborhood_;
+  std::deque<Term> terms_;
+  std::vector<int> term_of_colvar_;
+  std::vector<int> on_tiles_;
+  std::vector<int> wanting_tiles_;
+};
+
+} // namespace gpucoord

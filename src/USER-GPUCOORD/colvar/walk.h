@@ -1,0 +1,100 @@
+// What the backends' loops over the pairs of a walk have in common.
+#pragma once
+
+#include "colvar/step.h"
+
+namespace gpucoord {
+
+struct WalkTask {
+  int row;
+  int slice;
+  int body;
+  Site site;
+
+  GPUCOORD_INLINE WalkTask(const Step &step, const TermView &term, int task)
+      : row((task - term.first_task) % term.row_count),
+        slice((task - term.first_task) / term.row_count), body(step.set[term.rows].member[row]),
+        site{step.bodies.position(body), step.bodies.key(body, step.set[term.rows].by_molecule)}
+  {
+  }
+};
+
+// Whether a pass has nothing to do for this term.
+GPUCOORD_INLINE bool walk_is_idle(const Step &step, int term, bool backward)
+{
+  return step.has_failed() || (backward ? step.weight[term] == 0 : step.active[term] == 0);
+}
+
+GPUCOORD_INLINE bool walks_cells(const Step &step, const TermView &term)
+{
+  return term.cutoff != no_cutoff && term.partner == nullptr && !term.each_pair_once &&
+         step.set[term.columns].grid.table != nullptr;
+}
+
+GPUCOORD_INLINE SlotRange slice_of(int count, int slice, int slices)
+{
+  const auto start = [&](int k) { return static_cast<int>(std::int64_t{count} * k / slices); };
+  return {start(slice), start(slice + 1)};
+}
+
+GPUCOORD_INLINE double adjoint_of(const Step &step, int term, int row)
+{
+  return step.term[term].linear ? step.weight[term] : step.term[term].adjoint[row];
+}
+
+// A little long, since the evaluator has the last word on a pair at the cutoff.
+GPUCOORD_INLINE double loose_cutoff2(const TermView &term)
+{
+  return term.cutoff * term.cutoff * (1 + 1e-12);
+}
+
+template <class V>
+GPUCOORD_INLINE void add_to_virial(const Vec3<V> &d, const Vec3<V> &g, V (&virial)[virial_size])
+{
+  virial[0] += d.x * g.x;
+  virial[1] += d.y * g.y;
+  virial[2] += d.z * g.z;
+  virial[3] += d.x * g.y;
+  virial[4] += d.x * g.z;
+  virial[5] += d.y * g.z;
+}
+
+// What a sweep does for one row when the sites have outrun its tiles. It adds the row's part to the
+// total and the virial, in `sums`.
+GPUCOORD_INLINE void sweep_row_by_cells(const Step &step, const TileSweep &sweep, int row,
+                                        double (&sums)[1 + virial_size])
+{
+  const TermView &term = step.term[sweep.term];
+  const SetView &columns = step.set[sweep.list.columns];
+  const Site own = sweep.rows.site[row];
+  double number = 0;
+  Vec3d gradient{};
+  double virial[virial_size]{};
+  const Stencil cells = step.stencil(columns, own.position, term.cutoff);
+  const bool whole = cells.is_futile(columns.count);
+  for (int k = 0; k < (whole ? 1 : static_cast<int>(cells.size())); ++k) {
+    const SlotRange slots = whole ? SlotRange{0, columns.count} : cells[k].slots;
+    for (int slot = slots.begin; slot < slots.end; ++slot) {
+      const Site other = sweep.columns.site[slot];
+      const Vec3d d = step.nearest(own.position - other.position);
+      if (norm2(d) >= loose_cutoff2(term) || own.key == other.key) continue;
+      const double weight =
+          has_weights(sweep.pass) ? sweep.rows.weight_of(row) + sweep.columns.weight_of(slot) : 1;
+      term.evaluator.visit([&](const auto &evaluator) {
+        const Vec3d g = evaluator.backward(d, true) * weight;
+        number += evaluator.forward(d, true).value;
+        gradient += g;
+        add_to_virial(d, g, virial);
+      });
+    }
+  }
+  sums[0] += number;
+  for (int k = 0; k < virial_size; ++k) sums[1 + k] += virial[k];
+  if (sweep.output == nullptr) return;
+  if (sweep.pass == Pass::counts)
+    sweep.output[row] = number;
+  else
+    reinterpret_cast<Vec3d *>(sweep.output)[row] = gradient;
+}
+
+} // namespace gpucoord

@@ -1,0 +1,13 @@
+// The file of the `pairs` keyword.
+#pragma once
+
+#include "colvar/pair_list.h"
+
+#include <istream>
+
+namespace gpucoord {
+
+PairList read_pairs(std::istream &text, const std::string &file);
+PairList read_pair_file(const std::string &file);
+
+} // namespace gpucoord

@@ -1,0 +1,330 @@
+#include "lammps/batch_owner.h"
+
+#include "lammps/bias_force.h"
+
+#include "comm.h"
+#include "input.h"
+#include "modify.h"
+#include "neighbor.h"
+#include "output.h"
+#include "timer.h"
+#include "update.h"
+
+#include <cstring>
+#include <mutex>
+
+namespace gpucoord {
+namespace {
+
+using LAMMPS_NS::LAMMPS;
+
+// These can change an atom's groups or molecule between two reneighbourings.
+bool has_fix_that_regroups(const LAMMPS *lmp)
+{
+  const std::vector<LAMMPS_NS::Fix *> &fixes = lmp->modify->get_fix_list();
+  return std::any_of(fixes.begin(), fixes.end(), [](const LAMMPS_NS::Fix *fix) {
+    return std::strcmp(fix->style, "set") == 0 || LAMMPS_NS::utils::strmatch(fix->style, "^python");
+  });
+}
+
+} // namespace
+
+std::shared_ptr<BatchOwner> BatchOwner::of(LAMMPS *lmp)
+{
+  static std::mutex mutex;
+  // Never freed, since a LAMMPS may be destroyed after this library's statics.
+  static auto *const owners = new std::map<const LAMMPS *, std::weak_ptr<BatchOwner>>;
+  const std::lock_guard<std::mutex> lock(mutex);
+  std::shared_ptr<BatchOwner> owner = (*owners)[lmp].lock();
+  if (!owner) (*owners)[lmp] = owner = std::make_shared<BatchOwner>(lmp);
+  return owner;
+}
+
+void BatchOwner::add(const std::shared_ptr<ColvarHandle> &handle)
+{
+  if (handles_.size() >= max_colvars)
+    throw Failure("there can be at most " + std::to_string(max_colvars) + " variables");
+  handles_.push_back(handle);
+}
+
+void BatchOwner::remove(const ColvarHandle *handle)
+{
+  ++deletions_;
+  forget_batches();
+  handles_.erase(std::remove_if(handles_.begin(), handles_.end(),
+                                [&](const auto &held) { return held.get() == handle; }),
+                 handles_.end());
+}
+
+void BatchOwner::add(BiasForce &bias)
+{
+  forget_batches();
+  biases_.push_back(&bias);
+}
+
+void BatchOwner::remove(const BiasForce &bias)
+{
+  forget_batches();
+  biases_.erase(std::remove(biases_.begin(), biases_.end(), &bias), biases_.end());
+}
+
+void BatchOwner::forget_batches()
+{
+  waiting_.clear();
+  lagging_.clear();
+  forwarded_.reset();
+  moving_.clear();
+  biased_.reset();
+  unbiased_.reset();
+  per_atom_.clear();
+}
+
+void BatchOwner::refresh_groups(ColvarHandle &handle)
+{
+  if (handle.find_groups()) forget_batches();
+}
+
+void BatchOwner::init()
+{
+  // A rerun calls this for each frame too, while its clock shows the time at which it started.
+  const double stamp = lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL);
+  const char *command = lmp_->input->command;
+  if (std::exchange(run_stamp_, stamp) != stamp || command == nullptr ||
+      std::strcmp(command, "rerun") != 0)
+    is_set_up_ = false;
+  // What an error has left unfinished is void.
+  waiting_.clear();
+  lagging_.clear();
+  run_is_known_ = false;
+}
+
+void BatchOwner::end_run()
+{
+  run_is_known_ = false;
+  settle();
+}
+
+Batches &BatchOwner::biased()
+{
+  if (biased_) return *biased_;
+  std::vector<Combination> outputs;
+  for (BiasForce *bias : biases_) {
+    bias->first_output = static_cast<int>(outputs.size());
+    outputs.insert(outputs.end(), bias->variables().begin(), bias->variables().end());
+  }
+  biased_ = std::make_unique<Batches>(lmp_, std::move(outputs));
+  moving_.clear();
+  for (const auto &handle : biased_->handles())
+    if (!handle->point.names().empty()) moving_.push_back(handle);
+  return *biased_;
+}
+
+std::vector<Combination> BatchOwner::unbiased_outputs() const
+{
+  std::vector<Combination> outputs;
+  for (const auto &handle : handles_)
+    if ((!biased_ || biased_->output_of(*handle) < 0) && handle->groups_exist())
+      outputs.push_back({{handle, 1}});
+  return outputs;
+}
+
+// They have batches of their own, so that they cost nothing on steps without output.
+Batches &BatchOwner::unbiased(const ColvarHandle &handle)
+{
+  if (!unbiased_ || unbiased_->output_of(handle) < 0)
+    unbiased_ = std::make_unique<Batches>(lmp_, unbiased_outputs());
+  return *unbiased_;
+}
+
+void BatchOwner::evaluate_point(ColvarHandle &handle, bool in_force_call)
+{
+  or_lammps_error(lmp_, handle.who(), [&] { handle.point.evaluate(in_force_call); });
+}
+
+// Groups and variables may change between any two runs, even with 'pre no'.
+void BatchOwner::learn_run()
+{
+  if (std::exchange(run_is_known_, true)) return;
+  interrupt();
+  groups_are_steady_ = !has_fix_that_regroups(lmp_);
+  for (const BiasForce *bias : biases_) {
+    for (const Combination &variable : bias->variables()) {
+      for (const Addend &addend : variable) {
+        refresh_groups(*addend.handle);
+        addend.handle->point.forget_formulas();
+        if (addend.handle->has_dynamic_group()) groups_are_steady_ = false;
+      }
+    }
+  }
+}
+
+void BatchOwner::setup()
+{
+  if (std::exchange(is_set_up_, true)) return;
+  learn_run();
+  for (const auto &handle : handles_) evaluate_point(*handle, true);
+  per_atom_.clear();
+  forwarded_.reset();
+  if (biased_ && !biased_->is_well_placed()) biased_.reset();
+  biased().set_up();
+  for (BiasForce *bias : biases_) bias->warn_of_idle_variables(*biased_);
+
+  const std::vector<Combination> outputs = unbiased_outputs();
+  const auto is_served = [&](const Combination &output) {
+    return unbiased_->output_of(*output[0].handle) >= 0;
+  };
+  if (!unbiased_ || unbiased_->handles().size() != outputs.size() ||
+      !std::all_of(outputs.begin(), outputs.end(), is_served) || !unbiased_->is_well_placed())
+    unbiased_ = std::make_unique<Batches>(lmp_, outputs);
+  unbiased_->set_up();
+}
+
+double BatchOwner::value(const Combination &combination)
+{
+  settle();
+  for (const Addend &addend : combination) {
+    refresh_groups(*addend.handle);
+    evaluate_point(*addend.handle, false);
+  }
+  double value = 0;
+  for (const bool of_biased : {true, false}) {
+    std::vector<const Addend *> addends;
+    for (const Addend &addend : combination)
+      if ((biased_ && biased_->output_of(*addend.handle) >= 0) == of_biased)
+        addends.push_back(&addend);
+    if (addends.empty()) continue;
+    Batches *batches = biased_.get();
+    if (of_biased) forwarded_.reset();
+    for (const Addend *addend : addends)
+      if (!of_biased) batches = &unbiased(*addend->handle);
+    std::vector<char> wanted(batches->output_count());
+    for (const Addend *addend : addends) wanted[batches->output_of(*addend->handle)] = 1;
+    batches->forward(wanted, {}, false);
+    const std::vector<double> &values = batches->values();
+    for (const Addend *addend : addends)
+      value += addend->coefficient * values[batches->output_of(*addend->handle)];
+  }
+  return value;
+}
+
+void BatchOwner::add_per_atom(const Combination &combination, double *table, int columns)
+{
+  settle();
+  for (const Addend &addend : combination) {
+    refresh_groups(*addend.handle);
+    evaluate_point(*addend.handle, false);
+    std::unique_ptr<Batches> &batches = per_atom_[addend.handle.get()];
+    if (!batches)
+      batches = std::make_unique<Batches>(lmp_, std::vector<Combination>{{{addend.handle, 1}}},
+                                          !addend.handle->is_length());
+    batches->add_per_atom(addend.coefficient, table, columns);
+  }
+}
+
+double BatchOwner::share_of_bytes(const ColvarHandle *handle) const
+{
+  const auto own = per_atom_.find(handle);
+  double bytes = own != per_atom_.end() && own->second ? own->second->host_bytes() : 0;
+  for (const Batches *batches : {biased_.get(), unbiased_.get()})
+    if (handle != nullptr && batches != nullptr && batches->output_of(*handle) >= 0)
+      bytes += batches->host_bytes() / static_cast<double>(batches->handles().size());
+  return bytes;
+}
+
+// Not by timestep: minimisers and Monte Carlo ask for forces many times on one.
+void BatchOwner::begin_call(ForceCall call)
+{
+  settle();
+  forwarded_.reset();
+  learn_run();
+  if (!call.dynamics || call.setup) interrupt();
+  biased();
+  for (const auto &handle : moving_) evaluate_point(*handle, true);
+  steady_ = call.dynamics && !call.setup;
+}
+
+// Covers all restraints of this rRESPA level, and what `also` needs.
+void BatchOwner::forward(ForceCall call, const BiasForce *also)
+{
+  Batches &batches = biased();
+  bool is_covered = forwarded_ && (forwarded_->virial || !call.virial);
+  if (!forwarded_) {
+    wanted_.assign(batches.output_count(), 0);
+    for (const BiasForce *bias : biases_)
+      if (bias->level == level_ && bias->is_restraint()) wanted_[bias->first_output] = 1;
+  }
+  for (std::size_t k = 0; also != nullptr && k < also->variables().size(); ++k)
+    if (also->needs(k) && std::exchange(wanted_[also->first_output + k], 1) == 0)
+      is_covered = false;
+  if (is_covered) return;
+
+  take_values();
+  const LAMMPS_NS::bigint reneighbourings = lmp_->neighbor->ncalls;
+  const bool steady = steady_ && groups_are_steady_ && reneighbourings == last_reneighbourings_;
+  interrupt();
+  forwarded_.reset();
+  batches.forward(wanted_, {true, call.virial}, steady);
+  forwarded_ = {true, call.virial};
+  if (steady_) last_reneighbourings_ = reneighbourings;
+}
+
+void BatchOwner::apply(BiasForce &bias, ForceCall call)
+{
+  if (call.setup) setup();
+  if (bias.starts_call) begin_call(call);
+  if (bias.driver().sees_earlier_biases()) settle();
+  if (!waiting_.empty() && waiting_.back()->call().virial != call.virial) add_forces();
+  level_ = bias.level;
+  bias.prepare(call);
+
+  Batches &batches = biased();
+  bias.lags = bias.is_restraint() && batches.is_in_one_place(bias.first_output);
+  if (!bias.lags) {
+    if (bias.needs_any()) forward(call, &bias);
+    bias.conclude(bias.needs_any() ? &batches.values()[bias.first_output] : nullptr);
+  }
+  waiting_.push_back(&bias);
+  // In a set-up, LAMMPS also calls the fixes in between that have no part in a step's forces.
+  if (!bias.ends_round && !call.setup) return;
+  add_forces();
+  // A failure must be known before any output, and by all ranks at once.
+  if (!steady_ || lmp_->update->ntimestep == lmp_->output->next || lmp_->comm->nprocs > 1)
+    take_values();
+}
+
+void BatchOwner::add_forces()
+{
+  if (waiting_.empty()) return;
+  const std::vector<BiasForce *> round = std::exchange(waiting_, {});
+  Virial virial{};
+  if (std::any_of(round.begin(), round.end(),
+                  [](const BiasForce *bias) { return bias->needs_any(); })) {
+    pulls_.assign(biased().output_count(), {});
+    for (const BiasForce *bias : round) {
+      forward(bias->call(), bias);
+      for (std::size_t k = 0; k < bias->variables().size(); ++k)
+        pulls_[bias->first_output + k] = bias->lags ? bias->driver().pull() : Pull{bias->slope(k)};
+    }
+    virial = biased_->backward(pulls_);
+  }
+  for (BiasForce *bias : round) {
+    if (bias->lags) lagging_.push_back(bias);
+    bias->report_virial(bias == round.back() ? virial : Virial{});
+  }
+}
+
+void BatchOwner::take_values()
+{
+  if (lagging_.empty()) return;
+  const std::vector<BiasForce *> biases = std::exchange(lagging_, {});
+  const std::vector<double> &values = biased_->values();
+  for (BiasForce *bias : biases) bias->conclude(&values[bias->first_output]);
+}
+
+void BatchOwner::settle()
+{
+  add_forces();
+  take_values();
+}
+
+} // namespace gpucoord

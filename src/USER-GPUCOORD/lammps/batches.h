@@ -1,0 +1,79 @@
+// Some combinations of colvars on LAMMPS's atoms: a Batch for each place where they are evaluated.
+// All calls are collective, and raise LAMMPS's errors.
+#pragma once
+
+#include "colvar/batch.h"
+#include "lammps/atom_access.h"
+#include "lammps/placement.h"
+
+#include <map>
+
+namespace gpucoord {
+
+class Batches {
+public:
+  // Each handle also gets an output of its own, after these, unless it has one among them.
+  Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site = false);
+
+  [[nodiscard]] const Handles &handles() const { return handles_; }
+  [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
+  [[nodiscard]] int output_of(const ColvarHandle &handle) const; // Or -1.
+  [[nodiscard]] double host_bytes() const;
+
+  // If not, a pull on it can have no stiffness.
+  [[nodiscard]] bool is_in_one_place(int output) const { return in_one_place_[output] != 0; }
+
+  // False if the colvars now belong in other places.
+  [[nodiscard]] bool is_well_placed();
+
+  // At the start of a run: warns of a great cost, evaluates everything, and logs the plans.
+  void set_up();
+
+  // Of the set-up's evaluation.
+  [[nodiscard]] bool has_no_pair_in_reach(const ColvarHandle &handle) const;
+
+  // As those of Batch. The handles' points must be current. The virial has LAMMPS's sign.
+  void forward(const std::vector<char> &wanted, Request request, bool steady);
+  const std::vector<double> &values();
+  Virial backward(const std::vector<Pull> &pulls);
+
+  // For one output, to an array on the host: the gradient, and then the field if there are four
+  // columns.
+  void add_per_atom(double factor, double *table, int columns);
+
+private:
+  struct Placed {
+    Placement placement;
+    AtomAccess access;
+    std::vector<int> handles; // By colvar.
+    std::unique_ptr<Batch> batch;
+    long logged_plan = 0;
+  };
+
+  struct Seat {
+    std::size_t placed;
+    int colvar;
+    int output = -1;
+    const char *logged_path = nullptr;
+  };
+
+  template <class Work> void on_each(const Work &work);
+  void make_batch(Placement placement, const std::vector<Placement> &placements, bool per_site);
+  Frame frame_for(Placed &placed, bool steady);
+  void warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const;
+  void log_plans(Placed &placed);
+
+  LAMMPS_NS::LAMMPS *lmp_;
+  MpiCommunicator ranks_;
+  std::vector<Combination> outputs_;
+  Handles handles_;
+  std::map<const ColvarHandle *, int> number_;
+  std::vector<Seat> seats_; // By handle.
+  std::vector<char> in_one_place_;
+  std::vector<Placed> placed_;
+  std::string who_; // For a failure that is no one colvar's.
+  std::vector<double> values_;
+  std::vector<double> parameters_;
+};
+
+} // namespace gpucoord

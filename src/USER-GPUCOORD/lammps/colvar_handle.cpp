@@ -1,0 +1,91 @@
+#include "lammps/colvar_handle.h"
+
+#include "backend/processors.h"
+#include "lammps/errors.h"
+#include "lammps/mpi_communicator.h"
+
+#include "atom.h"
+#include "group.h"
+
+#include <utility>
+
+namespace gpucoord {
+namespace {
+
+std::vector<std::string> parameters_of(const Field &field)
+{
+  std::vector<std::string> names;
+  for (const SiteList &side : field.side)
+    for (const SitePart &part : side)
+      for (const std::string &name : part.parameter)
+        if (!name.empty()) names.push_back(name);
+  return names;
+}
+
+void require_atom_data(const LAMMPS_NS::Atom &atom, const Field &field)
+{
+  if (field.exclude_molecules && atom.molecule_flag == 0)
+    throw Failure("'exclude molecule' needs an atom style with molecule IDs");
+  for (const SiteList &side : field.side) {
+    for (const SitePart &part : side) {
+      if (part.kind == SitePart::Kind::molecule_centres && atom.molecule_flag == 0)
+        throw Failure("'per molecule' needs an atom style with molecule IDs");
+      if (atom.tag_enable == 0 && (!part.ids.empty() || part.whole == Whole::by_chain))
+        throw Failure(std::string(field.pairs ? "'pairs'" : "a list of IDs or 'whole chain'") +
+                      " needs atom IDs");
+    }
+  }
+}
+
+} // namespace
+
+ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colvar)
+    : point(lmp, parameters_of(colvar.field)), lmp_(lmp), who_(std::move(who)),
+      colvar_(std::move(colvar))
+{
+  find_groups();
+  MpiCommunicator ranks(lmp->world);
+  collectively(lmp_, who_, ranks, [&] {
+    if (colvar_.device == Device::gpu && !gpu_problem().empty())
+      throw Failure("'device gpu' needs a usable GPU, but " + gpu_problem());
+    ranks.agree();
+  });
+}
+
+bool ColvarHandle::is_tied_to_box() const
+{
+  const Field &field = colvar_.field;
+  for (const SiteList &side : field.side)
+    for (const SitePart &part : side)
+      if (part.kind == SitePart::Kind::point) return true;
+  return field.distance.value_or(-1) >= 0;
+}
+
+bool ColvarHandle::groups_exist() const
+{
+  for (const SiteList &side : colvar_.field.side)
+    for (const SitePart &part : side)
+      if (!part.group.empty() && lmp_->group->find(part.group) < 0) return false;
+  return true;
+}
+
+bool ColvarHandle::find_groups()
+{
+  return or_lammps_error(lmp_, who_, [&] {
+    require_atom_data(*lmp_->atom, colvar_.field);
+    bool moved = has_dynamic_group_ = false;
+    for (SiteList &side : colvar_.field.side) {
+      for (SitePart &part : side) {
+        if (part.group.empty()) continue;
+        const int index = lmp_->group->find(part.group);
+        if (index < 0) throw Failure("group '" + part.group + "' does not exist");
+        const int bit = lmp_->group->bitmask[index];
+        if (std::exchange(part.bit, bit) != bit) moved = true;
+        if (lmp_->group->dynamic[index] != 0) has_dynamic_group_ = true;
+      }
+    }
+    return moved;
+  });
+}
+
+} // namespace gpucoord

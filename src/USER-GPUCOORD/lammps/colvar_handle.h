@@ -1,0 +1,51 @@
+// One colvar inside LAMMPS. A compute owns it, and fixes and combinations share it.
+#pragma once
+
+#include "colvar/colvar.h"
+#include "lammps/equal_variables.h"
+
+#include <memory>
+
+namespace gpucoord {
+
+class ColvarHandle {
+public:
+  // `who` starts its messages. Collective.
+  ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colvar);
+
+  [[nodiscard]] const std::string &who() const { return who_; }
+  [[nodiscard]] const Colvar &colvar() const { return colvar_; }
+  [[nodiscard]] bool is_length() const { return colvar_.field.distance.has_value(); }
+  [[nodiscard]] bool has_dynamic_group() const { return has_dynamic_group_; }
+
+  // Whether a shift or a turn of all atoms would change it, because of a point or an axis.
+  [[nodiscard]] bool is_tied_to_box() const;
+
+  // Looks its groups up anew, since one may have been deleted or made again. True if any has moved.
+  bool find_groups();
+  [[nodiscard]] bool groups_exist() const;
+
+  EqualVariables point;       // The coordinates of its point that are variables.
+  bool prefer_device = false; // Set for a /kk style.
+
+private:
+  LAMMPS_NS::LAMMPS *lmp_;
+  std::string who_;
+  Colvar colvar_;
+  bool has_dynamic_group_ = false;
+};
+
+struct Addend {
+  std::shared_ptr<ColvarHandle> handle;
+  double coefficient;
+
+  bool operator==(const Addend &other) const
+  {
+    return handle == other.handle && coefficient == other.coefficient;
+  }
+};
+
+// What a compute stands for. No handle comes twice.
+using Combination = std::vector<Addend>;
+
+} // namespace gpucoord

@@ -1,0 +1,126 @@
+#include "lammps/placement.h"
+
+#include "backend/processors.h"
+#include "lammps/atom_access.h"
+
+#include "comm.h"
+#include "universe.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+namespace gpucoord {
+namespace {
+
+using LAMMPS_NS::LAMMPS;
+
+// Which of a machine's GPUs this rank takes, modulo their count, or -1 for that of KOKKOS. Only
+// this partition's ranks can be asked, since the others may be running another script.
+int gpu_number(const LAMMPS *lmp, MpiCommunicator &ranks)
+{
+  ranks.agree();
+  const int rank_in_node = ranks.place_in_node().rank;
+  if (AtomAccess::atoms_are_on_gpu(lmp)) return -1;
+  if (lmp->universe->nworlds == 1) return rank_in_node;
+  for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"})
+    if (const char *number = std::getenv(name))
+      return static_cast<int>(std::strtol(number, nullptr, 10));
+  return lmp->universe->me;
+}
+
+// For atoms on the host: whether a GPU saves more than copying to and from it costs. The ranks of a
+// machine are taken to share one GPU.
+class CopyingTrade {
+public:
+  CopyingTrade(LAMMPS *lmp, MpiCommunicator &ranks)
+      : frame_(AtomAccess(lmp, false).frame({})), ranks_(ranks), threads_(lmp->comm->nthreads),
+        ranks_in_node_(ranks.place_in_node().size)
+  {
+  }
+
+  bool pays(const Field &field)
+  {
+    const double first = sites(field.side[0]);
+    const double second = field.within_one_side() ? 0 : sites(field.side[1]);
+
+    // Visits to pairs, from both ends. Clusters widen the cutoff by about a third.
+    const Vec3d *edge = frame_.box.edge;
+    const double reach = 1.3 * field.cutoff();
+    const double in_range =
+        std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
+    const double visits = in_range * first * (field.within_one_side() ? first : 2 * second);
+
+    // Microseconds on one rank, fitted to tools/run-benchmarks.
+    const double per_site = !field.within_one_side() && std::min(first, second) <= 1 ? 0.01 : 0.1;
+    const double on_host =
+        (0.0008 * visits + per_site * (first + second)) / ranks_.size() / threads_;
+    const double on_gpu = (200 + 0.015 * members(1) / ranks_.size()) * ranks_in_node_;
+    return on_host > on_gpu;
+  }
+
+private:
+  double members(int bit)
+  {
+    const auto [entry, is_new] = members_.emplace(bit, 0);
+    const int *mask = frame_.atoms.mask;
+    if (is_new)
+      entry->second = ranks_.sum(static_cast<double>(std::count_if(
+          mask, mask + frame_.atoms.count(), [&](int groups) { return (groups & bit) != 0; })));
+    return entry->second;
+  }
+
+  double sites(const SiteList &side)
+  {
+    double count = 0;
+    for (const SitePart &part : side) {
+      if (part.kind == SitePart::Kind::centre || part.kind == SitePart::Kind::point)
+        count += 1;
+      else
+        count += part.ids.empty() ? members(part.bit) : static_cast<double>(id_count(part.ids));
+    }
+    return count;
+  }
+
+  Frame frame_;
+  Communicator &ranks_;
+  int threads_;
+  int ranks_in_node_;
+  std::map<int, double> members_;
+};
+
+} // namespace
+
+std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
+{
+  std::optional<CopyingTrade> trade;
+  std::vector<Placement> placements;
+  bool insists = false;
+  for (const auto &handle : handles) {
+    const Colvar &colvar = handle->colvar();
+    const bool resident = handle->prefer_device && AtomAccess::atoms_are_on_gpu(lmp);
+    bool wanted = colvar.device == Device::gpu || (colvar.device == Device::automatic && resident);
+    if (colvar.device == Device::automatic && !resident && !handle->is_length() &&
+        !colvar.field.pairs) {
+      if (!trade) trade.emplace(lmp, ranks);
+      wanted = trade->pays(colvar.field);
+    }
+    insists = insists || colvar.device == Device::gpu;
+    placements.push_back(!wanted    ? Placement::cpu
+                         : resident ? Placement::gpu_with_atoms
+                                    : Placement::gpu_with_copies);
+  }
+  const std::vector<Placement> all_on_cpu(handles.size(), Placement::cpu);
+  if (placements == all_on_cpu) return placements;
+  const std::string problem = gpu_problem(gpu_number(lmp, ranks));
+  if (insists && !problem.empty()) throw Failure("'device gpu' needs a usable GPU, but " + problem);
+  return ranks.sum(problem.empty() ? 0 : 1) == 0 ? placements : all_on_cpu;
+}
+
+std::unique_ptr<Backend> make_backend(LAMMPS *lmp, Placement placement, MpiCommunicator &ranks)
+{
+  return placement == Placement::cpu ? make_host_backend()
+                                     : make_cuda_backend(gpu_number(lmp, ranks));
+}
+
+} // namespace gpucoord

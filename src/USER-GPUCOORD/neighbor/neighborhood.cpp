@@ -1,0 +1,253 @@
+#include "neighbor/neighborhood.h"
+
+namespace gpucoord {
+namespace {
+
+// Costs in sweeps over the same sites, and in launches, as measured on a GPU.
+constexpr double search_sweeps = 4;
+constexpr double search_launches = 30;
+constexpr double pruning_sweeps = 0.7;
+
+// A list that is used up this far is renewed early if LAMMPS has just filled its bins.
+constexpr double nearly_used_up = 0.85;
+
+} // namespace
+
+Neighborhood::Neighborhood(Backend &backend, Mailbox &mailbox, Communicator &ranks,
+                           SiteTables &tables)
+    : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables), roster_(backend, ranks),
+      shared_(backend, mailbox, ranks, roster_, tables), sets_(backend, ranks, shared_, tables)
+{
+  tables_.bodies.rank = ranks.rank();
+}
+
+std::vector<int> Neighborhood::add_side(const SiteList &side)
+{
+  std::vector<int> numbers;
+  for (const SitePart &part : side) {
+    numbers.push_back(roster_.add(part));
+    if (static_cast<int>(points_.size()) == roster_.size()) continue;
+    points_.push_back(part.point);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (part.parameter[axis].empty()) continue;
+      moving_.push_back({numbers.back(), axis, parameters_.size()});
+      parameters_.push_back(part.parameter[axis]);
+    }
+  }
+  return numbers;
+}
+
+void Neighborhood::set_parameters(const std::vector<double> &values)
+{
+  for (const Coordinate &coordinate : moving_) {
+    Vec3d &point = points_[coordinate.part];
+    (coordinate.axis == 0   ? point.x
+     : coordinate.axis == 1 ? point.y
+                            : point.z) = values.at(coordinate.parameter);
+  }
+}
+
+void Neighborhood::begin_plan(const Frame &frame, Status *two_statuses)
+{
+  backend_.flush();
+  ++counts_.plans;
+  statuses_ = two_statuses;
+  status_unread_ = false;
+  atom_count_ = frame.atoms.count();
+  tables_.bodies.atoms = frame.atoms;
+  tables_.snapshot = roster_.resolve(frame.atoms);
+  shared_.begin_plan();
+  sets_.begin_plan();
+  for (TileList &list : lists_) list.cutoff = 0;
+  image_cutoff_ = tile_cutoff_ = 0;
+  for (int k = 0; k < roster_.size(); ++k)
+    if (roster_.part(k).whole == Whole::by_chain) want_nearest_images(no_cutoff);
+}
+
+int Neighborhood::use_tiles(int rows, int columns, double cutoff, bool mixed)
+{
+  for (const int set : {rows, columns}) sets_.want_tiles(set, cutoff, mixed);
+  tile_cutoff_ = std::max(tile_cutoff_, cutoff);
+  const auto serves = [&](const TileList &list) {
+    // A second list costs more than the idle pairs of a slightly longer one.
+    const bool similar = std::abs(list.cutoff - cutoff) < 0.15 * cutoff;
+    return list.rows() == rows && list.columns() == columns && (similar || list.cutoff == 0);
+  };
+  const auto number = std::find_if(lists_.begin(), lists_.end(), serves) - lists_.begin();
+  if (number == static_cast<std::ptrdiff_t>(lists_.size()))
+    lists_.emplace_back(backend_, rows, columns);
+  lists_[number].cutoff = std::max(lists_[number].cutoff, cutoff);
+  return static_cast<int>(number);
+}
+
+void Neighborhood::finish_plan()
+{
+  shared_.finish_plan();
+  sets_.finish_plan();
+  double shortest = no_cutoff;
+  double rows = 0;
+  for (const TileList &list : lists_) {
+    if (list.cutoff == 0) continue;
+    shortest = std::min(shortest, list.cutoff);
+    rows += sets_[list.rows()].members;
+  }
+  const bool has_tiles = tile_cutoff_ > 0;
+  cutoff_ = has_tiles ? tile_cutoff_ : sets_.shortest_cutoff();
+  // All ranks must choose the same skins.
+  if (has_tiles) rows = ranks_.max(rows);
+  const double launch = backend_.processor().launch_cost / std::max(rows, 1000.0);
+  skins_.plan(has_tiles ? shortest : cutoff_, has_tiles, search_sweeps + search_launches * launch,
+              pruning_sweeps + launch);
+  // The grid spans four radii each way, which no listed pair can drift out of.
+  tables_.grid_step = (tile_cutoff_ + skins_.widest()) / (1 << 29);
+}
+
+void Neighborhood::see(const Frame &frame)
+{
+  tables_.bodies.atoms = frame.atoms;
+  if (seen_box_ && seen_box_->same_as(frame.box)) return;
+  seen_box_ = frame.box;
+  std::copy_n(frame.box.edge, 3, tables_.edge);
+  tables_.motion = BoxMotion(sorted_box_, frame.box);
+  tables_.nearest = NearestImage(frame.box, image_cutoff_);
+  tables_.allowed_drift =
+      cutoff_ == no_cutoff ? HUGE_VAL : tables_.motion.allowed_drift(cutoff_, skins_.outer());
+  allow_inner_drift();
+}
+
+void Neighborhood::allow_inner_drift()
+{
+  // The images have shifted with the box, and offsets from the references are in float.
+  const BoxMotion &motion = tables_.motion;
+  double lost = 1e-6 * (skins_.outer() + norm(motion.translation) +
+                        motion.shrinkage * sorted_box_.distance_bound(tables_.bodies.origin));
+  for (int k = 0; k < 3; ++k)
+    if (pruned_box_.periodic[k]) lost += norm(tables_.edge[k] - pruned_box_.edge[k]);
+  tables_.allowed_inner_drift = tile_cutoff_ > 0 ? (skins_.inner() - lost) / 2 : HUGE_VAL;
+}
+
+// Each call clears the status of the next, which saves the kernels a barrier.
+void Neighborhood::next_status()
+{
+  backend_.flush();
+  turn_ = 1 - turn_;
+  tables_.status = statuses_ + turn_;
+  backend_.enqueue({Stage::clear_status, 1, 0, nullptr, statuses_ + 1 - turn_, nullptr, true});
+}
+
+Status Neighborhood::read_status()
+{
+  Status status{};
+  mailbox_.deliver(tables_.status, sizeof status);
+  mailbox_.receive(&status);
+  ++counts_.waits;
+  if (ranks_.size() > 1) ranks_.max(&status.drift2, sizeof status / sizeof(double));
+  return status;
+}
+
+void Neighborhood::require_no_failure(const Status &status) const
+{
+  if (status.massless != 0)
+    throw Failure(shared_.massless_problem(static_cast<int>(status.massless) - 1));
+  if (status.not_finite != 0) throw non_numeric_coordinate();
+}
+
+void Neighborhood::repack_for_pruning(const Box &box)
+{
+  skins_.renew_inner();
+  pruned_box_ = box;
+  allow_inner_drift();
+  sets_.track(true);
+}
+
+Renewal Neighborhood::follow(const Frame &frame)
+{
+  if (!frame.steady && ranks_.sum(frame.atoms.count() != atom_count_ ? 1 : 0) != 0)
+    return Renewal::regrouping;
+  see(frame);
+  const bool predicts = frame.steady && ranks_.size() == 1 && skins_.can_predict();
+  const bool box_is_spent =
+      tables_.allowed_drift <= 0 || norm2(frame.box.origin() - tables_.bodies.origin) != 0;
+  if (box_is_spent) return frame.steady ? Renewal::sorting : Renewal::regrouping;
+  if (predicts && skins_.next_drift() >= tables_.allowed_drift) return Renewal::sorting;
+
+  next_status();
+  if (!frame.steady) backend_.enqueue({Stage::census, atom_count_});
+  shared_.locate(points_);
+  sets_.exchange_halos();
+  if (predicts) {
+    status_unread_ = true;
+    if (skins_.next_inner_drift() < tables_.allowed_inner_drift) {
+      sets_.track(false);
+      return Renewal::none;
+    }
+    repack_for_pruning(frame.box);
+    return Renewal::pruning;
+  }
+
+  sets_.track(false);
+  const Status status = read_status();
+  if (status.regrouped != 0) return Renewal::regrouping;
+  require_no_failure(status);
+  const double drift = std::sqrt(status.drift2);
+  const double inner_drift = std::sqrt(status.inner_drift2);
+  skins_.observe(drift, inner_drift, frame.steady);
+  if (drift >= tables_.allowed_drift * (frame.bins.fresh ? nearly_used_up : 1 - 1e-9))
+    return Renewal::sorting;
+  if (inner_drift < tables_.allowed_inner_drift * (1 - 1e-9)) return Renewal::none;
+  next_status();
+  repack_for_pruning(frame.box);
+  return Renewal::pruning;
+}
+
+// This covers the rounding of positions that are far from the origin.
+double Neighborhood::search_radius(double cutoff) const
+{
+  return cutoff + skins_.outer() + 1e-14 * sorted_box_.distance_bound(tables_.bodies.origin);
+}
+
+void Neighborhood::sort(const Frame &frame)
+{
+  ++counts_.sorts;
+  next_status();
+  skins_.renew_outer();
+  sorted_box_ = pruned_box_ = frame.box;
+  tables_.bodies.origin = frame.box.origin();
+  tables_.bins = frame.bins;
+  seen_box_.reset();
+  see(frame);
+  shared_.locate(points_);
+  sets_.sort(frame, search_radius(tile_cutoff_));
+  sets_.track(true);
+  require_no_failure(read_status());
+}
+
+void Neighborhood::search()
+{
+  for (TileList &list : lists_)
+    if (list.cutoff > 0) list.search(sets_[list.rows()].count, search_radius(list.cutoff));
+}
+
+void Neighborhood::prune()
+{
+  if (tile_cutoff_ > 0) ++counts_.prunings;
+  for (TileList &list : lists_)
+    if (list.cutoff > 0)
+      list.prune(list.cutoff + skins_.inner(),
+                 list.rows() != list.columns() || sets_[list.rows()].by_molecule);
+}
+
+void Neighborhood::conclude(const Status *two_statuses)
+{
+  if (!std::exchange(status_unread_, false)) return;
+  const Status &status = two_statuses[turn_];
+  require_no_failure(status);
+  const double drift = std::sqrt(status.drift2);
+  const double inner_drift = std::sqrt(status.inner_drift2);
+  if (tile_cutoff_ > 0 &&
+      (drift >= tables_.allowed_drift || inner_drift >= tables_.allowed_inner_drift))
+    ++counts_.outruns;
+  skins_.observe(drift, inner_drift, true);
+}
+
+} // namespace gpucoord

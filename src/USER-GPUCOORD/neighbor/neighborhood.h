@@ -1,0 +1,106 @@
+// Keeps a batch's site sets and tile lists true to the atoms, with as few waits as it can.
+//
+// Every force call tracks how far the sites have drifted. In steady dynamics on one rank, the host
+// doesn't wait for that: it prunes and sorts by what the calls before have shown. Should a site
+// outrun a list all the same, the kernels see so themselves, and go through the cells instead.
+#pragma once
+
+#include "neighbor/site_sets.h"
+#include "neighbor/skins.h"
+#include "neighbor/tile_list.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace gpucoord {
+
+// What a frame calls for. Each includes those before it.
+enum class Renewal : std::uint8_t { none, pruning, sorting, regrouping };
+
+struct NeighborCounts {
+  long plans = 0;
+  long sorts = 0;
+  long prunings = 0;
+  long waits = 0;   // For the kernels to say what a frame calls for.
+  long outruns = 0; // Force calls that could not use their tiles.
+};
+
+class Neighborhood {
+public:
+  Neighborhood(Backend &backend, Mailbox &mailbox, Communicator &ranks, SiteTables &tables);
+
+  // The numbers of a side's parts.
+  std::vector<int> add_side(const SiteList &side);
+
+  [[nodiscard]] Roster &roster() { return roster_; }
+  [[nodiscard]] const Roster &roster() const { return roster_; }
+  [[nodiscard]] const SharedBodies &shared() const { return shared_; }
+  [[nodiscard]] SharedBodies &shared() { return shared_; }
+  [[nodiscard]] SiteSets &sets() { return sets_; }
+  [[nodiscard]] const SiteSets &sets() const { return sets_; }
+  [[nodiscard]] const TileList &list(int number) const { return lists_[number]; }
+  [[nodiscard]] const NeighborCounts &counts() const { return counts_; }
+
+  // Those that give coordinates of points.
+  [[nodiscard]] const std::vector<std::string> &parameters() const { return parameters_; }
+  void set_parameters(const std::vector<double> &values);
+
+  // Planning. `two_statuses` is where the kernels will report, in turns.
+  void begin_plan(const Frame &frame, Status *two_statuses);
+  int use_tiles(int rows, int columns, double cutoff, bool mixed);
+  void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
+  void finish_plan();
+
+  // Tracks the sites, unless it is clear beforehand that they must be sorted.
+  Renewal follow(const Frame &frame);
+
+  // The renewals. A sort must be followed by a search, and that by a pruning.
+  void sort(const Frame &frame);
+  void search();
+  void prune();
+
+  // Takes note of the force call's status, when that has come with its results.
+  void conclude(const Status *two_statuses);
+
+private:
+  void see(const Frame &frame);
+  void allow_inner_drift();
+  void next_status();
+  Status read_status();
+  void require_no_failure(const Status &status) const;
+  void repack_for_pruning(const Box &box);
+  [[nodiscard]] double search_radius(double cutoff) const;
+
+  Backend &backend_;
+  Mailbox &mailbox_;
+  Communicator &ranks_;
+  SiteTables &tables_;
+  Roster roster_;
+  SharedBodies shared_;
+  SiteSets sets_;
+  std::deque<TileList> lists_;
+  Skins skins_;
+  NeighborCounts counts_;
+
+  struct Coordinate {
+    int part;
+    int axis;
+    std::size_t parameter;
+  };
+  std::vector<std::string> parameters_;
+  std::vector<Coordinate> moving_;
+  std::vector<Vec3d> points_; // By part.
+
+  int atom_count_ = 0;
+  double image_cutoff_ = 0;
+  double tile_cutoff_ = 0; // The longest; zero without tiles.
+  double cutoff_ = 0;      // That which limits the drift.
+  Box sorted_box_, pruned_box_;
+  std::optional<Box> seen_box_;
+  Status *statuses_ = nullptr;
+  int turn_ = 0;
+
+  bool status_unread_ = false;
+};
+
+} // namespace gpucoord

@@ -1,0 +1,220 @@
+#include "neighbor/site_sets.h"
+
+#include "neighbor/set_kernels.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+namespace {
+
+void require_room(std::size_t sites)
+{
+  if (sites >= static_cast<std::size_t>(max_sites))
+    throw Failure("more than " + std::to_string(max_sites) + " sites on one rank: use more ranks");
+}
+
+} // namespace
+
+SiteSets::Set::Set(Backend &backend)
+    : body(backend), slot_of_source(backend), sent(backend), reference(backend), pruned_at(backend),
+      site(backend), grid_site(backend), cells(backend)
+{
+}
+
+SiteSets::SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables)
+    : backend_(backend), ranks_(ranks), shared_(shared), tables_(tables), member_(backend),
+      view_(backend), span_(backend), halo_(backend), outgoing_(backend), sort_scratch_(backend),
+      values_(backend)
+{
+}
+
+void SiteSets::begin_plan()
+{
+  members_.clear();
+  for (Set &set : sets_) {
+    set.in_use = set.mixed = false;
+    set.cell_cutoff = no_cutoff;
+    set.tile_cutoff = 0;
+    set.view = {};
+  }
+}
+
+int SiteSets::use(const std::vector<int> &parts, bool by_molecule, Scope scope)
+{
+  if (ranks_.size() == 1) scope = Scope::own;
+  const auto [entry, is_new] =
+      number_.emplace(std::tuple(parts, by_molecule, scope), static_cast<int>(sets_.size()));
+  if (is_new) sets_.emplace_back(backend_);
+  Set &set = sets_[entry->second];
+  if (std::exchange(set.in_use, true)) return entry->second;
+
+  set.scope = scope;
+  set.total = 0;
+  set.first_member = members_.size();
+  for (const int part : parts) {
+    shared_.add_bodies(part, scope == Scope::all, members_);
+    set.total += static_cast<double>(shared_.site_count(part));
+  }
+  require_room(members_.size() - set.first_member);
+  set.view.count = set.view.members = static_cast<int>(members_.size() - set.first_member);
+  set.view.by_molecule = by_molecule;
+  return entry->second;
+}
+
+void SiteSets::want_cells(int set, double cutoff)
+{
+  sets_[set].cell_cutoff = std::min(sets_[set].cell_cutoff, cutoff);
+}
+
+void SiteSets::want_tiles(int set, double cutoff, bool mixed)
+{
+  sets_[set].tile_cutoff = std::max(sets_[set].tile_cutoff, cutoff);
+  sets_[set].mixed = sets_[set].mixed || mixed;
+}
+
+void SiteSets::finish_plan()
+{
+  int *member = member_.assign(members_);
+  for (Set &set : sets_)
+    if (set.in_use) set.view.member = set.view.body = member + set.first_member;
+}
+
+double SiteSets::shortest_cutoff() const
+{
+  double shortest = no_cutoff;
+  for (const Set &set : sets_)
+    shortest = std::min(shortest, set.has_tiles() ? set.tile_cutoff : set.cell_cutoff);
+  return shortest;
+}
+
+void SiteSets::publish()
+{
+  std::vector<SetView> views;
+  std::vector<Span> spans;
+  for (const Set &set : sets_) {
+    add_spans(backend_.processor(), static_cast<int>(views.size()), set.view.count, spans);
+    views.push_back(set.view);
+  }
+  tables_.set = view_.assign(views);
+  const auto same = [](const Span &a, const Span &b) {
+    return a.owner == b.owner && a.end == b.end;
+  };
+  if (std::equal(spans.begin(), spans.end(), spans_.begin(), spans_.end(), same)) return;
+  spans_.clear();
+  tables_.set_span = span_.assign(spans);
+  spans_ = std::move(spans);
+}
+
+void SiteSets::plan_halos(double radius)
+{
+  if (std::none_of(sets_.begin(), sets_.end(), [](const Set &set) { return set.has_halo(); }))
+    return;
+  publish();
+  std::vector<std::vector<Site>> own(sets_.size());
+  for (std::size_t k = 0; k < sets_.size(); ++k) {
+    if (!sets_[k].has_halo()) continue;
+    const int count = sets_[k].view.members;
+    backend_.enqueue(
+        {Stage::collect_halo, count, static_cast<int>(k), nullptr, outgoing_.reserve(count)});
+    outgoing_.read(own[k], count);
+  }
+  const Lattice &lattice = tables_.motion.lattice;
+  const std::vector<Region> regions = share_regions(own, lattice, ranks_);
+  int received = 0;
+  for (std::size_t k = 0; k < sets_.size(); ++k) {
+    Set &set = sets_[k];
+    if (!set.has_halo()) continue;
+    plan_halo(own[k], regions, lattice, radius, ranks_, set.halo);
+    require_room(static_cast<std::size_t>(set.view.members) + set.halo.received);
+    set.sent.assign(set.halo.sent);
+    set.view.count = set.view.members + set.halo.received;
+    set.view.first_halo_body = tables_.bodies.first_halo + received;
+    set.view.slot_of_source = set.slot_of_source.reserve(set.view.count);
+    received += set.halo.received;
+  }
+  tables_.bodies.halo = halo_.reserve(received);
+}
+
+void SiteSets::exchange_halos()
+{
+  if (ranks_.size() == 1) return;
+  for (std::size_t k = 0; k < sets_.size(); ++k) {
+    const Set &set = sets_[k];
+    if (!set.has_halo()) continue;
+    const auto count = static_cast<int>(set.halo.sent.size());
+    backend_.enqueue({Stage::collect_halo, count, static_cast<int>(k), nullptr,
+                      outgoing_.reserve(count), set.sent.data()});
+    outgoing_.read(sites_out_, count);
+    sites_in_.resize(set.halo.received);
+    ranks_.exchange(reinterpret_cast<const double *>(sites_out_.data()), set.halo.sent_counts,
+                    reinterpret_cast<double *>(sites_in_.data()), set.halo.received_counts, 4);
+    backend_.upload(halo_.data() + (set.view.first_halo_body - tables_.bodies.first_halo),
+                    sites_in_.data(), sites_in_.size() * sizeof(Site));
+  }
+}
+
+void SiteSets::exchange_values(int number, double *values)
+{
+  const Set &set = sets_[number];
+  if (!set.has_halo()) return;
+  const auto count = static_cast<int>(set.halo.sent.size());
+  backend_.enqueue(
+      {Stage::collect_values, count, number, values, values_.reserve(count), set.sent.data()});
+  values_.read(values_out_, count);
+  values_in_.resize(set.halo.received);
+  ranks_.exchange(values_out_.data(), set.halo.sent_counts, values_in_.data(),
+                  set.halo.received_counts, 1);
+  backend_.enqueue(
+      {Stage::place_values, set.halo.received, number, values_.assign(values_in_), values});
+}
+
+void SiteSets::make_room(Set &set, const Frame &frame)
+{
+  SetView &view = set.view;
+  const int count = view.count;
+  view.grid = CellGrid(frame.box, frame.bins, set.has_tiles() ? set.tile_cutoff : set.cell_cutoff,
+                       count, set.total);
+  view.grid.table = set.cells.assign_zeros(view.grid.entries);
+  view.body = set.body.reserve(count);
+  view.reference = set.reference.reserve(count);
+  if (!set.has_tiles()) {
+    sort_scratch_.reserve(count);
+    return;
+  }
+  view.site = set.site.reserve(count);
+  view.pruned_at = set.pruned_at.reserve(count);
+  view.grid_site = set.mixed ? set.grid_site.reserve(count) : nullptr;
+}
+
+void SiteSets::sort(int number)
+{
+  const SetView &view = sets_[number].view;
+  const int count = view.count;
+  if (count == 0) return;
+  // The sites are about to be packed anew, so their memory is free.
+  static_assert(sizeof(Site) >= sort_bytes_per_site);
+  void *scratch = view.site != nullptr ? view.site : sort_scratch_.data();
+  auto *keys = static_cast<std::uint64_t *>(scratch);
+  int *order = sort_order(scratch, count);
+  backend_.enqueue({Stage::sort_keys, count, number, nullptr, scratch});
+  const int start = backend_.sort(keys, order, count, 3 * view.grid.axis_bits);
+  backend_.enqueue({Stage::anchor_sites, count, number, keys + start, nullptr, order + start});
+}
+
+void SiteSets::sort(const Frame &frame, double halo_radius)
+{
+  plan_halos(halo_radius);
+  for (Set &set : sets_)
+    if (set.has_cells()) make_room(set, frame);
+  publish();
+  exchange_halos();
+  for (std::size_t k = 0; k < sets_.size(); ++k)
+    if (sets_[k].has_cells()) sort(static_cast<int>(k));
+}
+
+void SiteSets::track(bool at_pruning)
+{
+  backend_.enqueue({Stage::track, static_cast<int>(spans_.size()), at_pruning ? 1 : 0});
+}
+
+} // namespace gpucoord

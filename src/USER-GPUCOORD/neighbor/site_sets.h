@@ -1,0 +1,89 @@
+// The site sets of a batch: their members, their order in cells, and their halos.
+#pragma once
+
+#include "neighbor/halo_plan.h"
+#include "neighbor/shared_bodies.h"
+
+#include <deque>
+
+namespace gpucoord {
+
+// Which sites of a side a rank holds. On one rank, the three are the same.
+enum class Scope : std::uint8_t { own, with_halo, all };
+
+class SiteSets {
+public:
+  SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables);
+
+  // Planning, which is collective. Sets keep their numbers and their memory from plan to plan.
+  void begin_plan();
+  int use(const std::vector<int> &parts, bool by_molecule, Scope scope);
+  void want_cells(int set, double cutoff);
+  void want_tiles(int set, double cutoff, bool mixed);
+  void finish_plan();
+
+  [[nodiscard]] const SetView &operator[](int set) const { return sets_[set].view; }
+
+  // The shortest cutoff of a set that has cells; infinite if none has.
+  [[nodiscard]] double shortest_cutoff() const;
+
+  // Plans the halos for this radius, and sorts the sets that have cells.
+  void sort(const Frame &frame, double halo_radius);
+
+  void exchange_halos();
+
+  // Fills in a number for each slot of the set's halo.
+  void exchange_values(int set, double *values);
+
+  void track(bool at_pruning);
+
+private:
+  struct Set {
+    explicit Set(Backend &backend);
+
+    bool in_use = false;
+    Scope scope = Scope::own;
+    double total = 0;
+    std::size_t first_member = 0;
+    double cell_cutoff = no_cutoff;
+    double tile_cutoff = 0;
+    bool mixed = false;
+    SetView view;
+    HaloPlan halo;
+
+    Buffer<int> body, slot_of_source, sent;
+    Buffer<Vec3d> reference;
+    Buffer<Vec3f> pruned_at;
+    Buffer<Site> site;
+    Buffer<GridSite> grid_site;
+    Buffer<Cell> cells;
+
+    [[nodiscard]] bool has_tiles() const { return tile_cutoff > 0; }
+    [[nodiscard]] bool has_cells() const { return has_tiles() || cell_cutoff != no_cutoff; }
+    [[nodiscard]] bool has_halo() const { return in_use && scope == Scope::with_halo; }
+  };
+
+  void publish();
+  void plan_halos(double radius);
+  void make_room(Set &set, const Frame &frame);
+  void sort(int number);
+
+  Backend &backend_;
+  Communicator &ranks_;
+  SharedBodies &shared_;
+  SiteTables &tables_;
+  std::map<std::tuple<std::vector<int>, bool, Scope>, int> number_;
+  std::deque<Set> sets_;
+  std::vector<int> members_;
+  std::vector<Span> spans_;
+
+  Buffer<int> member_;
+  Buffer<SetView> view_;
+  Buffer<Span> span_;
+  Buffer<Site> halo_, outgoing_, sort_scratch_;
+  Buffer<double> values_;
+  std::vector<Site> sites_out_, sites_in_;
+  std::vector<double> values_out_, values_in_;
+};
+
+} // namespace gpucoord

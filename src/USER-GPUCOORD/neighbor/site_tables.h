@@ -1,0 +1,199 @@
+// The site sets as kernels see them.
+#pragma once
+
+#include "backend/backend.h"
+#include "core/site.h"
+#include "neighbor/box_motion.h"
+#include "neighbor/cell_grid.h"
+
+namespace gpucoord {
+
+// No molecule ID has a fraction, so these keys differ from all of those.
+GPUCOORD_INLINE ExclusionKey key_of_atom(int rank, int atom)
+{
+  return rank * 2147483648.0 + atom + 0.5;
+}
+inline ExclusionKey key_of_shared(int index) { return -0.5 - index; }
+
+// What a site stands on. Bodies are numbered through this rank's atoms, then the *shared* bodies,
+// which all ranks know (centres, points, and copies of atoms), then the halos of other ranks'
+// sites.
+struct Bodies {
+  Atoms atoms;
+  Vec3d origin{};
+  int rank = 0;
+  int first_halo = 0;
+  Site *shared = nullptr;
+  const double *shared_molecule = nullptr;
+  Site *halo = nullptr;
+
+  [[nodiscard]] GPUCOORD_INLINE bool is_own(int body) const { return body < first_halo; }
+
+  [[nodiscard]] GPUCOORD_INLINE Vec3d position(int body) const
+  {
+    if (body < atoms.count()) return atoms.position[body] - origin;
+    return (is_own(body) ? shared[body - atoms.count()] : halo[body - first_halo]).position;
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE ExclusionKey key(int body, bool by_molecule) const
+  {
+    if (body < atoms.count()) {
+      const std::int64_t molecule = by_molecule ? atoms.molecule[body] : 0;
+      return molecule != 0 ? static_cast<ExclusionKey>(molecule) : key_of_atom(rank, body);
+    }
+    if (!is_own(body)) return halo[body - first_halo].key;
+    const double molecule = by_molecule ? shared_molecule[body - atoms.count()] : 0;
+    return molecule != 0 ? molecule : shared[body - atoms.count()].key;
+  }
+};
+
+// A *source* is a site's place before sorting: the members in the user's order, then the halo. A
+// *slot* is its place after sorting.
+struct SetView {
+  int members = 0;
+  int count = 0;
+  int first_halo_body = 0;
+  bool by_molecule = false;
+  const int *member = nullptr;
+
+  // By slot.
+  int *body = nullptr;
+  Vec3d *reference = nullptr; // Its position at the last sort, in the box. Null if never sorted.
+  Vec3f *pruned_at = nullptr; // Its offset from that at the last pruning. Null without tiles,
+  Site *site = nullptr;       // as is this, its present position in the image of its reference.
+  GridSite *grid_site = nullptr;
+
+  int *slot_of_source = nullptr; // Null without a halo.
+  CellGrid grid;
+
+  [[nodiscard]] GPUCOORD_INLINE int body_of_source(int source) const
+  {
+    return source < members ? member[source] : first_halo_body + source - members;
+  }
+};
+
+// What a force call has found out about the atoms. Each entry is a maximum.
+struct Status {
+  double drift2;       // Since the last sort.
+  double inner_drift2; // Since the last pruning.
+  double not_finite;
+  double massless; // One more than the number of a shared body.
+  double regrouped;
+};
+
+// A sum over consecutive members of a centre.
+struct CentreSum {
+  double mass;
+  Vec3d moment;
+  Vec3d stretch; // From the atom before the first to the last, along a chain.
+};
+
+enum class Rule : std::uint8_t { given, copy, by_flags, by_chain };
+
+struct SharedRule {
+  Rule rule;
+  bool equal_weights;
+};
+
+// Centres are summed in a tree, so that a large one is quick and a small one takes one thread.
+struct CentreNode {
+  int shared;
+  int begin, end; // Of its members, or of the sums of the level below.
+  bool starts;    // The centre's first member is among them.
+  bool is_root;
+};
+
+struct SharedTables {
+  const SharedRule *rule = nullptr;
+  const int *member = nullptr;
+  const CentreNode *node = nullptr;
+  CentreSum *node_sum = nullptr;
+  Site *total = nullptr; // By shared body: its moment, with its mass in the place of the key.
+  Vec3d *gradient = nullptr;
+  bool has_masses = false;
+  bool is_whole = true; // This rank has all the atoms.
+
+  // The atoms that shared bodies are made of, each with the bodies that it is in.
+  const int *atom = nullptr;
+  const int *first_share = nullptr;
+  const int *share = nullptr;
+};
+
+// The atoms as they were when the sets were chosen.
+struct Snapshot {
+  int bits = 0; // Of the groups in use.
+  const int *mask = nullptr;
+  IntegerArray id;
+  IntegerArray molecule;
+};
+
+// The last look-up for an atom. It holds until another atom takes that index.
+struct IdMemo {
+  std::int64_t id;
+  int slot;
+};
+
+struct PickedAtom {
+  Vec3d position;
+  double found;
+};
+
+// Atoms by ID. A slot is a place in the sorted list of IDs.
+struct Picks {
+  int count = 0;
+  const std::int64_t *id = nullptr;
+  IdMemo *memo = nullptr;
+  PickedAtom *picked = nullptr;
+  int *atom = nullptr; // Negative for another rank's.
+};
+
+struct SiteTables {
+  Bodies bodies;
+  Vec3d edge[3]{};
+  BoxMotion motion;
+  NearestImage nearest;
+  Bins bins;
+  Snapshot snapshot;
+  SharedTables shared;
+  Picks picks;
+  const SetView *set = nullptr;
+  const Span *set_span = nullptr;
+  Status *status = nullptr;
+  double allowed_drift = 0;
+  double allowed_inner_drift = 0;
+  double grid_step = 0;
+  AtomArray target; // Takes the forces.
+
+  // Whether the tiles may lack a pair.
+  [[nodiscard]] GPUCOORD_INLINE bool is_outrun() const
+  {
+    return status->drift2 >= allowed_drift * allowed_drift ||
+           status->inner_drift2 >= allowed_inner_drift * allowed_inner_drift;
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE bool has_failed() const
+  {
+    return status->not_finite != 0 || status->massless != 0;
+  }
+
+  // The cells that hold every site of the set that is now within `cutoff` of the position, however
+  // far the sites have drifted.
+  [[nodiscard]] GPUCOORD_INLINE Stencil stencil(const SetView &around, const Vec3d &position,
+                                                double cutoff) const
+  {
+    const Vec3d u = around.grid.fractional(motion.carry_back(position));
+    const double radius = (cutoff + std::sqrt(status->drift2)) / (1 - motion.shrinkage);
+    return {around.grid, u, u, radius, false};
+  }
+
+  // Only one thread at a time may add to a body.
+  GPUCOORD_INLINE void add_gradient(int body, const Vec3d &gradient) const
+  {
+    if (body < bodies.atoms.count())
+      target.add(body, gradient * -1.0);
+    else
+      shared.gradient[body - bodies.atoms.count()] += gradient;
+  }
+};
+
+} // namespace gpucoord

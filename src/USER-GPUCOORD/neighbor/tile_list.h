@@ -1,0 +1,43 @@
+// The stored tiles from one site set's rows to another's columns.
+#pragma once
+
+#include "backend/buffer.h"
+
+namespace gpucoord {
+
+class TileList {
+public:
+  TileList(Backend &backend, int rows, int columns);
+
+  [[nodiscard]] int rows() const { return rows_; }
+  [[nodiscard]] int columns() const { return columns_; }
+  [[nodiscard]] TileListView view(double radius = 0) const;
+  [[nodiscard]] std::size_t bytes() const;
+
+  // Finds the outer list. Waits.
+  void search(int row_count, double radius);
+
+  // Finds the inner list and its masks.
+  void prune(double radius, bool compares_keys);
+
+  // Those that were listed at the first pruning after the search. Waits.
+  [[nodiscard]] double pairs() const;
+
+  double cutoff = 0; // Zero while no term uses the list.
+
+private:
+  std::int64_t count_tiles(double radius, int cluster_stride);
+  void reserve(std::int64_t count);
+
+  Backend &backend_;
+  int rows_;
+  int columns_;
+  int row_count_ = 0;
+  bool counted_ = false;
+  Buffer<TileRange> range_;
+  Buffer<TileColumn> column_;
+  Buffer<TileMask> mask_;
+  Buffer<Word> tiles_and_pairs_;
+};
+
+} // namespace gpucoord
