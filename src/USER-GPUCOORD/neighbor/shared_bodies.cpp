@@ -71,7 +71,8 @@ void SharedBodies::begin_plan()
       add_ordered_centres(k);
       continue;
     }
-    const int shared = add(k, {Rule::by_flags, part.equal_weights}, 0);
+    const int shared =
+        add(k, {Rule::by_flags, part.equal_weights, part.whole == Whole::as_stored}, 0);
     sites_of_part_[k] = {shared, 1};
     add_centre(shared, members.atom);
     for (const int atom : members.atom) shares_.emplace_back(atom, shared);

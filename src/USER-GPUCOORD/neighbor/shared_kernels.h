@@ -49,7 +49,8 @@ template <> struct Kernel<Stage::sum_members> {
     for (int m = node.begin; m < node.end; ++m) {
       const double mass = rule.equal_weights ? 1 : mass_of(tables, member[m]);
       Vec3d position = bodies.position(member[m]);
-      if (rule.rule == Rule::by_flags) position += bodies.atoms.image_shift(member[m], tables.edge);
+      if (rule.rule == Rule::by_flags && !rule.ignores_flags)
+        position += bodies.atoms.image_shift(member[m], tables.edge);
       if (rule.rule == Rule::by_chain) {
         sum.stretch +=
             node.starts && m == node.begin ? position : tables.nearest(position - previous);

@@ -22,7 +22,7 @@ struct IdRange {
 };
 
 // How a centre's atoms are taken out of the periodic box.
-enum class Whole : std::uint8_t { by_flags, by_chain };
+enum class Whole : std::uint8_t { by_flags, by_chain, as_stored };
 
 struct SitePart {
   enum class Kind : std::uint8_t { atoms, centre, molecule_centres, point };

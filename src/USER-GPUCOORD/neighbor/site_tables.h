@@ -93,6 +93,7 @@ enum class Rule : std::uint8_t { given, copy, by_flags, by_chain };
 struct SharedRule {
   Rule rule;
   bool equal_weights;
+  bool ignores_flags = false; // Under by_flags: the stored positions are taken as they are.
 };
 
 // Centres are summed in a tree, so that a large one is quick and a small one takes one thread.
