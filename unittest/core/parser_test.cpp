@@ -100,6 +100,7 @@ TEST(Parser, EveryKeywordNeedsAValidValueOnce)
                {plumed, "file c_a", "outfile file"},
                {plumed, "file c_a", "temp 300"},
                {plumed, "file c_a", "restart yes"},
+               {plumed, "file", "takeover all"},
                {plumed, "file c_a", "atoms no"}};
   for (const auto &[parse, before, keyword] : cases) {
     SCOPED_TRACE(keyword);
@@ -188,7 +189,8 @@ TEST(Parser, RefusesBadBiases)
   EXPECT_THAT(error_of(restraint(0), "c_a v_ 2"), HasSubstr("K needs a name"));
   EXPECT_THAT(error_of(restraint(1), "c_a 1 5 4"), HasSubstr("LO (5) is above HI (4)"));
   EXPECT_THAT(error_of(restraint(2), "c_a 1 2"), HasSubstr("unexpected word '2'"));
-  EXPECT_THAT(error_of(plumed, "file"), HasSubstr("missing value for the variable"));
+  EXPECT_THAT(error_of(plumed, "outfile log"), HasSubstr("missing value for PLUMED's input"));
+  EXPECT_THAT(error_of(plumed, "file plumedfile other"), HasSubstr("given twice"));
   EXPECT_THAT(error_of(plumed, "file c_a c_a"), HasSubstr("c_a is repeated"));
 }
 

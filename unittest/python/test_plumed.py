@@ -170,7 +170,7 @@ e: DISTANCE ATOMS=c,50
 n: COORDINATION GROUPA=7 GROUPB=8-108 R_0=0.4 NLIST NL_CUTOFF=0.6 NL_STRIDE=10
 RESTRAINT ARG=e,n,cn AT=0.5,3,150 KAPPA=100,2,0.01
 """
-    run_both(biased, peer, bias, keywords="atoms yes", ranks=ranks)
+    run_both(biased, peer, bias, keywords="takeover none", ranks=ranks)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -259,13 +259,8 @@ def test_independent_partitions_keep_their_own_files(biased):
 @pytest.mark.parametrize(
     ("text", "rest", "message"),
     [
-        (
-            "v: VOLUME",
-            "",
-            "VOLUME in plumed.dat needs atoms, the box or the energy: add 'atoms yes'",
-        ),
-        ("t: TORSION ATOMS=1,2,3,4", "", "TORSION in plumed.dat needs atoms"),
-        ("x: EXTRACV NAME=x", "", "has EXTRACV NAME=x, but the fix doesn't list c_x"),
+        ("v: VOLUME", "atoms no", "VOLUME in plumed.dat needs atoms, the box or the energy"),
+        ("x: EXTRACV NAME=x", "", "has EXTRACV NAME=x, but no compute has that ID"),
         ("x:EXTRACV NAME=cn", "", "'x:EXTRACV' needs a space"),
         ("x: EXTRACV NAME = cn", "", "with no spaces between them"),
         ("RESTRAINT ARG=cn AT=1 KAPA=1", "", "KAPA"),

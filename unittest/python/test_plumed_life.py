@@ -240,9 +240,8 @@ def test_a_missing_module_is_named(ours):
     assert "needs PLUMED's opes module" in ours.error(START + "run 0")
 
 
-def test_a_variable_is_in_the_wildcard_or_named(biased):
-    output = give(biased, "t: TIME\nPRINT ARG=* FILE=COLVAR").run(START + "run 0")
-    assert ("leaves cn out of ARG=*" in output) != (" cn" in (biased.folder / "COLVAR").read_text())
-    biased.write("plumed.dat", "other: EXTRACV NAME=cn\nPRINT ARG=* FILE=COLVAR\n")
-    assert "WARNING: Fix" not in biased.run(START + "run 0")
-    assert " other" in (biased.folder / "COLVAR").read_text()
+def test_a_compute_is_in_the_wildcard_even_if_the_fix_does_not_list_it(biased):
+    script = START.replace("c_cn ", "") + 'run 0\nprint "$(f_b[1])" file value'
+    give(biased, "t: TIME\nPRINT ARG=* FILE=COLVAR").run(script)
+    assert (biased.folder / "COLVAR").read_text().startswith("#! FIELDS time cn t\n")
+    assert biased.table("COLVAR")[0, 1] == pytest.approx(biased.table("value").item(), abs=1e-6)

@@ -24,16 +24,27 @@ bool nearly_equal(double a, double b) { return std::abs(a - b) <= rounding * std
 PlumedSettings parse_plumed(Arguments in)
 {
   PlumedSettings settings;
-  settings.file = in.word("PLUMED's input file");
-  do {
+  // fix plumed's keywords come in any order.
+  const bool file_is_first = !in.next_starts_with("plumedfile") && !in.next_starts_with("outfile");
+  if (file_is_first) settings.file = in.word("PLUMED's input file");
+  const auto add_compute = [&] {
     const std::string id = in.compute_id("the variable");
     if (std::count(settings.computes.begin(), settings.computes.end(), id) != 0)
       throw Failure("c_" + id + " is repeated");
     settings.computes.push_back(id);
-  } while (in.next_starts_with("c_"));
+  };
   while (!in.done()) {
+    if (in.next_starts_with("c_")) {
+      add_compute();
+      continue;
+    }
     const std::string key = in.keyword();
-    if (key == "outfile")
+    if (key == "plumedfile" && file_is_first) throw Failure("PLUMED's input file is given twice");
+    if (key == "plumedfile")
+      settings.file = in.word(key);
+    else if (key == "takeover")
+      settings.takeover = static_cast<Takeover>(in.choice(key, {"auto", "all", "none"}));
+    else if (key == "outfile")
       settings.log = in.word(key);
     else if (key == "temp")
       settings.temperature = in.positive(key);
@@ -41,48 +52,33 @@ PlumedSettings parse_plumed(Arguments in)
       settings.restart = in.yes_or_no(key);
     else if (key == "atoms")
       settings.atoms = in.yes_or_no(key);
+    else if (settings.file.empty()) // A name that only starts like a keyword.
+      settings.file = key;
     else
       throw Failure("unknown keyword '" + key + "'");
   }
+  if (settings.file.empty()) throw Failure("missing value for PLUMED's input file");
   return settings;
 }
 
 void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input)
 {
   refuse_typos(input);
-  const std::vector<std::string> &ids = settings.computes;
-  const auto unlisted =
-      std::find_if(input.extra_cvs.begin(), input.extra_cvs.end(), [&](const std::string &name) {
-        return std::count(ids.begin(), ids.end(), name) == 0;
-      });
-  if (unlisted != input.extra_cvs.end())
-    throw Failure(settings.file + " has EXTRACV NAME=" + *unlisted +
-                  ", but the fix doesn't list c_" + *unlisted);
-  if (!settings.atoms && !input.needs_atoms.empty())
+  if (settings.atoms == false && !input.needs_atoms.empty())
     throw Failure(input.needs_atoms + " in " + settings.file +
-                  " needs atoms, the box or the energy: add 'atoms yes'");
+                  " needs atoms, the box or the energy: leave out 'atoms no'");
   if (settings.restart && input.restart && *settings.restart != *input.restart)
     throw Failure("keyword 'restart' contradicts RESTART in " + settings.file);
   refuse_atomic_derivatives(input);
 }
 
-PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
-                       const std::string &text, MdSystem system)
+PlumedBias::PlumedBias(const PlumedSettings &settings, const Rewriting &rewriting,
+                       const std::optional<std::string> &text, MdSystem system)
     : system_(std::move(system)), position_(system_.mass.size()), force_(system_.mass.size()),
-      has_committor_(input.can_stop)
+      has_committor_(rewriting.input.can_stop)
 {
-  require_modules(input, plumed_);
-  const double length_scale = measure_units(input);
-  for (std::size_t k = 0; k < settings.computes.size(); ++k) {
-    const std::string &name = settings.computes[k];
-    if (system_.dimensions[k] == Dimension::mixed && std::abs(length_scale - 1) > 1e-12)
-      throw Failure("c_" + name + " adds distances to counts, so " + settings.file +
-                    " must use LAMMPS's length unit: set UNITS LENGTH there");
-    slots_.push_back({input.extra_cvs.count(name) != 0,
-                      system_.dimensions[k] == Dimension::length ? length_scale : 1,
-                      "setExtraCV " + name, "setExtraCVForce " + name, "isExtraCVNeeded " + name, 0,
-                      0});
-  }
+  require_modules(rewriting.input, plumed_);
+  add_slots(settings, rewriting);
   wants_.variable.resize(slots_.size());
   outcome_.slopes.resize(slots_.size());
 
@@ -92,7 +88,7 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
     plumed_.command("GREX init");
     plumed_.command("setMPIComm", system_.own_mpi);
   }
-  set_units(plumed_);
+  system_.tell(plumed_);
   if (!settings.log.empty()) plumed_.command("setLogFile", (settings.log + system_.suffix).c_str());
   const auto atom_count = static_cast<int>(position_.size());
   plumed_.command("setNatoms", &atom_count);
@@ -105,67 +101,34 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const PlumedInput &input,
   plumed_.command("setRestart", &restart);
   // The input must be read within "init": later, PLUMED 2.10 leaves ENERGY in the wrong unit.
   // The suffix of its files is set as MPI between partitions would set it.
-  const bool set_suffix = !system_.suffix.empty() && system_.replica_mpi == nullptr;
   std::optional<TemporaryFolder> folder;
   std::string file = settings.file;
-  if (set_suffix || text != input.text) {
+  if (text) {
     file = folder.emplace().path() / "plumed.dat";
     std::ofstream copy(file);
-    if (set_suffix) copy << "_SET_SUFFIX " << system_.suffix << '\n';
-    if (!(copy << text << std::flush)) throw Failure("can't write " + file + ": set TMPDIR");
+    if (!system_.suffix.empty() && system_.replica_mpi == nullptr)
+      copy << "_SET_SUFFIX " << system_.suffix << '\n';
+    if (!(copy << *text << std::flush)) throw Failure("can't write " + file + ": set TMPDIR");
   }
   plumed_.command("setPlumedDat", file.c_str());
   plumed_.command("init");
 }
 
-void PlumedBias::set_units(const PlumedInstance &plumed) const
+void PlumedBias::add_slots(const PlumedSettings &settings, const Rewriting &rewriting)
 {
-  plumed.command("setMDEngine", "LAMMPS");
-  if (system_.natural_units) {
-    plumed.command("setNaturalUnits");
-    return;
+  const UnitFactors factors = measure_units(rewriting.input, system_);
+  force_to_md_ = factors.force_to_md;
+  for (std::size_t k = 0; k < settings.computes.size(); ++k) {
+    const std::string &id = settings.computes[k];
+    if (system_.dimensions[k] == Dimension::mixed && std::abs(factors.length_to_plumed - 1) > 1e-12)
+      throw Failure("c_" + id + " adds distances to counts, so " + settings.file +
+                    " must use LAMMPS's length unit: set UNITS LENGTH there");
+    const auto renamed = rewriting.renamed.find(id);
+    slots_.push_back({rewriting.input.extra_cvs.count(id) != 0,
+                      {renamed != rewriting.renamed.end() ? renamed->second : id,
+                       system_.dimensions[k] == Dimension::length ? factors.length_to_plumed : 1}});
   }
-  plumed.command("setMDEnergyUnits", &system_.energy_in_kj_per_mol);
-  plumed.command("setMDLengthUnits", &system_.length_in_nm);
-  plumed.command("setMDTimeUnits", &system_.time_in_ps);
-  plumed.command("setMDMassUnits", &system_.mass_in_amu);
-  plumed.command("setMDChargeUnits", &system_.charge_in_e);
-}
-
-// PLUMED converts neither an EXTRACV nor the force on it. A throwaway instance with the same UNITS
-// shows both factors, whatever UNITS says. Returns that of lengths.
-double PlumedBias::measure_units(const PlumedInput &input)
-{
-  const auto bias_of = [&](const char *line, double value, double &force) {
-    const int atoms = 1;
-    const long step = 0;
-    const double cell[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    const double ones[3] = {1, 1, 1};
-    double ignored[2][9] = {};
-    const PlumedInstance probe;
-    set_units(probe);
-    probe.command("setLogFile", "/dev/null");
-    probe.command("setNatoms", &atoms);
-    probe.command("setTimestep", &system_.timestep);
-    probe.command("init");
-    for (const PlumedAction &action : input.actions)
-      if (action.name == "UNITS") probe.command("readInputLine", action.line_without({}).c_str());
-    for (const char *text : {line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
-    probe.command("setStepLong", &step);
-    probe.command("setBox", cell);
-    for (const char *name : {"setPositions", "setMasses", "setCharges"}) probe.command(name, ones);
-    probe.command("setForces", ignored[0]);
-    probe.command("setVirial", ignored[1]);
-    probe.command("setExtraCV probe", &value);
-    probe.command("setExtraCVForce probe", &force);
-    probe.command("prepareCalc");
-    probe.command("performCalcNoUpdate");
-    return probe.query<double>("getBias");
-  };
-  double force = 0;
-  const double unit_energy = bias_of("probe: EXTRACV NAME=probe", 1, force);
-  force_to_md_ = -unit_energy / force;
-  return std::cbrt(bias_of("probe: VOLUME", 0, force) / unit_energy);
+  for (const Feed &feed : rewriting.feeds) slots_.push_back({true, feed});
 }
 
 void PlumedBias::set_step(std::int64_t step)
@@ -178,11 +141,13 @@ void PlumedBias::activate(std::int64_t step)
 {
   set_step(step);
   plumed_.command("setStopFlag", &stop_flag_);
+  // PLUMED keeps these pointers, and 2.10 searches all its actions for each.
   for (Slot &slot : slots_) {
-    if (!slot.used) continue;
-    plumed_.command(slot.set_value, &slot.value);
-    plumed_.command(slot.set_force, &slot.force);
+    if (has_pointers_ || !slot.used) continue;
+    plumed_.command("setExtraCV " + slot.feed.name, &slot.value);
+    plumed_.command("setExtraCVForce " + slot.feed.name, &slot.force);
   }
+  has_pointers_ = true;
   plumed_.command("prepareDependencies");
   stop_flag_ = 0; // PLUMED 2.10 raises it here on every step that has no active action.
 }
@@ -207,7 +172,7 @@ bool PlumedBias::has_calculated(const Given &given) const
   if (calculated_step_ != step_) return false;
   for (std::size_t k = 0; k < slots_.size(); ++k)
     if (wants_.variable[k] != 0 &&
-        !nearly_equal(slots_[k].value, given.values[k] * slots_[k].scale))
+        !nearly_equal(slots_[k].value, slots_[k].converted(given.values[k])))
       return false;
   if (position_.empty()) return true;
 
@@ -240,7 +205,7 @@ void PlumedBias::calculate(const Given &given)
 {
   calculated_step_.reset();
   for (std::size_t k = 0; k < slots_.size(); ++k) {
-    slots_[k].value = given.values[k] * slots_[k].scale;
+    slots_[k].value = slots_[k].converted(given.values[k]);
     slots_[k].force = 0;
   }
   if (!position_.empty()) hand_over_atoms(given);
@@ -252,7 +217,7 @@ void PlumedBias::calculate(const Given &given)
   outcome_.stop =
       has_committor_ ? stops_.asked() : flag_raised_ && !std::exchange(flag_obeyed_, true);
   for (std::size_t k = 0; k < slots_.size(); ++k)
-    outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].scale;
+    outcome_.slopes[k] = -slots_[k].force * force_to_md_ * slots_[k].feed.factor;
   if (!position_.empty()) take_back_forces();
   calculated_step_ = step_;
   calculated_ids_ = wants_.atom_ids;

@@ -1,12 +1,12 @@
 // A bias from PLUMED, in the MD program's units throughout. It lives on one rank.
 #pragma once
 
-#include "bias/plumed_input.h"
-#include "bias/plumed_kernel.h"
+#include "bias/md_units.h"
 #include "bias/plumed_stop.h"
 #include "core/arguments.h"
 #include "core/box.h"
 #include "core/pair_term.h"
+#include "input/plumed_takeover.h"
 
 #include <array>
 #include <cstdint>
@@ -20,7 +20,8 @@ struct PlumedSettings {
   std::string log; // Empty for the screen.
   std::optional<double> temperature;
   std::optional<bool> restart;
-  bool atoms = false;
+  std::optional<bool> atoms; // Unless it is set, PLUMED gets them if it uses them.
+  Takeover takeover = Takeover::automatic;
 };
 
 // `arguments` start after the word "plumed".
@@ -31,27 +32,22 @@ void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input
 
 enum class Dimension : std::uint8_t { count, length, mixed };
 
-struct MdSystem {
-  bool natural_units = false;
-  double energy_in_kj_per_mol = 1;
-  double length_in_nm = 1;
-  double time_in_ps = 1;
-  double mass_in_amu = 1;
-  double charge_in_e = 1;
+struct MdSystem : MdUnits {
   double boltzmann = 1;
   double timestep = 0;
   std::string suffix;                // Of this partition's files.
   const void *own_mpi = nullptr;     // Pointers to MPI communicators: for this rank alone,
   const void *replica_mpi = nullptr; // and between the partitions. Null unless needed.
-  std::vector<Dimension> dimensions; // Of each variable.
+  std::vector<Dimension> dimensions; // Of each compute.
   std::vector<double> mass, charge;  // By atom ID from 1; empty without atoms.
 };
 
 class PlumedBias {
 public:
-  // PLUMED reads `text` in place of the input's own.
-  PlumedBias(const PlumedSettings &settings, const PlumedInput &input, const std::string &text,
-             MdSystem system);
+  // The variables are the computes, and then the feeds. If there is a `text`, PLUMED reads that
+  // and not the user's file.
+  PlumedBias(const PlumedSettings &settings, const Rewriting &rewriting,
+             const std::optional<std::string> &text, MdSystem system);
   void watch_for_stops(const PlumedInput &input) { stops_.add_twins(input, plumed_); }
 
   struct Wants {
@@ -95,13 +91,15 @@ public:
 private:
   struct Slot {
     bool used;
-    double scale; // From the MD program's unit to PLUMED's.
-    std::string set_value, set_force, is_needed;
-    double value, force;
+    Feed feed;
+    std::string is_needed = "isExtraCVNeeded " + feed.name;
+    double value = 0;
+    double force = 0;
+
+    [[nodiscard]] double converted(double ours) const { return feed.factor * ours + feed.offset; }
   };
 
-  void set_units(const PlumedInstance &plumed) const;
-  double measure_units(const PlumedInput &input);
+  void add_slots(const PlumedSettings &settings, const Rewriting &rewriting);
   void hand_over_atoms(const Given &given);
   void take_back_forces();
 
@@ -119,6 +117,7 @@ private:
   std::vector<std::int64_t> calculated_ids_;
   int stop_flag_ = 0;
   bool has_committor_;
+  bool has_pointers_ = false;
   bool flag_raised_ = false;
   bool flag_obeyed_ = false;
   PlumedStop stops_;

@@ -62,19 +62,6 @@ void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
   }
 }
 
-std::string missed_by_wildcard(const PlumedInput &input)
-{
-  std::string hidden;
-  for (const PlumedAction &action : input.actions) {
-    if (hidden.empty() && action.name == "EXTRACV" && action.label == action.value("NAME"))
-      hidden = action.label;
-    // From 2.10 on, such an EXTRACV is a bare PUT, which wildcards pass over.
-    if (!hidden.empty() && ("," + action.value("ARG") + ",").find(",*,") != std::string::npos)
-      return PlumedInstance().query<int>("checkAction PUT") != 0 ? hidden : "";
-  }
-  return "";
-}
-
 std::string action_that_moves_atoms(const PlumedInput &input)
 {
   for (const PlumedAction &action : input.actions)

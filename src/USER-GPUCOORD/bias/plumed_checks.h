@@ -1,8 +1,8 @@
 // PLUMED inputs that would give a wrong answer, or a riddle of an error.
 #pragma once
 
-#include "bias/plumed_input.h"
 #include "bias/plumed_kernel.h"
+#include "input/plumed_input.h"
 
 namespace gpucoord {
 
@@ -14,9 +14,6 @@ void refuse_atomic_derivatives(const PlumedInput &input);
 
 // Throws if the input uses an optional module that this kernel was built without.
 void require_modules(const PlumedInput &input, const PlumedInstance &plumed);
-
-// The first variable of ours that this kernel would leave out of an ARG=*, or empty.
-std::string missed_by_wildcard(const PlumedInput &input);
 
 // The first action that shifts or turns PLUMED's copy of the atoms, or empty.
 std::string action_that_moves_atoms(const PlumedInput &input);

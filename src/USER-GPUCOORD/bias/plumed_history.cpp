@@ -15,8 +15,6 @@ std::int64_t period(const PlumedAction &action, const std::string &key)
   return std::from_chars(text.data(), end, number).ptr == end && number > 0 ? number : 1;
 }
 
-bool writes_rows(const PlumedAction &action) { return action.is({"PRINT", "DUMP", "COMMITTOR"}); }
-
 bool keeps_history(const PlumedAction &action)
 {
   return action.has({"PACE="}) ||
@@ -39,7 +37,8 @@ bool gates_would_rename(const std::vector<PlumedAction> &actions)
     return a.value("ARG").find_first_of("*(@") != std::string::npos;
   });
   const auto label_shows = [&](const PlumedAction &a) {
-    if (!a.label.empty() || writes_rows(a) || a.is({"FLUSH", "UPDATE_IF"})) return false;
+    if (!a.label.empty() || a.writes_rows() || a.is({"FLUSH", "UPDATE_IF", "INCLUDE"}))
+      return false;
     const bool plain_hills = a.name == "METAD" && !a.has({"GRID_RFILE", "GRID_WFILE", "TARGET"});
     return wildcards || (keeps_history(a) && !plain_hills);
   };
@@ -58,25 +57,21 @@ bool changes_while_calculating(const PlumedAction &action)
 PlumedHistory::PlumedHistory(const PlumedInput &input, const std::string &suffix)
 {
   const bool may_gate = !gates_would_rename(input.actions);
-  std::size_t copied = 0;
   for (const PlumedAction &action : input.actions) {
-    if (writes_rows(action) && !action.value("FILE").empty())
+    if (action.writes_rows() && !action.value("FILE").empty())
       row_files.push_back(with_suffix(action.value("FILE"), suffix));
     if (changes_while_calculating(action))
       changed_by_any_call += (changed_by_any_call.empty() ? "" : ", ") + action.name +
                              (action.name == "METAD" ? "'s ACCELERATION" : "");
-    if (!keeps_history(action)) continue;
-    if (!may_gate || action.included || skips_steps(action)) {
+    const bool gated = keeps_history(action) && may_gate && !skips_steps(action);
+    if (keeps_history(action) && !gated)
       exposed.push_back({action.name, period(action, "PACE"),
                          skips_steps(action) ? period(action, "STRIDE") : 1});
-      continue;
-    }
-    text += input.text.substr(copied, action.begin - copied) + "UPDATE_IF\n" +
-            input.text.substr(action.begin, action.end - action.begin) + "UPDATE_IF END\n";
-    copied = action.end;
-    has_gates = true;
+    // With labels, since a number that PLUMED made up might be one that an action has been given.
+    const std::string gate = "UPDATE_IF LABEL=_gpucoord_gate" + std::to_string(text.size());
+    text += gated ? gate + "_\n" + action.text + gate + "_end END\n" : action.text;
+    has_gates = has_gates || gated;
   }
-  text += input.text.substr(copied);
 }
 
 const PlumedHistory::Exposed *PlumedHistory::exposed_at(std::int64_t step) const

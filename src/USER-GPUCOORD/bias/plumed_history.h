@@ -5,7 +5,7 @@
 // shut after a preparation that no calculation has followed.
 #pragma once
 
-#include "bias/plumed_input.h"
+#include "input/plumed_input.h"
 
 #include <cstdint>
 

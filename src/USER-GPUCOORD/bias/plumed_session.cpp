@@ -1,32 +1,28 @@
 #include "bias/plumed_session.h"
 
 #include "bias/digest.h"
-#include "bias/plumed_checks.h"
 
 #include <numeric>
 #include <utility>
 
 namespace gpucoord {
 
-PlumedSession::PlumedSession(const PlumedSettings &settings, const PlumedInput &input,
+PlumedSession::PlumedSession(const PlumedSettings &settings, const Rewriting &rewriting,
                              MdSystem system, LastSlopes resumed, Warn warn)
-    : warn_(std::move(warn)), history_(input, system.suffix), last_slopes_(std::move(resumed))
+    : warn_(std::move(warn)), history_(rewriting.input, system.suffix),
+      last_slopes_(std::move(resumed))
 {
-  std::string meaning;
-  for (const PlumedAction &action : input.actions)
-    meaning += action.line_without({"RESTART", "GRID_RFILE", "STATE_RFILE"});
-  if (last_slopes_.input_digest != digest_of(meaning)) last_slopes_ = {digest_of(meaning), {}, {}};
+  const PlumedInput &input = rewriting.input;
+  const std::uint64_t digest = digest_of(input.meaning);
+  if (last_slopes_.input_digest != digest) last_slopes_ = {digest, {}, {}};
 
+  std::optional<std::string> text;
+  if (history_.has_gates || !input.as_written || !system.suffix.empty()) text = history_.text;
   const std::string log = settings.log + system.suffix;
   files_.watch(
-      [&] {
-        bias_ = std::make_unique<PlumedBias>(settings, input, history_.text, std::move(system));
-      },
+      [&] { bias_ = std::make_unique<PlumedBias>(settings, rewriting, text, std::move(system)); },
       log);
   bias_->watch_for_stops(input);
-  if (const std::string label = missed_by_wildcard(input); !label.empty())
-    warn_("this PLUMED leaves " + label +
-          " out of ARG=*: give that EXTRACV a label other than its NAME");
 }
 
 // After an error of its own, PLUMED is in no state to run its final jobs.
@@ -106,7 +102,7 @@ void PlumedSession::write_rows()
     if (!history_.row_files.empty())
       warn_("PLUMED writes no second row for a step whose atoms have been moved, since " +
             action->name +
-            " would count that step again. It does if that action is in the main file without a "
+            " would count that step again. It does if that action has no "
             "STRIDE, and it and the biases after it have labels");
     return;
   }

@@ -22,7 +22,7 @@ enum class Occasion : std::uint8_t {
 
 class PlumedSession {
 public:
-  PlumedSession(const PlumedSettings &settings, const PlumedInput &input, MdSystem system,
+  PlumedSession(const PlumedSettings &settings, const Rewriting &rewriting, MdSystem system,
                 LastSlopes resumed, Warn warn);
 
   const PlumedBias::Wants &prepare(std::int64_t step);

@@ -4,8 +4,8 @@
 // So each COMMITTOR gets a twin that reports to a file of ours.
 #pragma once
 
-#include "bias/plumed_input.h"
 #include "bias/plumed_kernel.h"
+#include "input/plumed_input.h"
 
 #include <fstream>
 

@@ -35,10 +35,8 @@ constexpr UnitStyle unit_styles[] = {
 
 void describe_atoms(LAMMPS_NS::LAMMPS *lmp, Communicator &ranks, MdSystem &system)
 {
-  AtomAccess::bring_all_to_host(lmp);
-  LAMMPS_NS::Atom &atom = *lmp->atom;
-  if (atom.tag_enable == 0 || atom.natoms > MAXSMALLINT || atom.tag_consecutive() == 0)
-    throw Failure("'atoms yes' needs atom IDs from 1 to the number of atoms: see reset_atoms id");
+  require_numbered_atoms(lmp);
+  const LAMMPS_NS::Atom &atom = *lmp->atom;
   Needs needs;
   needs.ids = needs.masses = true;
   const Atoms atoms = AtomAccess(lmp, false).frame(needs).atoms;
@@ -59,22 +57,37 @@ std::string partition_suffix(const LAMMPS_NS::LAMMPS *lmp)
   return lmp->universe->existflag != 0 ? "." + std::to_string(lmp->universe->iworld) : "";
 }
 
-MdSystem describe_system(LAMMPS_NS::LAMMPS *lmp, bool with_atoms, Communicator &ranks)
+void require_numbered_atoms(LAMMPS_NS::LAMMPS *lmp)
 {
-  MdSystem system;
+  AtomAccess::bring_all_to_host(lmp);
+  LAMMPS_NS::Atom &atom = *lmp->atom;
+  if (atom.tag_enable == 0 || atom.natoms > MAXSMALLINT || atom.tag_consecutive() == 0)
+    throw Failure("PLUMED needs atom IDs from 1 to the number of atoms: see reset_atoms id");
+}
+
+MdUnits describe_units(LAMMPS_NS::LAMMPS *lmp)
+{
+  MdUnits units;
   const std::string name = lmp->update->unit_style;
-  system.natural_units = name == "lj";
-  if (!system.natural_units) {
+  units.natural_units = name == "lj";
+  if (!units.natural_units) {
     const auto *style = std::find_if(std::begin(unit_styles), std::end(unit_styles),
                                      [&](const UnitStyle &s) { return name == s.name; });
     if (style == std::end(unit_styles))
       throw Failure("units " + name + " are not supported with PLUMED");
-    system.energy_in_kj_per_mol = style->kj_per_mol;
-    system.mass_in_amu = style->amu;
-    system.charge_in_e = style->e;
-    system.length_in_nm = 0.1 / lmp->force->angstrom;
-    system.time_in_ps = 0.001 / lmp->force->femtosecond;
+    units.energy_in_kj_per_mol = style->kj_per_mol;
+    units.mass_in_amu = style->amu;
+    units.charge_in_e = style->e;
+    units.length_in_nm = 0.1 / lmp->force->angstrom;
+    units.time_in_ps = 0.001 / lmp->force->femtosecond;
   }
+  return units;
+}
+
+MdSystem describe_system(LAMMPS_NS::LAMMPS *lmp, bool with_atoms, Communicator &ranks)
+{
+  MdSystem system;
+  static_cast<MdUnits &>(system) = describe_units(lmp);
   system.boltzmann = lmp->force->boltz;
   system.timestep = lmp->update->dt;
   system.suffix = partition_suffix(lmp);

@@ -9,10 +9,12 @@
 #include "lammps/md_system.h"
 #include "lammps/mpi_communicator.h"
 #include "lammps/plumed_life.h"
+#include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
 #include "lammps/sampling_checks.h"
 
 #include "atom.h"
+#include "modify.h"
 #include "output.h"
 #include "universe.h"
 #include "update.h"
@@ -27,15 +29,14 @@ public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
-        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty())
+        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty()),
+        prefer_device_(prefer_device)
   {
     ranks_.guard([&] {
-      input_ = scan_plumed_input(settings_.file, partition_suffix(lmp_));
+      input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
       if (is_root()) check_kernel();
-      if (settings_.atoms)
-        selection_.emplace(access_.on_device() ? make_cuda_backend(-1) : make_host_backend(),
-                           ranks_);
+      list_other_computes();
       ranks_.agree();
     });
     for (const std::string &id : settings_.computes)
@@ -53,6 +54,23 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
+
+  // Not before the first run, since atoms may be made after the fix.
+  std::vector<Combination> own_variables() override
+  {
+    if (variables_) return variables_->combinations;
+    PlumedVariables variables(lmp_, std::string("Fix gpucoord ") + fix_->id, settings_, input_,
+                              ranks_, prefer_device_);
+    atom_count_ = lmp_->atom->natoms;
+    ranks_.guard([&] {
+      if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
+        selection_.emplace(access_.on_device() ? make_cuda_backend(-1) : make_host_backend(),
+                           ranks_);
+      ranks_.agree();
+    });
+    return variables_.emplace(std::move(variables)).combinations;
+  }
+
   [[nodiscard]] bool sees_earlier_biases() override { return input_.has_energy; }
   [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
   [[nodiscard]] std::string change_of_frame() const override
@@ -75,6 +93,7 @@ public:
     if (life_->has_started() && dimensions != dimensions_)
       throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
+    if (!variables_->combinations.empty()) require_same_atoms();
   }
 
   void end_run() override
@@ -90,13 +109,12 @@ public:
       // Some minimisers vary it as they go.
       if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
-      if (settings_.atoms && lmp_->atom->natoms != atom_count_)
-        throw Failure("the number of atoms can't change with 'atoms yes'");
+      if (selection_ || !variables_->combinations.empty()) require_same_atoms();
       if (is_root()) wants_ = life_->session().prepare(lmp_->update->ntimestep);
       wants_.variable.resize(state.needed.size());
       double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
       broadcast(wants_.variable.data(), wants_.variable.size());
-      if (!settings_.atoms) return;
+      if (!selection_) return;
       broadcast(sizes, 2);
       wants_.atom_ids.resize(static_cast<std::size_t>(sizes[0]));
       wants_.energy = sizes[1] != 0;
@@ -149,6 +167,23 @@ private:
     return !input_.needs_replicas.empty() && lmp_->universe->nworlds > 1;
   }
 
+  void list_other_computes()
+  {
+    std::vector<std::string> &ids = settings_.computes;
+    for (const std::string &id : input_.extra_cvs) {
+      if (std::count(ids.begin(), ids.end(), id) != 0) continue;
+      if (lmp_->modify->get_compute_by_id(id) == nullptr)
+        throw Failure(settings_.file + " has EXTRACV NAME=" + id + ", but no compute has that ID");
+      ids.push_back(id);
+    }
+  }
+
+  void require_same_atoms() const
+  {
+    if (lmp_->atom->natoms != atom_count_)
+      throw Failure("the number of atoms can't change while " + settings_.file + " uses atoms");
+  }
+
   void check_kernel() const
   {
     const void *their_mpi = plumed_kernel_symbol("MPI_Comm_size");
@@ -168,7 +203,7 @@ private:
       MPI_Comm_split(lmp_->universe->uworld, ranks_.rank(), lmp_->universe->iworld, &replicas_);
       MPI_Comm_split(lmp_->world, ranks_.rank(), 0, &own_);
     }
-    MdSystem system = describe_system(lmp_, settings_.atoms, ranks_);
+    MdSystem system = describe_system(lmp_, selection_.has_value(), ranks_);
     system.dimensions = dimensions_;
     if (joins_replicas()) {
       system.own_mpi = static_cast<const void *>(&own_);
@@ -176,7 +211,7 @@ private:
     }
     timestep_ = system.timestep;
     atom_count_ = lmp_->atom->natoms;
-    life_->start(std::move(system), replicas_);
+    life_->start(variables_->rewriting, std::move(system), replicas_);
   }
 
   template <class T> void broadcast(T *data, std::size_t count)
@@ -201,7 +236,7 @@ private:
     outcome_.force_factor = head[1];
     outcome_.stop = head[2] != 0;
     std::copy_n(head + 3, virial_size, outcome_.virial.begin());
-    outcome_.slopes.resize(settings_.computes.size());
+    outcome_.slopes.resize(wants_.variable.size());
     broadcast(outcome_.slopes.data(), outcome_.slopes.size());
     outcome_.forces.resize(wants_.atom_ids.size());
     if (!outcome_.forces.empty()) broadcast(&outcome_.forces.front().x, 3 * outcome_.forces.size());
@@ -216,6 +251,8 @@ private:
   MPI_Comm own_ = MPI_COMM_NULL;
   MPI_Comm replicas_ = MPI_COMM_NULL;
   AtomAccess access_;
+  bool prefer_device_;
+  std::optional<PlumedVariables> variables_;
   std::optional<AtomsById> selection_;
   std::optional<EnergyCoupling> energy_;
   std::unique_ptr<PlumedLife> life_;

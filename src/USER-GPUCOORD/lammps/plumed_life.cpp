@@ -46,7 +46,7 @@ bool PlumedLife::needs_start(ForceCall call) const
   return !started_ || (call.dynamics && !stepped_);
 }
 
-void PlumedLife::start(MdSystem system, MPI_Comm replicas)
+void PlumedLife::start(const Rewriting &rewriting, MdSystem system, MPI_Comm replicas)
 {
   started_ = false;
   if (ranks_.rank() == 0) {
@@ -55,7 +55,7 @@ void PlumedLife::start(MdSystem system, MPI_Comm replicas)
       return_to_mark(file, std::max<std::int64_t>(record_.last_step, 0), warn_);
     // The other walkers read the hills that the first one has just cut back.
     if (replicas != MPI_COMM_NULL) MPI_Barrier(replicas);
-    session_ = std::make_unique<PlumedSession>(settings_, input_, std::move(system),
+    session_ = std::make_unique<PlumedSession>(settings_, rewriting, std::move(system),
                                                record_.last_slopes, warn_);
   }
   ranks_.agree();

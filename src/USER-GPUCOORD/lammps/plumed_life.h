@@ -22,7 +22,7 @@ public:
   // in it, and the timestep may still be set.
   [[nodiscard]] bool needs_start(ForceCall call) const;
   [[nodiscard]] bool has_started() const { return started_; }
-  void start(MdSystem system, MPI_Comm replicas);
+  void start(const Rewriting &rewriting, MdSystem system, MPI_Comm replicas);
 
   // On the first rank only.
   [[nodiscard]] PlumedSession &session() const { return *session_; }

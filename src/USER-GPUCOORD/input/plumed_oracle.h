@@ -1,0 +1,30 @@
+// The questions that we put to PLUMED, so as not to guess what it makes of a user's words.
+#pragma once
+
+#include "input/plumed_action.h"
+
+namespace gpucoord {
+
+// If PLUMED refuses the words, a call throws a Failure with PLUMED's message.
+class PlumedOracle {
+public:
+  PlumedOracle() = default;
+  PlumedOracle(const PlumedOracle &) = delete;
+  PlumedOracle &operator=(const PlumedOracle &) = delete;
+  virtual ~PlumedOracle() = default;
+
+  virtual bool is_2_10_or_later() = 0;
+  // One of the input's units of length, in the MD program's.
+  virtual double length_unit() = 0;
+  virtual double number(const std::string &expression) = 0;
+
+  // The serial numbers in a GROUP with these keywords, after the definitions of this and all
+  // earlier calls. Virtual atoms are numbered after the real ones.
+  virtual std::vector<double> group(const Words &definitions, const std::string &keywords) = 0;
+
+  // What a COORDINATION with these keywords gives for two atoms at each distance.
+  virtual std::vector<double> switch_values(const std::string &keywords,
+                                            const std::vector<double> &distances) = 0;
+};
+
+} // namespace gpucoord

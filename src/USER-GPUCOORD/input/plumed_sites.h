@@ -1,0 +1,59 @@
+// PLUMED's lists of atoms as lists of sites. It follows the input's groups and virtual atoms.
+#pragma once
+
+#include "input/plumed_keywords.h"
+#include "neighbor/site_list.h"
+
+#include <map>
+#include <set>
+
+namespace gpucoord {
+
+class PlumedSites {
+public:
+  PlumedSites(PlumedOracle &oracle, std::int64_t atom_count, int replica);
+
+  // For each action, in order. It must outlive this object.
+  void pass(const PlumedAction &action);
+
+  // Throws if PLUMED's positions of these sites, by now, aren't those that we would take.
+  SiteList resolve(const Words &entries, bool periodic);
+
+private:
+  struct Definition {
+    SiteList sites;
+    std::string problem;
+    bool is_virtual = false;
+  };
+
+  SiteList gather(const Words &entries);
+  SiteList ask(const std::string &keywords);
+  SiteList read_group(const PlumedAction &action);
+  SitePart read_virtual_atom(const PlumedAction &action);
+  void append(SiteList &sites, const SiteList &more, std::int64_t &count) const;
+  [[nodiscard]] std::string line_for_replica(const PlumedAction &action) const;
+  [[nodiscard]] const SiteList &sites_of(const std::string &label) const;
+
+  PlumedOracle &oracle_;
+  std::int64_t atom_count_;
+  int replica_;
+  std::map<std::string, Definition> definitions_;
+  std::map<std::string, SiteList> answers_;
+  std::set<std::string> other_labels_;
+  Words virtual_atoms_;
+  Words unsent_;            // Definitions that the oracle hasn't been told of.
+  std::string shifted_by_;  // An action that has moved atoms, if only to other images.
+  std::string reframed_by_; // One that has shifted or turned them all.
+  int first_in_frame_ = 0;  // The virtual atoms before this one were placed in another frame.
+  bool knows_all_atoms_ = true;
+};
+
+// Whether all that it does is to name atoms, or to choose their images.
+bool only_prepares_atoms(const PlumedAction &action);
+
+std::int64_t site_count(const SiteList &sites);
+
+// One part for each site.
+SiteList single_sites(const SiteList &sites);
+
+} // namespace gpucoord

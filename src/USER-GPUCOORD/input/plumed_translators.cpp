@@ -1,0 +1,272 @@
+#include "input/plumed_translators.h"
+
+#include "core/failure.h"
+#include "input/plumed_reductions.h"
+#include "input/plumed_switch.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gpucoord {
+namespace {
+
+using Kind = SitePart::Kind;
+
+struct Source {
+  const PlumedAction &action;
+  PlumedKeywords in;
+  PlumedSites &sites;
+  PlumedOracle &oracle;
+
+  // The lists under `first` and `second`, or the one under `single`.
+  Field field(const std::string &single, const std::string &first, const std::string &second)
+  {
+    Field field;
+    field.periodic = !in.flag("NOPBC");
+    std::optional<Words> lists[2] = {in.list(first), in.list(second)};
+    if (!lists[0] && !lists[1])
+      lists[0] = in.list(single);
+    else if (single != first && !(lists[0] && lists[1]))
+      throw Failure(first + " and " + second + " need each other");
+    field.side[0] = sites.resolve(lists[0].value_or(Words{}), field.periodic);
+    if (lists[1]) field.side[1] = sites.resolve(*lists[1], field.periodic);
+    return field;
+  }
+};
+
+Colvar sum_of(Field field)
+{
+  Colvar colvar;
+  colvar.field = std::move(field);
+  return colvar;
+}
+
+// An atom's ID, or a negative number for a virtual atom.
+std::vector<std::int64_t> site_numbers(const SiteList &sites)
+{
+  std::vector<std::int64_t> numbers;
+  for (const SitePart &part : sites) {
+    if (part.kind == Kind::atoms)
+      for_each_id(part.ids, [&](std::int64_t id) { numbers.push_back(id); });
+    else
+      numbers.push_back(-1 - part.instance);
+  }
+  return numbers;
+}
+
+Colvar listed_pairs(Field field, std::vector<std::array<std::int64_t, 2>> ends,
+                    const PlumedAction &action)
+{
+  std::sort(ends.begin(), ends.end());
+  const auto list = std::make_shared<PairList>();
+  list->file = action.title();
+  field.side[0] = {SitePart{}};
+  for (std::size_t k = 0; k < ends.size(); ++k) {
+    if (k > 0 && ends[k][0] == ends[k - 1][0]) continue;
+    list->ids.push_back(ends[k][0]);
+    list->first.push_back(static_cast<std::int64_t>(k));
+    add_id(field.side[0][0].ids, ends[k][0]);
+  }
+  list->first.push_back(static_cast<std::int64_t>(ends.size()));
+  list->first_line.assign(list->ids.size(), action.line);
+  for (const auto &end : ends)
+    list->partner.push_back(static_cast<int>(
+        std::lower_bound(list->ids.begin(), list->ids.end(), end[1]) - list->ids.begin()));
+  field.pairs = list;
+  return sum_of(std::move(field));
+}
+
+// The pairs of atoms make one term, and each virtual atom makes one with its partners.
+std::vector<Colvar> paired_terms(Field field, const PlumedAction &action)
+{
+  const SiteList sides[2] = {single_sites(std::exchange(field.side[0], {})),
+                             single_sites(std::exchange(field.side[1], {}))};
+  if (sides[0].size() != sides[1].size()) throw Failure("PAIR needs two groups of one size");
+  std::vector<std::array<std::int64_t, 2>> ends; // Each pair of atoms, from both ends.
+  std::map<SitePart, SiteList> partners;
+  for (std::size_t k = 0; k < sides[0].size(); ++k) {
+    const SitePart &a = sides[0][k];
+    const SitePart &b = sides[1][k];
+    if (a.kind != Kind::atoms)
+      partners[a].push_back(b);
+    else if (b.kind != Kind::atoms)
+      partners[b].push_back(a);
+    else if (const std::int64_t i = a.ids[0].first, j = b.ids[0].first; i != j)
+      ends.insert(ends.end(), {{i, j}, {j, i}});
+  }
+  std::vector<Colvar> terms;
+  if (!ends.empty()) terms.push_back(listed_pairs(field, std::move(ends), action));
+  for (const auto &[site, others] : partners) {
+    field.side[0] = {site};
+    field.side[1] = others;
+    terms.push_back(sum_of(field));
+  }
+  if (terms.empty()) throw Failure("each of its atoms is paired with itself");
+  return terms;
+}
+
+// We count the pairs within NL_CUTOFF on every step, where PLUMED finds them every NL_STRIDE.
+std::string cut_at_list(Source &source, Switch &function)
+{
+  if (!source.in.flag("NLIST")) return "";
+  const double cutoff = source.in.required_number("NL_CUTOFF") * source.oracle.length_unit();
+  const double stride = source.in.required_number("NL_STRIDE");
+  if (cutoff <= 0 || stride < 1) throw Failure("NL_CUTOFF and NL_STRIDE must be positive");
+  if (cutoff >= function.cutoff) return "";
+  const double rest = switch_value(function, cutoff);
+  function.cutoff = cutoff;
+  return "is cut at NL_CUTOFF, where s is " + format_number(rest) + ", as if NL_STRIDE were 1";
+}
+
+Translation coordination(Source &source)
+{
+  std::optional<double> d_max;
+  if (source.action.name == "CUDACOORDINATION") {
+    source.in.number("THREADS");
+    d_max = source.in.number("D_MAX");
+    if (d_max == 0.0) d_max.reset();
+  }
+  Field field = source.field("GROUPA", "GROUPA", "GROUPB");
+  field.function = translate_action_switch(source.in, source.oracle, d_max);
+  Translation translation;
+  translation.remark = cut_at_list(source, field.function);
+  const bool paired = source.in.flag("PAIR") && !field.within_one_side();
+  translation.values = {
+      {"", paired ? paired_terms(field, source.action) : std::vector{sum_of(field)}}};
+  return translation;
+}
+
+// This action skips a neighbour at no distance, so sites that always coincide must be one site.
+void merge_coinciding(SiteList &sites)
+{
+  for (SitePart &part : sites) {
+    part.instance = 0;
+    if (part.kind != Kind::centre || id_count(part.ids) != 1) continue;
+    SitePart atom;
+    atom.ids = part.ids;
+    part = atom;
+  }
+}
+
+Words reduction_keywords(PlumedOracle &oracle, Words order_in_2_9)
+{
+  if (!oracle.is_2_10_or_later()) return order_in_2_9;
+  return {"MOMENTS", "LESS_THAN", "MORE_THAN", "ALT_MIN", "MIN",     "MAX",
+          "HIGHEST", "LOWEST",    "SUM",       "MEAN",    "BETWEEN", "HISTOGRAM"};
+}
+
+Translation coordination_numbers(Source &source)
+{
+  source.in.flag("LOWMEM");
+  Colvar colvar = sum_of(source.field("SPECIES", "SPECIESA", "SPECIESB"));
+  for (SiteList &side : colvar.field.side) merge_coinciding(side);
+  colvar.field.function = translate_action_switch(source.in, source.oracle);
+  const Words keywords =
+      reduction_keywords(source.oracle, {"MEAN", "MORE_THAN", "LESS_THAN", "MAX", "MIN", "BETWEEN",
+                                         "HISTOGRAM", "MOMENTS", "ALT_MIN", "LOWEST", "HIGHEST"});
+  Translation translation;
+  for (const NamedReduction &named : translate_reductions(source.in, keywords, 1, source.oracle)) {
+    colvar.reduction = named.reduction;
+    // Our sum counts a pair within one group once, and not for each of its atoms.
+    const bool doubled =
+        colvar.reduction.kind == Reduction::Kind::sum && colvar.field.within_one_side();
+    translation.values.push_back({named.component, {colvar}, doubled ? 2.0 : 1.0});
+  }
+  return translation;
+}
+
+double count_pairs(const Field &field)
+{
+  const std::vector<std::int64_t> first = site_numbers(field.side[0]);
+  std::unordered_map<std::int64_t, double> repeats;
+  for (const std::int64_t site : first) ++repeats[site];
+  const auto size = static_cast<double>(first.size());
+  if (field.within_one_side()) {
+    if (repeats.size() != first.size()) throw Failure("its GROUP repeats an atom");
+    return size * (size - 1) / 2;
+  }
+  double pairs = 0;
+  for (const std::int64_t site : site_numbers(field.side[1])) pairs += size - repeats[site];
+  return pairs;
+}
+
+TranslatedValue over_distances(const Field &field, const NamedReduction &named, double pairs,
+                               double unit)
+{
+  const Reduction &reduction = named.reduction;
+  Colvar colvar = sum_of(field);
+  // These are coordination numbers, which needn't visit the pairs beyond D_MAX.
+  if (reduction.kind == Reduction::Kind::lessthan || reduction.kind == Reduction::Kind::morethan) {
+    colvar.field.function = reduction.threshold;
+    const bool above = reduction.kind == Reduction::Kind::morethan;
+    return {named.component, {colvar}, above ? -1.0 : 1.0, above ? pairs : 0};
+  }
+  colvar.field.distance = -1;
+  colvar.reduction = reduction;
+  colvar.reduction.over_pairs = true;
+  const int power = reduction.keeps_unit() ? 1 : reduction.order;
+  return {named.component, {colvar}, std::pow(unit, -power)};
+}
+
+Translation distances(Source &source)
+{
+  source.in.flag("LOWMEM");
+  const Field field = source.field("GROUP", "GROUPA", "GROUPB");
+  const double pairs = count_pairs(field);
+  if (pairs == 0) throw Failure("it has no pairs");
+  const double unit = source.oracle.length_unit();
+  const Words keywords = reduction_keywords(source.oracle, {"ALT_MIN", "LOWEST", "HIGHEST", "MEAN",
+                                                            "MIN", "MAX", "LESS_THAN", "MORE_THAN",
+                                                            "BETWEEN", "HISTOGRAM", "MOMENTS"});
+  Translation translation;
+  for (const NamedReduction &named : translate_reductions(source.in, keywords, unit, source.oracle))
+    translation.values.push_back(over_distances(field, named, pairs, unit));
+  return translation;
+}
+
+using Translator = Translation (*)(Source &);
+
+// Null for a neighbour sum that has none.
+const std::map<std::string, Translator> &translators()
+{
+  static const std::map<std::string, Translator> by_name = {
+      {"COORDINATION", coordination},
+      {"CUDACOORDINATION", coordination},
+      {"COORDINATIONNUMBER", coordination_numbers},
+      {"DISTANCES", distances},
+      {"CONTACT_MATRIX", nullptr},
+      {"DHENERGY", nullptr},
+      {"ENVIRONMENTSIMILARITY", nullptr},
+      {"FCCUBIC", nullptr},
+      {"LOCAL_AVERAGE", nullptr},
+      {"LOCAL_Q3", nullptr},
+      {"LOCAL_Q4", nullptr},
+      {"LOCAL_Q6", nullptr},
+      {"Q3", nullptr},
+      {"Q4", nullptr},
+      {"Q6", nullptr}};
+  return by_name;
+}
+
+} // namespace
+
+bool is_neighbor_sum(const PlumedAction &action)
+{
+  return translators().count(action.name) != 0 &&
+         (action.name != "DISTANCES" || action.has({"GROUP"}));
+}
+
+Translation translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
+                      int replica)
+{
+  const Translator translator = translators().at(action.name);
+  if (translator == nullptr) throw Failure("we have no such variable");
+  Source source{action, {action, oracle, replica}, sites, oracle};
+  source.in.flag("SERIAL");
+  Translation translation = translator(source);
+  source.in.finish();
+  if (translation.values.empty()) throw Failure("it has no MEAN, MIN or other reduction");
+  return translation;
+}
+
+} // namespace gpucoord
