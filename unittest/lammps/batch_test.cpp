@@ -105,7 +105,9 @@ TEST(Batch, ASteadyStepOfTwoHundredBiasesTakesNoMoreStagesThanOne)
   const auto failure_points = [](int count) {
     const Simulation simulation(ideal());
     simulation.run(ions(count) + "fix md all nve; timestep 0.01; thermo 0; run 5 post no");
-    return simulation.failure_points_in("run 20 pre no post no");
+    long most = simulation.failure_points_in("run 20 pre no post no");
+    MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_LONG, MPI_MAX, MPI_COMM_WORLD);
+    return most;
   };
   if (options().keywords.find("tiles") != std::string::npos)
     GTEST_SKIP() << "Each tile list has a sweep";

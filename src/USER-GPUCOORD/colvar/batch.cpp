@@ -353,19 +353,22 @@ Plan Batch::plan(int colvar) const
 
 Cost Batch::cost(int colvar)
 {
-  const int number = terms_.of_colvar(colvar);
-  const Term &term = terms_[number];
-  const double per_visit = term.side[0] == term.side[1] ? 0.5 : 1;
-  if (term.field.pairs)
-    return {ranks_.rank() == 0 ? static_cast<double>(term.field.pairs->size()) : 0,
-            term.partner.capacity() * sizeof(int)};
-  if (!term.view.on_tiles)
-    return {per_visit * (surveyed_[number] - (per_visit < 1 ? term.view.row_count : 0)), 0};
-  Cost cost{per_visit * or_start_afresh([&] { return neighborhood_.list(term.list[0]).pairs(); }),
-            0};
-  for (int s = 0; s < term.sweeps(); ++s)
-    cost.list_bytes += neighborhood_.list(term.list[s]).bytes();
-  return cost;
+  return or_start_afresh([&] {
+    const int number = terms_.of_colvar(colvar);
+    const Term &term = terms_[number];
+    const bool within = term.side[0] == term.side[1];
+    Cost cost{surveyed_[number] - (within ? term.view.row_count : 0),
+              static_cast<double>(term.partner.capacity() * sizeof(int))};
+    if (term.view.on_tiles) {
+      cost.pairs = neighborhood_.list(term.list[0]).pairs();
+      for (int s = 0; s < term.sweeps(); ++s)
+        cost.list_bytes += static_cast<double>(neighborhood_.list(term.list[s]).bytes());
+    }
+    ranks_.sum(&cost.pairs, doubles_in<Cost>);
+    if (within) cost.pairs /= 2;
+    if (term.field.pairs) cost.pairs = static_cast<double>(term.field.pairs->size());
+    return cost;
+  });
 }
 
 Batch::Sides Batch::sides(int colvar) const

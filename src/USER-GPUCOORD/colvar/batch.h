@@ -31,10 +31,10 @@ struct Plan {
   bool mixed = false;
 };
 
-// What that takes, on this rank.
+// What that takes, on all ranks together.
 struct Cost {
   double pairs = 0;
-  std::size_t list_bytes = 0;
+  double list_bytes = 0;
 };
 
 struct Forces {

@@ -198,9 +198,7 @@ void Batches::log_plans(Placed &placed)
     const Plan plan = placed.batch->plan(seat.colvar);
     if (seat.logged_path == nullptr || std::strcmp(seat.logged_path, plan.path) == 0) continue;
     seat.logged_path = plan.path;
-    const Cost own = placed.batch->cost(seat.colvar);
-    double cost[2] = {own.pairs, static_cast<double>(own.list_bytes)};
-    ranks_.sum(cost, 2);
+    const Cost cost = placed.batch->cost(seat.colvar);
     if (ranks_.rank() != 0) continue;
     const double cutoff = handles_[k]->colvar().field.cutoff();
     LAMMPS_NS::utils::logmesg(
@@ -209,8 +207,8 @@ void Batches::log_plans(Placed &placed)
                     handles_[k]->who(), placed.placement == Placement::cpu ? "cpu" : "gpu",
                     plan.path, plan.remark.empty() ? "" : " (" + plan.remark + ")",
                     plan.mixed ? "mixed" : "double",
-                    cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost[0]),
-                    format_bytes(cost[1])));
+                    cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost.pairs),
+                    format_bytes(cost.list_bytes)));
   }
 }
 
