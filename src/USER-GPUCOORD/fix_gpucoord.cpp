@@ -23,7 +23,13 @@ using namespace FixConst;
 using gpucoord::Failure;
 using gpucoord::or_lammps_error;
 
+namespace {
+
 constexpr int force_hooks = POST_FORCE | POST_FORCE_RESPA | MIN_POST_FORCE;
+
+bool has_virial(int vflag) { return (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0; }
+
+} // namespace
 
 FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
     : Fix(lmp, narg, arg), who_(std::string("Fix gpucoord ") + id),
@@ -94,7 +100,16 @@ void FixGpucoord::init()
   while (next < modify->nfix && (modify->fmask[next] & force_hooks) == 0) ++next;
   bias_->level = level_;
   bias_->starts_call = earlier < 0;
-  bias_->ends_round = next == modify->nfix || !is_peer(next);
+  const bool has_peer_next = next < modify->nfix && is_peer(next);
+  bias_->next_in_round =
+      has_peer_next ? dynamic_cast<FixGpucoord &>(*modify->fix[next]).bias_.get() : nullptr;
+
+  // With no other fix in between, the forces may as well be added a little sooner.
+  bool is_next = respa == nullptr;
+  for (int k = 0; k < modify->nfix && is_next; ++k)
+    is_next = k == own_index ||
+              (modify->fmask[k] & (k < own_index ? force_hooks | PRE_REVERSE : PRE_REVERSE)) == 0;
+  hooks = is_next ? hooks | PRE_REVERSE : hooks & ~PRE_REVERSE;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::check_run_style(lmp);
     gpucoord::check_order(lmp, this, *warn_);
@@ -134,6 +149,16 @@ void FixGpucoord::pre_force(int /*vflag*/)
   gpucoord::AtomAccess::clear_forces_outside_first_group(lmp);
 }
 
+// A GPU is still busy with the force field here, so our launches cost the step no time.
+void FixGpucoord::pre_reverse(int /*eflag*/, int vflag)
+{
+  if (in_trial_) return;
+  or_lammps_error(lmp, who_, [&] {
+    gpucoord::require_init(lmp);
+    bias_->owner().start_early(*bias_, has_virial(vflag));
+  });
+}
+
 void FixGpucoord::post_force(int vflag) { apply(vflag, !in_trial_); }
 
 void FixGpucoord::post_force_respa(int vflag, int level, int /*loop*/)
@@ -154,7 +179,7 @@ void FixGpucoord::post_run()
 
 void FixGpucoord::apply(int vflag, bool dynamics, bool setup)
 {
-  const bool with_virial = (vflag & (VIRIAL_PAIR | VIRIAL_FDOTR)) != 0 && thermo_virial != 0;
+  const bool with_virial = has_virial(vflag) && thermo_virial != 0;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::require_init(lmp);
     bias_->owner().apply(*bias_, {dynamics, with_virial, setup});

@@ -37,6 +37,7 @@ public:
   void post_neighbor() override;
   void setup_pre_force(int vflag) override;
   void pre_force(int vflag) override;
+  void pre_reverse(int eflag, int vflag) override;
   void post_force(int vflag) override;
   void post_force_respa(int vflag, int level, int loop) override;
   void min_post_force(int vflag) override;

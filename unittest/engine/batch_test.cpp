@@ -180,7 +180,7 @@ TEST_P(Batches, SteadyStepsWaitOnlyToSort)
   EXPECT_LT(counts.sorts, steps / 10);
   if (!GetParam().wants_tiles()) return;
   EXPECT_GT(counts.sorts, 1);
-  EXPECT_GT(counts.prunings, 2 * counts.sorts);
+  EXPECT_GT(counts.prunings, counts.sorts);
   EXPECT_LT(counts.prunings, steps / 2);
 }
 

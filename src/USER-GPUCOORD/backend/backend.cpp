@@ -92,10 +92,11 @@ void Backend::sweep(const TileSweep &sweep)
   do_sweep(*step_, sweep);
 }
 
-void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans)
+void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans,
+               int turns)
 {
   const int shares = ceil_div(count, processor.least_span);
-  const int length = processor.least_span * std::max(ceil_div(shares, 2 * processor.teams), 1);
+  const int length = processor.least_span * std::max(ceil_div(shares, turns * processor.teams), 1);
   for (int begin = 0; begin < count; begin += length)
     spans.push_back({owner, begin, std::min(begin + length, count)});
 }

@@ -27,7 +27,6 @@ enum class Stage : std::uint8_t {
   collect_halo,
   sort_keys,
   anchor_sites,
-  clear_status,
   track,
   survey,
   walk_forward,
@@ -64,7 +63,8 @@ struct Launch {
 
 // A specialisation has run(step, launch, index), which is called for each index below the count, in
 // any order. If it derives from ByTeam, run() also takes the team that shares that index: `size`
-// threads, each with its `lane`, that can form a sum() or a max().
+// threads, each with its `lane`, that can form a sum() or a max(), or more quickly a bound(): a
+// max() of numbers that aren't negative, rounded up by less than a part in a million.
 template <Stage stage> struct Kernel;
 struct ByTeam {};
 
@@ -89,6 +89,7 @@ struct Processor {
   int teams;           // That it takes to keep busy.
   int least_span;      // Sites that are worth a team.
   int least_slice;     // Columns that are worth one.
+  int kept_pairs;      // That a walk has room for, in each task.
   int least_for_cells; // A smaller set is met whole.
   int least_for_tiles; // Tiles pay if the smaller side has this many sites,
   int tile_ratio;      // and one more for each so many of the larger side.
@@ -162,7 +163,8 @@ private:
   long launches_ = 0;
 };
 
-// Cuts `count` items into spans that suit the processor, and appends them.
-void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans);
+// Cuts `count` items into spans, and appends them. Each team gets at most `turns` of them.
+void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans,
+               int turns = 1);
 
 } // namespace gpucoord

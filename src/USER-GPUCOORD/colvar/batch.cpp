@@ -220,7 +220,7 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
     if (std::exchange(owes_search_, false) || renewal == Renewal::pruning) neighborhood_.prune();
 
     request_ = request;
-    schedule_.want_virial(request.virial);
+    schedule_.prepare(request.gradient, request.virial);
     sum_pairs();
     reduce();
     if (ranks_.size() > 1) {
@@ -233,6 +233,11 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
     mailbox_.deliver(results_.data(), Results::size(terms_.size(), reduced) * sizeof(double));
     awaited_ = true;
   });
+}
+
+void Batch::flush()
+{
+  or_start_afresh([&] { backend_->flush(); });
 }
 
 void Batch::read_values()

@@ -69,6 +69,9 @@ public:
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
 
+  // Without this, the last of that work may wait to share a launch with backward().
+  void flush();
+
   // By output. Waits for the last forward(), and reports a failure that the kernels have found.
   const std::vector<double> &values();
 

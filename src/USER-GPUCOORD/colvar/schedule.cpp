@@ -39,7 +39,8 @@ Schedule::Schedule(Backend &backend, Communicator &ranks, Step &step,
       reduction_span_(backend), adjoint_span_(backend), virial_span_(backend), task_sum_(backend),
       span_sum_(backend), span_reduced_(backend), adjoints_(backend), output_slope_(backend),
       colvar_slope_(backend), weight_(backend), task_virial_(backend), term_virial_(backend),
-      span_virial_(backend), scattered_(backend), scatter_(backend)
+      span_virial_(backend), kept_(backend), kept_count_(backend), scattered_(backend),
+      scatter_(backend)
 {
   std::vector<std::vector<Weighted>> uses(colvars.size());
   for (int output = 0; output < count_of(outputs); ++output) {
@@ -194,10 +195,18 @@ void Schedule::lay_out(Terms &terms, const SiteSets &sets)
   step_.term = term_.assign(views);
 }
 
-void Schedule::want_virial(bool wanted)
+void Schedule::prepare(bool gradient, bool virial)
 {
+  // With many rows, finding the pairs again costs less than their memory.
+  constexpr int most_keeping_tasks = 8192;
+  step_.kept = nullptr;
+  step_.kept_room = backend_.processor().kept_pairs;
+  if (gradient && !virial && tasks <= most_keeping_tasks) {
+    step_.kept = kept_.reserve(static_cast<std::size_t>(tasks) * step_.kept_room);
+    step_.kept_count = kept_count_.reserve(tasks);
+  }
   step_.task_virial = nullptr;
-  if (!wanted) return;
+  if (!virial) return;
   const auto room = [](Buffer<double> &buffer, std::size_t count) {
     return buffer.reserve(virial_size * count);
   };

@@ -14,8 +14,8 @@ public:
   // Once the sets have their sizes.
   void lay_out(Terms &terms, const SiteSets &sets);
 
-  // Makes room for a virial, or says that there is none.
-  void want_virial(bool wanted);
+  // Makes room for what a force call must keep.
+  void prepare(bool gradient, bool virial);
 
   [[nodiscard]] const ColvarView &colvar(int k) const { return colvars_[k]; }
 
@@ -55,6 +55,8 @@ private:
   Buffer<ReducedSums> span_reduced_;
   Buffer<double> adjoints_, output_slope_, colvar_slope_, weight_;
   Buffer<double> task_virial_, term_virial_, span_virial_;
+  Buffer<KeptPair> kept_;
+  Buffer<int> kept_count_;
   Buffer<ScatteredSum> scattered_;
   Buffer<ScatterState> scatter_;
 };

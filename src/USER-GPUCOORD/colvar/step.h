@@ -65,6 +65,12 @@ struct alignas(32) ScatteredSum {
   Word touched;
 };
 
+// A pair that a forward walk has found, so that the backward one need not look for it again.
+struct alignas(32) KeptPair {
+  Vec3d gradient;
+  int body;
+};
+
 struct ScatterState {
   double largest_part; // Of the bound on all gradients together.
   Word touched_count;
@@ -90,6 +96,10 @@ struct Step : SiteTables {
   ReducedSums *span_reduced = nullptr;
   PairSum *total = nullptr;       // By term.
   ReducedSums *reduced = nullptr; // By colvar.
+
+  KeptPair *kept = nullptr;  // `kept_room` for each task. Null if this call keeps none.
+  int *kept_count = nullptr; // By task. If it is more than the room, they are of no use.
+  int kept_room = 0;
 
   const Pull *pull = nullptr;
   double *output_slope = nullptr;

@@ -42,6 +42,29 @@ GPUCOORD_INLINE double adjoint_of(const Step &step, int term, int row)
   return step.term[term].linear ? step.weight[term] : step.term[term].adjoint[row];
 }
 
+// Does a backward task with the pairs that it has kept. False if it has none to go by.
+template <class Team>
+GPUCOORD_INLINE bool replay(const Step &step, int number, int task, const Team &team)
+{
+  const int count = step.kept != nullptr ? step.kept_count[task] : step.kept_room + 1;
+  if (count > step.kept_room) return false;
+  if (count == 0) return true;
+  const TermView &term = step.term[number];
+  const int row = (task - term.first_task) % term.row_count;
+  const int row_body = step.set[term.rows].member[row];
+  const double adjoint = adjoint_of(step, number, row);
+  const double inverse_bound = 1 / step.gradient_bound();
+  Vec3d sum{};
+  for (int k = team.lane; k < count; k += Team::size) {
+    const KeptPair pair = step.kept[std::ptrdiff_t{task} * step.kept_room + k];
+    sum += pair.gradient;
+    step.scatter_gradient(pair.body, pair.gradient * -adjoint, inverse_bound);
+  }
+  sum = {team.sum(sum.x), team.sum(sum.y), team.sum(sum.z)};
+  if (team.lane == 0) step.scatter_gradient(row_body, sum * adjoint, inverse_bound);
+  return true;
+}
+
 // A little long, since the evaluator has the last word on a pair at the cutoff.
 GPUCOORD_INLINE double loose_cutoff2(const TermView &term)
 {

@@ -21,9 +21,20 @@ struct RealArray {
   GPUCOORD_INLINE void add(std::ptrdiff_t i, double amount) const
   {
     if (single)
-      static_cast<float *>(data)[i] += static_cast<float>(amount);
+      add_to(static_cast<float *>(data) + i, static_cast<float>(amount));
     else
-      static_cast<double *>(data)[i] += amount;
+      add_to(static_cast<double *>(data) + i, amount);
+  }
+
+private:
+  // No two threads add to one number. The atomic only spares a GPU the wait for the old value.
+  template <class T> static GPUCOORD_INLINE void add_to(T *target, T amount)
+  {
+#ifdef __CUDA_ARCH__
+    atomicAdd(target, amount);
+#else
+    *target += amount;
+#endif
   }
 };
 

@@ -95,7 +95,7 @@ void BatchOwner::init()
   // What an error has left unfinished is void.
   waiting_.clear();
   lagging_.clear();
-  run_is_known_ = false;
+  run_is_known_ = started_early_ = false;
 }
 
 void BatchOwner::end_run()
@@ -268,10 +268,36 @@ void BatchOwner::forward(ForceCall call, const BiasForce *also)
   if (steady_) last_reneighbourings_ = reneighbourings;
 }
 
+void BatchOwner::start_early(BiasForce &first, bool with_virial)
+{
+  learn_run();
+  const auto reads_atoms = [](const auto &handle) { return handle->point.read_atoms(); };
+  biased();
+  if (std::any_of(moving_.begin(), moving_.end(), reads_atoms)) return;
+  begin_call({true, with_virial});
+  started_early_ = true;
+  level_ = first.level;
+  for (BiasForce *bias = &first; bias != nullptr; bias = bias->next_in_round) {
+    const ForceCall call{true, with_virial && bias->wants_virial()};
+    if (!bias->is_restraint() || bias->driver().sees_earlier_biases()) {
+      if (bias->has_steady_needs()) forward(call, bias);
+      biased_->flush();
+      return;
+    }
+    or_lammps_error(lmp_, bias->who(), [&] { act(*bias, call); });
+    bias->has_acted = true;
+  }
+}
+
 void BatchOwner::apply(BiasForce &bias, ForceCall call)
 {
   if (call.setup) setup();
-  if (bias.starts_call) begin_call(call);
+  if (bias.starts_call && !std::exchange(started_early_, false)) begin_call(call);
+  if (!std::exchange(bias.has_acted, false)) act(bias, call);
+}
+
+void BatchOwner::act(BiasForce &bias, ForceCall call)
+{
   if (bias.driver().sees_earlier_biases()) settle();
   if (!waiting_.empty() && waiting_.back()->call().virial != call.virial) add_forces();
   level_ = bias.level;
@@ -285,7 +311,7 @@ void BatchOwner::apply(BiasForce &bias, ForceCall call)
   }
   waiting_.push_back(&bias);
   // In a set-up, LAMMPS also calls the fixes in between that have no part in a step's forces.
-  if (!bias.ends_round && !call.setup) return;
+  if (bias.next_in_round != nullptr && !call.setup) return;
   add_forces();
   // A failure must be known before any output, and by all ranks at once.
   if (!steady_ || lmp_->update->ntimestep == lmp_->output->next || lmp_->comm->nprocs > 1)

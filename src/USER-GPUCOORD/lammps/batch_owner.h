@@ -39,6 +39,9 @@ public:
   // The atoms may have changed in any way.
   void interrupt() { last_reneighbourings_ = -1; }
 
+  // In a step of dynamics, just ahead of the first bias's turn: does what need not wait for that.
+  void start_early(BiasForce &first, bool with_virial);
+
   // A bias's turn in a force call.
   void apply(BiasForce &bias, ForceCall call);
 
@@ -60,6 +63,7 @@ private:
   void learn_run();
   void begin_call(ForceCall call);
   void forward(ForceCall call, const BiasForce *also);
+  void act(BiasForce &bias, ForceCall call);
   void add_forces();
   void take_values();
 
@@ -82,6 +86,7 @@ private:
   // The present force call.
   int level_ = -1;
   bool steady_ = false;
+  bool started_early_ = false;
   std::optional<Request> forwarded_;
   std::vector<char> wanted_;
   std::vector<Pull> pulls_;

@@ -220,6 +220,11 @@ void Batches::forward(const std::vector<char> &wanted, Request request, bool ste
   });
 }
 
+void Batches::flush()
+{
+  on_each([](Placed &placed) { placed.batch->flush(); });
+}
+
 const std::vector<double> &Batches::values()
 {
   std::fill(values_.begin(), values_.end(), 0.0);

@@ -34,6 +34,7 @@ public:
 
   // As those of Batch. The handles' points must be current. The virial has LAMMPS's sign.
   void forward(const std::vector<char> &wanted, Request request, bool steady);
+  void flush();
   const std::vector<double> &values();
   Virial backward(const std::vector<Pull> &pulls);
 

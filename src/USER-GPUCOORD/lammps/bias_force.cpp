@@ -80,6 +80,7 @@ double BiasForce::output(int index)
 void BiasForce::init(bool inner_level)
 {
   owner_->init();
+  has_acted = false;
   std::vector<Combination> variables;
   for (const std::string &id : driver_->computes())
     variables.push_back(ComputeGpucoordBase::find(lmp_, id).combination());
@@ -113,6 +114,7 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
 void BiasForce::prepare(ForceCall call)
 {
   call_ = call;
+  needed_before_ = state_.needed;
   driver_->prepare(call, state_);
 }
 

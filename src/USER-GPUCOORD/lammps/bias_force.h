@@ -26,14 +26,21 @@ public:
   void init(bool inner_level);
 
   // The rest is for the owner.
+  [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
   [[nodiscard]] bool is_restraint() const { return driver_->is_restraint(); }
   void warn_of_idle_variables(const Batches &batches);
 
+  [[nodiscard]] bool wants_virial() const { return fix_->thermo_virial != 0; }
   void prepare(ForceCall call);
   [[nodiscard]] ForceCall call() const { return call_; }
   [[nodiscard]] bool needs(std::size_t variable) const { return state_.needed[variable] != 0; }
   [[nodiscard]] bool needs_any() const;
+  // Whether its last two calls needed the same variables, as the next one then probably does.
+  [[nodiscard]] bool has_steady_needs() const
+  {
+    return needs_any() && state_.needed == needed_before_;
+  }
 
   // Takes a value for each variable, of which it reads those that it needs.
   void conclude(const double *values);
@@ -44,7 +51,9 @@ public:
 
   int level = -1;           // Of rRESPA, if that is in use.
   bool starts_call = false; // It is the first of its level.
-  bool ends_round = false;  // What acts on the forces next is no bias of that level.
+  BiasForce *next_in_round =
+      nullptr;            // What acts on the forces next, if that is a bias of this level.
+  bool has_acted = false; // Ahead of its turn.
   int first_output = 0;
   bool lags = false; // The device forms its slope.
 
@@ -61,6 +70,7 @@ private:
   std::size_t listed_ = 0; // The first so many are computes.
   ForceCall call_{};
   BiasState state_;
+  std::vector<char> needed_before_;
   bool has_looked_for_pairs_ = false;
 };
 

@@ -22,7 +22,9 @@ BoxMotion::BoxMotion(const Box &built, const Box &now) : lattice(Lattice::of(now
   moved = strain2 != 0 || norm2(translation) != 0;
   // The Frobenius norm bounds how much the strain can shorten a separation.
   shrinkage = std::equal(built.periodic, built.periodic + 3, now.periodic) ? std::sqrt(strain2) : 1;
-  if (shrinkage < 1) invert(deformation, inverse);
+  if (shrinkage >= 1) return;
+  invert(deformation, inverse);
+  expansion = 1 / (1 - shrinkage);
 }
 
 } // namespace gpucoord

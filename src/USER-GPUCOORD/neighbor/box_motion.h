@@ -13,6 +13,7 @@ struct BoxMotion {
   Vec3d translation{};
   Vec3d inverse[3]{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   double shrinkage = 0; // No separation has lost a larger share of its length to the strain.
+  double expansion = 1; // Makes up for that.
   bool moved = false;
 
   BoxMotion() = default;

@@ -37,6 +37,8 @@ CellGrid::CellGrid(const Box &box, const Bins &bins, double cutoff, int sites, d
     if (own > fold) own = fold * std::floor(own / fold);
     scale[axis] = bins_per_cell != 0 ? bins.count[axis] / bins_per_cell : own;
     count[axis] = static_cast<int>(std::ceil(scale[axis]));
+    cell_share[axis] = 1 / scale[axis];
+    per_width[axis] = 1 / width[axis];
     cells *= count[axis];
     if (count[axis] > 1 || axis == 0) largest = std::max(largest, width[axis] / scale[axis]);
   }

@@ -33,7 +33,9 @@ struct CellGrid {
   Vec3d corner{};
   Vec3d normal[3]{}; // Gives a coordinate that runs from 0 to 1 across the box.
   double width[3]{};
-  double scale[3]{}; // Cells across the box. The last one may be a part.
+  double scale[3]{};     // Cells across the box. The last one may be a part.
+  double per_width[3]{}; // The inverses of those two.
+  double cell_share[3]{};
   int count[3]{};
   bool periodic[3]{};
   bool orthogonal = false;
@@ -123,8 +125,8 @@ struct CellGrid {
 private:
   static GPUCOORD_INLINE Word id_of(const Vec3<int> &cell)
   {
-    const Vec3<Word> folded = as<Word>(Vec3<int>{cell.x % fold, cell.y % fold, cell.z % fold});
-    return 1 + (folded.x | folded.y << fold_bits | folded.z << 2 * fold_bits);
+    const auto folded = [](int index) { return static_cast<Word>(index & (fold - 1)); };
+    return 1 + (folded(cell.x) | folded(cell.y) << fold_bits | folded(cell.z) << 2 * fold_bits);
   }
 
   [[nodiscard]] GPUCOORD_INLINE int first_entry(const Vec3<int> &cell) const
@@ -151,10 +153,10 @@ public:
     GPUCOORD_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       const double turns = grid.periodic[axis] && !images ? std::floor(lo[axis]) : 0;
-      const double slack = 1.001 * CellGrid::tolerance / grid.scale[axis];
+      const double slack = 1.001 * CellGrid::tolerance * grid.cell_share[axis];
       lo_[axis] = lo[axis] - turns - slack;
       hi_[axis] = hi[axis] - turns + slack;
-      const double span = radius / grid.width[axis];
+      const double span = radius * grid.per_width[axis];
       first_[axis] = unwrapped_cell(axis, lo_[axis] - span);
       count_[axis] = unwrapped_cell(axis, hi_[axis] + span) - first_[axis] + 1;
       if (!images && grid.periodic[axis] && count_[axis] > grid.count[axis]) {
@@ -164,6 +166,8 @@ public:
         hi_[axis] = 1;
       }
     }
+    per_row_ = Lanes<float>::reciprocal(static_cast<float>(count_[0]));
+    per_layer_ = Lanes<float>::reciprocal(static_cast<float>(count_[1]));
   }
 
   // In double, since a wide stencil in a vast box overflows any integer.
@@ -175,37 +179,69 @@ public:
   // Whether it is quicker, or the only safe way, to meet all `sites` without their cells.
   [[nodiscard]] GPUCOORD_INLINE bool is_futile(int sites) const
   {
-    return size() > sites || greater(count_[0], greater(count_[1], count_[2])) > CellGrid::fold;
+    return size() > lesser(sites, CellGrid::fold);
   }
 
   [[nodiscard]] GPUCOORD_INLINE StencilCell operator[](int k) const
   {
-    const int step[3] = {k % count_[0], k / count_[0] % count_[1], k / count_[0] / count_[1]};
-    int cell[3];
-    int image = 0;
-    double distance2 = 0;
-    GPUCOORD_UNROLL
-    for (int axis = 2; axis >= 0; --axis) {
-      const int count = grid_.count[axis];
-      const int unwrapped = first_[axis] + step[axis];
-      const int turns = unwrapped < 0 ? -1 : unwrapped >= count ? 1 : 0;
-      cell[axis] = unwrapped - turns * count;
-      image = 3 * image + (turns < 0 ? 2 : turns);
+    // Exact for a stencil that isn't futile, and far quicker than dividing integers.
+    const auto row = static_cast<int>((static_cast<float>(k) + 0.5F) * per_row_);
+    const auto layer = static_cast<int>((static_cast<float>(row) + 0.5F) * per_layer_);
+    const int step[3] = {k - row * count_[0], row - layer * count_[1], layer};
+    const Along along[3] = {at(0, step[0]), at(1, step[1]), at(2, step[2])};
+    const int image = along[0].image + 3 * along[1].image + 9 * along[2].image;
+    if (joined(joined(along[2].gap2, along[1].gap2), along[0].gap2) > radius2_)
+      return {{0, 0}, image};
+    return {grid_.slots({along[0].cell, along[1].cell, along[2].cell}), image};
+  }
 
-      // The outer cells of an open direction reach to infinity.
-      const bool open = !grid_.periodic[axis];
-      const double size = 1 / grid_.scale[axis];
-      const double start = turns + cell[axis] * size;
-      const double ahead = open && cell[axis] == 0 ? 0 : start - hi_[axis];
-      const double behind = open && cell[axis] == count - 1 ? 0 : lo_[axis] - start - size;
-      const double gap = greater(greater(ahead, behind), 0.0) * grid_.width[axis];
-      distance2 = grid_.orthogonal ? distance2 + gap * gap : greater(distance2, gap * gap);
+  // Calls use() with each cell that has sites, in the same order, and more quickly.
+  template <class Use> GPUCOORD_INLINE void for_each(const Use &use) const
+  {
+    for (int k = 0; k < count_[2]; ++k) {
+      const Along z = at(2, k);
+      for (int j = 0; j < count_[1]; ++j) {
+        const Along y = at(1, j);
+        const double gap2 = joined(z.gap2, y.gap2);
+        for (int i = 0; i < count_[0] && gap2 <= radius2_; ++i) {
+          const Along x = at(0, i);
+          if (joined(gap2, x.gap2) > radius2_) continue;
+          const SlotRange slots = grid_.slots({x.cell, y.cell, z.cell});
+          if (slots.begin < slots.end) use(StencilCell{slots, x.image + 3 * y.image + 9 * z.image});
+        }
+      }
     }
-    if (distance2 > radius2_) return {{0, 0}, image};
-    return {grid_.slots({cell[0], cell[1], cell[2]}), image};
   }
 
 private:
+  struct Along {
+    int cell;
+    int image;
+    double gap2;
+  };
+
+  [[nodiscard]] GPUCOORD_INLINE Along at(int axis, int step) const
+  {
+    const int count = grid_.count[axis];
+    const int unwrapped = first_[axis] + step;
+    const int turns = unwrapped < 0 ? -1 : unwrapped >= count ? 1 : 0;
+    const int cell = unwrapped - turns * count;
+
+    // The outer cells of an open direction reach to infinity.
+    const bool open = !grid_.periodic[axis];
+    const double start = turns + cell * grid_.cell_share[axis];
+    const double ahead = open && cell == 0 ? 0 : start - hi_[axis];
+    const double behind =
+        open && cell == count - 1 ? 0 : lo_[axis] - start - grid_.cell_share[axis];
+    const double gap = greater(greater(ahead, behind), 0.0) * grid_.width[axis];
+    return {cell, turns < 0 ? 2 : turns, gap * gap};
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double joined(double a, double b) const
+  {
+    return grid_.orthogonal ? a + b : greater(a, b);
+  }
+
   // Counts on into the next image on either side, and no further.
   [[nodiscard]] GPUCOORD_INLINE int unwrapped_cell(int axis, double u) const
   {
@@ -219,6 +255,7 @@ private:
   double radius2_;
   double lo_[3]{}, hi_[3]{};
   int first_[3]{}, count_[3]{};
+  float per_row_ = 0, per_layer_ = 0;
 };
 
 } // namespace gpucoord

@@ -6,7 +6,7 @@ namespace {
 // Costs in sweeps over the same sites, and in launches, as measured on a GPU.
 constexpr double search_sweeps = 4;
 constexpr double search_launches = 30;
-constexpr double pruning_sweeps = 0.7;
+constexpr double pruning_sweeps = 1.1;
 
 // A list that is used up this far is renewed early if LAMMPS has just filled its bins.
 constexpr double nearly_used_up = 0.85;
@@ -126,14 +126,14 @@ void Neighborhood::allow_inner_drift()
   tables_.allowed_inner_drift = tile_cutoff_ > 0 ? (skins_.inner() - lost) / 2 : HUGE_VAL;
 }
 
-// Each call clears the status of the next, which saves the kernels a barrier.
 void Neighborhood::next_status()
 {
   backend_.flush();
   turn_ = 1 - turn_;
   tables_.status = statuses_ + turn_;
-  backend_.enqueue({Stage::clear_status, 1, 0, nullptr, statuses_ + 1 - turn_, nullptr, true});
 }
+
+void Neighborhood::track(bool at_pruning) { sets_.track(at_pruning, statuses_ + 1 - turn_); }
 
 Status Neighborhood::read_status()
 {
@@ -157,7 +157,7 @@ void Neighborhood::repack_for_pruning(const Box &box)
   skins_.renew_inner();
   pruned_box_ = box;
   allow_inner_drift();
-  sets_.track(true);
+  track(true);
 }
 
 Renewal Neighborhood::follow(const Frame &frame)
@@ -178,14 +178,14 @@ Renewal Neighborhood::follow(const Frame &frame)
   if (predicts) {
     status_unread_ = true;
     if (skins_.next_inner_drift() < tables_.allowed_inner_drift) {
-      sets_.track(false);
+      track(false);
       return Renewal::none;
     }
     repack_for_pruning(frame.box);
     return Renewal::pruning;
   }
 
-  sets_.track(false);
+  track(false);
   const Status status = read_status();
   if (status.regrouped != 0) return Renewal::regrouping;
   require_no_failure(status);
@@ -218,7 +218,7 @@ void Neighborhood::sort(const Frame &frame)
   see(frame);
   shared_.locate(points_);
   sets_.sort(frame, search_radius(tile_cutoff_));
-  sets_.track(true);
+  track(true);
   require_no_failure(read_status());
 }
 

@@ -66,6 +66,7 @@ private:
   void see(const Frame &frame);
   void allow_inner_drift();
   void next_status();
+  void track(bool at_pruning);
   Status read_status();
   void require_no_failure(const Status &status) const;
   void repack_for_pruning(const Box &box);

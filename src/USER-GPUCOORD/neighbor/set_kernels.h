@@ -5,13 +5,6 @@
 
 namespace gpucoord {
 
-template <> struct Kernel<Stage::clear_status> {
-  static GPUCOORD_INLINE void run(const SiteTables & /*tables*/, const Launch &launch, int /*k*/)
-  {
-    *static_cast<Status *>(launch.to) = {};
-  }
-};
-
 // Checks that an atom is still what the sets take it for.
 template <> struct Kernel<Stage::census> {
   static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch & /*launch*/, int i)
@@ -26,60 +19,87 @@ template <> struct Kernel<Stage::census> {
 };
 
 // The one pass over all sites. It measures how far they have drifted, and packs those of tiles. An
-// argument of 1 makes this the time of pruning.
+// argument of 1 makes this the time of pruning. It clears the next call's status, at `to`, which
+// saves that call a barrier.
 template <> struct Kernel<Stage::track> : ByTeam {
-  template <class Team>
-  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int task,
-                                  const Team &team)
+  struct Drift {
+    double outer2 = 0;
+    float inner2 = 0;
+    bool finite = true;
+  };
+
+  template <bool packs, class Team, class Locate>
+  static GPUCOORD_INLINE Drift follow(const SiteTables &tables, const SetView &set,
+                                      const Span &span, bool at_pruning, const Team &team,
+                                      const Locate &position_of)
   {
-    const Span span = tables.set_span[task];
-    const SetView &set = tables.set[span.owner];
-    const Bodies bodies = tables.bodies;
-    const int *body = set.body;
+    const int *body = packs ? set.body : set.member;
     const Vec3d *reference = set.reference;
     Vec3f *pruned_at = set.pruned_at;
     Site *site = set.site;
     GridSite *grid_site = set.grid_site;
     const bool by_molecule = set.by_molecule;
     const double allowed2 = tables.allowed_drift * tables.allowed_drift;
-
-    double drift2 = 0;
-    float inner_drift2 = 0;
-    bool finite = true;
-    for (int slot = span.begin + team.lane; slot < span.end; slot += Team::size) {
-      if (reference == nullptr) {
-        finite = is_finite(bodies.position(body[slot])) && finite;
-        continue;
-      }
+    Drift drift;
+    for (int k = span.begin + team.lane; k < span.end; k += Team::size) {
       // All loads come before the first test, so that a GPU waits for them together.
-      const Vec3d start = reference[slot];
-      const Vec3f pruned = site != nullptr && launch.argument == 0 ? pruned_at[slot] : Vec3f{};
-      const int own_body = body[slot];
-      Vec3d position = bodies.position(own_body);
+      const Vec3d start = reference[k];
+      const Vec3f pruned = packs && !at_pruning ? pruned_at[k] : Vec3f{};
+      const int own_body = body[k];
+      Vec3d position = position_of(own_body);
       const Vec3d expected = tables.motion.carry(start);
       double moved2 = norm2(position - expected);
       if (!(moved2 < allowed2)) {
-        finite = is_finite(position) && finite;
+        drift.finite = is_finite(position) && drift.finite;
         // Undoes a wrap through the boundary, which needs no new list.
         position -= tables.motion.lattice.nearby_vector(position - expected);
         moved2 = norm2(position - expected);
       }
-      drift2 = greater(drift2, moved2);
-      if (site == nullptr) continue;
-      site[slot] = {position, bodies.key(own_body, by_molecule)};
-      if (grid_site != nullptr) grid_site[slot] = {to_grid(position, 1 / tables.grid_step), 0};
-      const Vec3f offset = as<float>(position - start);
-      if (launch.argument != 0)
-        pruned_at[slot] = offset;
-      else
-        inner_drift2 = greater(inner_drift2, norm2(offset - pruned));
+      drift.outer2 = greater(drift.outer2, moved2);
+      if constexpr (packs) {
+        site[k] = {position, tables.bodies.key(own_body, by_molecule)};
+        if (grid_site != nullptr) grid_site[k] = {to_grid(position, 1 / tables.grid_step), 0};
+        const Vec3f offset = as<float>(position - start);
+        if (at_pruning)
+          pruned_at[k] = offset;
+        else
+          drift.inner2 = greater(drift.inner2, norm2(offset - pruned));
+      }
     }
-    if (!finite) atomic_max(&tables.status->not_finite, 1);
-    drift2 = team.max(drift2);
-    const double inner = team.max(inner_drift2);
+    return drift;
+  }
+
+  template <class Team>
+  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int task,
+                                  const Team &team)
+  {
+    if (task == 0 && team.lane == 0) *static_cast<Status *>(launch.to) = {};
+    const Span span = tables.set_span[task];
+    const SetView &set = tables.set[span.owner];
+    Drift drift;
+    const auto follow_all = [&](const auto &position_of) {
+      if (set.site != nullptr)
+        drift = follow<true>(tables, set, span, launch.argument != 0, team, position_of);
+      else
+        drift = follow<false>(tables, set, span, false, team, position_of);
+    };
+    const AtomArray &x = tables.bodies.atoms.position;
+    const Vec3d origin = tables.bodies.origin;
+    if (set.reference == nullptr) {
+      for (int k = span.begin + team.lane; k < span.end; k += Team::size)
+        drift.finite = is_finite(tables.bodies.position(set.member[k])) && drift.finite;
+    } else if (set.only_atoms && !x.values.single && x.atom_stride == 3 && x.column_stride == 1) {
+      const auto *plain = static_cast<const Vec3d *>(x.values.data);
+      follow_all([&](int body) { return plain[body] - origin; });
+    } else {
+      follow_all([&](int body) { return tables.bodies.position(body); });
+    }
+    if (!drift.finite) atomic_max(&tables.status->not_finite, 1);
+    const double outer2 = team.bound(drift.outer2);
+    const double inner2 = team.bound(drift.inner2);
     if (team.lane != 0) return;
-    atomic_max(&tables.status->drift2, drift2);
-    atomic_max(&tables.status->inner_drift2, inner);
+    atomic_max(&tables.status->drift2, outer2);
+    atomic_max(&tables.status->inner_drift2, inner2);
   }
 };
 
@@ -124,7 +144,7 @@ template <> struct Kernel<Stage::anchor_sites> {
     const int source = launch.index[slot];
     const PlacedSite placed = place_site(tables, set, source);
     set.body[slot] = placed.body;
-    set.reference[slot] = placed.position;
+    set.reference[set.site != nullptr ? slot : source] = placed.position;
     if (set.slot_of_source != nullptr) set.slot_of_source[source] = slot;
 
     const auto *key = static_cast<const std::uint64_t *>(launch.from);

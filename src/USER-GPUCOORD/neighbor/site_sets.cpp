@@ -58,6 +58,9 @@ int SiteSets::use(const std::vector<int> &parts, bool by_molecule, Scope scope)
   require_room(members_.size() - set.first_member);
   set.view.count = set.view.members = static_cast<int>(members_.size() - set.first_member);
   set.view.by_molecule = by_molecule;
+  set.view.only_atoms = scope != Scope::with_halo &&
+                        std::all_of(members_.end() - set.view.count, members_.end(),
+                                    [&](int body) { return body < tables_.bodies.atoms.count(); });
   return entry->second;
 }
 
@@ -92,7 +95,8 @@ void SiteSets::publish()
   std::vector<SetView> views;
   std::vector<Span> spans;
   for (const Set &set : sets_) {
-    add_spans(backend_.processor(), static_cast<int>(views.size()), set.view.count, spans);
+    // Short spans hide the latency of memory, and nothing has to add them up.
+    add_spans(backend_.processor(), static_cast<int>(views.size()), set.view.count, spans, 8);
     views.push_back(set.view);
   }
   tables_.set = view_.assign(views);
@@ -212,9 +216,10 @@ void SiteSets::sort(const Frame &frame, double halo_radius)
     if (sets_[k].has_cells()) sort(static_cast<int>(k));
 }
 
-void SiteSets::track(bool at_pruning)
+void SiteSets::track(bool at_pruning, Status *next_status)
 {
-  backend_.enqueue({Stage::track, static_cast<int>(spans_.size()), at_pruning ? 1 : 0});
+  backend_.enqueue(
+      {Stage::track, static_cast<int>(spans_.size()), at_pruning ? 1 : 0, nullptr, next_status});
 }
 
 } // namespace gpucoord

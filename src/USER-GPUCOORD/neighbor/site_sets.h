@@ -35,7 +35,7 @@ public:
   // Fills in a number for each slot of the set's halo.
   void exchange_values(int set, double *values);
 
-  void track(bool at_pruning);
+  void track(bool at_pruning, Status *next_status);
 
 private:
   struct Set {

@@ -56,9 +56,14 @@ struct SetView {
   bool by_molecule = false;
   const int *member = nullptr;
 
+  bool only_atoms = false; // Of this rank.
+
+  // Each site's position at the last sort, in the box; null if the set is never sorted. It goes by
+  // slot if the set has tiles, and else by source, which is the order of the atoms in memory.
+  Vec3d *reference = nullptr;
+
   // By slot.
   int *body = nullptr;
-  Vec3d *reference = nullptr; // Its position at the last sort, in the box. Null if never sorted.
   Vec3f *pruned_at = nullptr; // Its offset from that at the last pruning. Null without tiles,
   Site *site = nullptr;       // as is this, its present position in the image of its reference.
   GridSite *grid_site = nullptr;
@@ -182,7 +187,7 @@ struct SiteTables {
                                                 double cutoff) const
   {
     const Vec3d u = around.grid.fractional(motion.carry_back(position));
-    const double radius = (cutoff + std::sqrt(status->drift2)) / (1 - motion.shrinkage);
+    const double radius = (cutoff + std::sqrt(status->drift2)) * motion.expansion;
     return {around.grid, u, u, radius, false};
   }
 

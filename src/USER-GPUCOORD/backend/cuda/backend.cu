@@ -46,6 +46,7 @@ Processor describe(int multiprocessors)
           /*teams=*/multiprocessors * stage_threads / warp_size,
           /*least_span=*/warp_size,
           /*least_slice=*/warp_size,
+          /*kept_pairs=*/64,
           /*least_for_cells=*/1000,
           /*least_for_tiles=*/1000,
           /*tile_ratio=*/100,

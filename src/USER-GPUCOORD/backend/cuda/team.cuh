@@ -27,6 +27,17 @@ struct WarpTeam {
     return __shfl_sync(all_lanes, cub::WarpReduce<double>(storage).Reduce(own, larger), 0);
   }
 
+  // The high word of a double orders those that aren't negative.
+  static __device__ double bound(double own)
+  {
+    const int high = own > 0 ? __double2hiint(own) + (isinf(own) ? 0 : 1) : 0;
+#if __CUDA_ARCH__ >= 800
+    return __hiloint2double(__reduce_max_sync(all_lanes, high), 0);
+#else
+    return max(__hiloint2double(high, 0));
+#endif
+  }
+
   // Over this lane and those before it.
   static __device__ int running_sum(int own)
   {

@@ -6,7 +6,7 @@
 
 namespace gpucoord {
 
-// Calls use(body), in some lanes.
+// Calls use(body) in all lanes together. Those without a candidate get -1.
 template <class Use>
 __device__ void for_each_candidate(const Step &step, const TermView &term, const WalkTask &row,
                                    const WarpTeam &team, const Use &use)
@@ -39,8 +39,9 @@ __device__ void for_each_candidate(const Step &step, const TermView &term, const
       for (int half = by_cells ? warp_size / 2 : 0; half > 0; half /= 2)
         if (__shfl_sync(all_lanes, through, holder + half - 1) <= k) holder += half;
       const int index = k + __shfl_sync(all_lanes, own.end - through, holder);
-      if (k < total)
-        use(body[partner != nullptr ? partner[term.first_partner[row.row] + index] : index]);
+      use(k >= total
+              ? -1
+              : body[partner != nullptr ? partner[term.first_partner[row.row] + index] : index]);
     }
   }
 }
@@ -51,8 +52,10 @@ template <bool backward> struct WarpWalk : ByTeam {
   {
     const int number = step.term_of_task[task];
     const TermView &term = step.term[number];
-    const WalkTask row(step, term, task);
     const bool idle = walk_is_idle(step, number, backward);
+    if (backward && step.task_virial == nullptr && (idle || replay(step, number, task, team)))
+      return;
+    const WalkTask row(step, term, task);
     const double adjoint = !backward ? 1 : idle ? 0 : adjoint_of(step, number, row.row);
     const double inverse_bound = backward ? 1 / step.gradient_bound() : 0;
     const bool by_molecule = step.set[term.columns].by_molecule;
@@ -61,21 +64,28 @@ template <bool backward> struct WarpWalk : ByTeam {
     PairSum sum{};
     Vec3d gradient{};
     double virial[virial_size]{};
+    int kept = 0;
     if (!idle && adjoint != 0) {
       for_each_candidate(step, term, row, team, [&](int body) {
-        Vec3d d = row.site.position - step.bodies.position(body);
+        Vec3d d = row.site.position - step.bodies.position(body >= 0 ? body : row.body);
         if (periodic) d = step.nearest(d);
-        if (norm2(d) >= cutoff2 || step.bodies.key(body, by_molecule) == row.site.key) return;
         Vec3d g{};
-        term.evaluator.visit([&](const auto &evaluator) {
-          if constexpr (backward) {
+        if (body >= 0 && norm2(d) < cutoff2 && step.bodies.key(body, by_molecule) != row.site.key) {
+          term.evaluator.visit([&](const auto &evaluator) {
             g = evaluator.backward(d, true) * adjoint;
-          } else {
-            const PairValue<double> pair = evaluator.forward(d, true);
-            sum = {sum.value + pair.value, sum.steepness + pair.steepness};
-          }
-        });
-        if (!backward || norm2(g * inverse_bound) == 0) return;
+            if constexpr (!backward) {
+              const PairValue<double> pair = evaluator.forward(d, true);
+              sum = {sum.value + pair.value, sum.steepness + pair.steepness};
+            }
+          });
+        }
+        const bool pulls = g.x != 0 || g.y != 0 || g.z != 0;
+        if (!backward && step.kept != nullptr) {
+          const int place = team.append(pulls, kept);
+          if (pulls && place < step.kept_room)
+            step.kept[std::ptrdiff_t{task} * step.kept_room + place] = {g, body};
+        }
+        if (!backward || !pulls) return;
         gradient += g;
         add_to_virial(d, g, virial);
         step.scatter_gradient(body, g * -1.0, inverse_bound);
@@ -84,7 +94,9 @@ template <bool backward> struct WarpWalk : ByTeam {
 
     if constexpr (!backward) {
       sum = {WarpTeam::sum(sum.value), WarpTeam::sum(sum.steepness)};
-      if (team.lane == 0) step.task_sum[task] = sum;
+      if (team.lane != 0) return;
+      step.task_sum[task] = sum;
+      if (step.kept != nullptr) step.kept_count[task] = kept;
     } else {
       gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
       if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)

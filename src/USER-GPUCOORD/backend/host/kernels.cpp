@@ -3,6 +3,7 @@
 #include "backend/host/prune.h"
 #include "backend/host/search.h"
 #include "backend/host/sweep_tiles.h"
+#include "backend/host/team.h"
 #include "backend/host/walk.h"
 #include "colvar/kernels.h"
 

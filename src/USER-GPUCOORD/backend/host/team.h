@@ -11,12 +11,7 @@ struct SoloTeam {
 
   static GPUCOORD_INLINE double sum(double own) { return own; }
   static GPUCOORD_INLINE double max(double own) { return own; }
-  static GPUCOORD_INLINE bool any(bool own) { return own; }
-  static GPUCOORD_INLINE int append(bool has_one, int &count)
-  {
-    count += has_one ? 1 : 0;
-    return count - 1;
-  }
+  static GPUCOORD_INLINE double bound(double own) { return own; }
 };
 
 } // namespace gpucoord

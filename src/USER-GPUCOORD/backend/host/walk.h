@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/host/simd.h"
+#include "backend/host/team.h"
 #include "colvar/walk.h"
 
 namespace gpucoord {
@@ -18,6 +19,10 @@ public:
 
   void run(int begin, int end)
   {
+    int replayed = 0;
+    for (int task = begin; backward && task < end; ++task)
+      replayed += replay(step_, number_, task, SoloTeam{}) ? 1 : 0;
+    if (replayed == end - begin) return;
     if (term_.partner == nullptr && !walks_cells(step_, term_)) {
       // Consecutive tasks are the rows of one slice.
       for (int next = 0; begin < end; begin = next) {
@@ -28,7 +33,7 @@ public:
     }
     for (int task = begin; task < end; ++task) {
       const WalkTask row(step_, term_, task);
-      if (backward && adjoint_of(step_, number_, row.row) == 0) continue;
+      if (backward && (has_room(task) || adjoint_of(step_, number_, row.row) == 0)) continue;
       for_each_candidate(row, [&](int body) {
         add(body);
         if (count_ == capacity) finish_block(row, task);
@@ -41,6 +46,25 @@ private:
   static constexpr int capacity = 512;
   static constexpr int vectors = capacity / double_lanes;
 
+  // Whether all the task's pairs so far are kept.
+  [[nodiscard]] bool has_room(int task) const
+  {
+    return step_.kept != nullptr && step_.kept_count[task] <= step_.kept_room;
+  }
+
+  void keep(int task, int first, const Vec3<Doubles> &g) const
+  {
+    int &count = step_.kept_count[task];
+    KeptPair *kept = step_.kept + std::ptrdiff_t{task} * step_.kept_room;
+    for (unsigned lanes = Lanes<Doubles>::below(Doubles{}, largest_component(g)); lanes != 0;
+         lanes &= lanes - 1) {
+      const int lane = __builtin_ctz(lanes);
+      if (count < step_.kept_room)
+        kept[count] = {{g.x[lane], g.y[lane], g.z[lane]}, body_[first + lane]};
+      ++count;
+    }
+  }
+
   template <class Use> void for_each_candidate(const WalkTask &row, const Use &use) const
   {
     if (term_.partner != nullptr) {
@@ -49,12 +73,13 @@ private:
       return;
     }
     const Stencil cells = step_.stencil(columns_, row.site.position, term_.cutoff);
-    const bool whole = cells.is_futile(columns_.count);
-    const int end = whole ? term_.slices : static_cast<int>(cells.size());
-    for (int k = row.slice; k < end; k += term_.slices) {
-      const SlotRange slots = whole ? slice_of(columns_.count, k, term_.slices) : cells[k].slots;
+    const auto use_all = [&](const SlotRange &slots) {
       for (int slot = slots.begin; slot < slots.end; ++slot) use(columns_.body[slot]);
-    }
+    };
+    if (cells.is_futile(columns_.count))
+      use_all(slice_of(columns_.count, row.slice, term_.slices));
+    else if (row.slice == 0)
+      cells.for_each([&](const StencilCell &cell) { use_all(cell.slots); });
   }
 
   void meet_slice(int begin, int end)
@@ -102,7 +127,8 @@ private:
   {
     using L = Lanes<Doubles>;
     const double adjoint = backward ? adjoint_of(step_, number_, row.row) : 1;
-    if (adjoint == 0) return;
+    if (adjoint == 0 || (backward && has_room(task))) return;
+    bool keeps = !backward && has_room(task);
     const NearestImage &nearest = step_.nearest;
     const Doubles cutoff2 = splat<Doubles>(loose_cutoff2(term_));
     const bool with_virial = backward && step_.task_virial != nullptr;
@@ -129,6 +155,9 @@ private:
       } else {
         const PairValue<Doubles> pair = evaluator_.forward(d, counted);
         sum = {sum.value + pair.value, sum.steepness + pair.steepness};
+        if (!keeps) continue;
+        keep(task, k, evaluator_.backward(d, counted));
+        keeps = has_room(task);
       }
     }
     if (!met) return;
@@ -172,6 +201,7 @@ template <bool backward> void walk_tasks(const Step &step, int begin, int end)
 {
   for (int task = begin; task < end; ++task) {
     if (!backward) step.task_sum[task] = {};
+    if (!backward && step.kept != nullptr) step.kept_count[task] = 0;
     for (int c = 0; c < virial_size && backward && step.task_virial != nullptr; ++c)
       step.task_virial[std::ptrdiff_t{virial_size} * task + c] = 0;
   }
