@@ -20,7 +20,8 @@ int Roster::add(const SitePart &part)
   needs_.ids = needs_.ids || !part.ids.empty() || chained;
   needs_.molecules = needs_.molecules || part.kind == SitePart::Kind::molecule_centres;
   needs_.images = needs_.images || (part.is_centred() && !chained);
-  needs_.masses = needs_.masses || (part.is_centred() && !part.equal_weights);
+  needs_.masses =
+      needs_.masses || (part.is_centred() && !part.equal_weights) || !part.inner.empty();
   return entry->second;
 }
 

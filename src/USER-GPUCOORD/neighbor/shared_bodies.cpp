@@ -67,6 +67,10 @@ void SharedBodies::begin_plan()
     const SitePart &part = roster_.part(k);
     const Members &members = roster_.members(k);
     if (!part.is_centred() || members.total == 0) continue;
+    if (!part.inner.empty()) {
+      add_centre_of_centres(k);
+      continue;
+    }
     if (part.kind == Kind::molecule_centres || part.whole == Whole::by_chain) {
       add_ordered_centres(k);
       continue;
@@ -127,6 +131,32 @@ void SharedBodies::add_ordered_centres(int k)
     }
     add_centre(shared, bodies);
   }
+}
+
+void SharedBodies::add_centre_of_centres(int k)
+{
+  const SitePart &part = roster_.part(k);
+  const Members &members = roster_.members(k);
+  std::vector<int> atom_at(members.total, -1);
+  for (std::size_t m = 0; m < members.atom.size(); ++m) atom_at[members.place[m]] = members.atom[m];
+  const int atoms = tables_.bodies.atoms.count();
+  const int first_body = ranks_.size() > 1 ? atoms + first_copy(k) : -1;
+  const int outer =
+      add(k, {Rule::by_chain, part.equal_weights}, atom_at[0] >= 0 ? ranks_.rank() : -1);
+  sites_of_part_[k] = {outer, 1};
+  std::vector<int> centres;
+  int place = 0;
+  for (const auto &[size, equal_weights] : part.inner) {
+    const int shared = add(k, {Rule::by_chain, equal_weights, false, outer}, -1);
+    std::vector<int> bodies;
+    for (const int end = place + size; place < end; ++place) {
+      if (atom_at[place] >= 0) shares_.emplace_back(atom_at[place], shared);
+      bodies.push_back(first_body >= 0 ? first_body + place : atom_at[place]);
+    }
+    add_centre(shared, bodies);
+    centres.push_back(atoms + shared);
+  }
+  add_centre(outer, centres);
 }
 
 int SharedBodies::first_copy(int k)
@@ -195,12 +225,18 @@ int SharedBodies::atom_of(int body) const
   return shared < 0 ? body : shared < count() ? copied_atom_[shared] : -1;
 }
 
-void SharedBodies::plant_trees(bool chains)
+int SharedBodies::round_of(int shared) const
+{
+  if (rules_[shared].rule != Rule::by_chain) return 0;
+  return rules_[shared].outer < 0 && !roster_.part(part_of_[shared]).inner.empty() ? 2 : 1;
+}
+
+void SharedBodies::plant_trees(int round)
 {
   std::vector<Centre> growing;
   for (const Centre &centre : centres_)
-    if ((rules_[centre.shared].rule == Rule::by_chain) == chains) growing.push_back(centre);
-  std::vector<SlotRange> &levels = levels_[chains ? 1 : 0];
+    if (round_of(centre.shared) == round) growing.push_back(centre);
+  std::vector<SlotRange> &levels = levels_[round];
   levels.clear();
   const auto next_node = [&] { return static_cast<int>(nodes_.size()); };
   while (!growing.empty()) {
@@ -246,8 +282,7 @@ void SharedBodies::finish_plan()
   std::vector<Site> sites;
   for (const double key : keys_) sites.push_back({{}, key});
   nodes_.clear();
-  plant_trees(false);
-  plant_trees(true);
+  for (int round = 0; round < 3; ++round) plant_trees(round);
 
   tables_.bodies.shared = site_.assign(sites);
   tables_.bodies.shared_molecule = molecule_.assign(molecules_);
@@ -264,10 +299,10 @@ void SharedBodies::finish_plan()
   upload_shares();
 }
 
-void SharedBodies::sum_centres(bool chains)
+void SharedBodies::sum_centres(int round)
 {
   Stage stage = Stage::sum_members;
-  for (const SlotRange &level : levels_[chains ? 1 : 0])
+  for (const SlotRange &level : levels_[round])
     backend_.enqueue(
         {std::exchange(stage, Stage::join_sums), level.end - level.begin, level.begin});
 }
@@ -285,14 +320,15 @@ void SharedBodies::locate(const std::vector<Vec3d> &points)
 
   const bool in_parts = ranks_.size() > 1 && count() > point_count_;
   if (in_parts) total_.assign_zeros(count());
-  sum_centres(false);
+  sum_centres(0);
   if (in_parts) {
     total_.read(host_totals_, count());
     ranks_.sum(&host_totals_.front().position.x, 4 * host_totals_.size());
     total_.assign(host_totals_);
     backend_.enqueue({Stage::place_shared, count()});
   }
-  sum_centres(true);
+  sum_centres(1);
+  sum_centres(2);
 }
 
 void SharedBodies::clear_gradients() { backend_.enqueue({Stage::clear_shared, count()}); }

@@ -59,9 +59,11 @@ private:
   int add(int part, SharedRule rule, int home);
   void add_centre(int shared, const std::vector<int> &bodies);
   void add_ordered_centres(int part);
+  void add_centre_of_centres(int part);
   int first_copy(int part);
-  void plant_trees(bool chains);
-  void sum_centres(bool chains);
+  [[nodiscard]] int round_of(int shared) const;
+  void plant_trees(int round);
+  void sum_centres(int round);
   void upload_shares();
 
   Backend &backend_;
@@ -86,7 +88,7 @@ private:
   std::vector<std::pair<int, int>> shares_; // An atom, and a shared body that it is in.
   int sharing_atoms_ = 0;
   std::vector<CentreNode> nodes_;
-  std::vector<SlotRange> levels_[2]; // Of the trees without and with chains.
+  std::vector<SlotRange> levels_[3]; // By round: plain sums, chains, then centres of centres.
 
   Buffer<Site> site_, total_;
   Buffer<double> molecule_;

@@ -106,8 +106,12 @@ template <> struct Kernel<Stage::spread_shared> {
       const int body = shared.share[entry];
       const SharedRule rule = shared.rule[body];
       const double mass = rule.equal_weights ? 1 : mass_of(tables, atom);
-      gradient +=
-          shared.gradient[body] * (rule.rule == Rule::copy ? 1 : mass / shared.total[body].key);
+      Vec3d of_body = shared.gradient[body];
+      if (rule.outer >= 0) {
+        const double weight = shared.rule[rule.outer].equal_weights ? 1 : shared.total[body].key;
+        of_body = shared.gradient[rule.outer] * (weight / shared.total[rule.outer].key);
+      }
+      gradient += of_body * (rule.rule == Rule::copy ? 1 : mass / shared.total[body].key);
     }
     tables.add_gradient(atom, gradient);
   }

@@ -37,6 +37,10 @@ struct SitePart {
   bool equal_weights = false;
   Whole whole = Whole::by_flags;
 
+  // Unless it is empty, a chained centre is one of centres: these take its IDs in turn, each with a
+  // count of them and whether their weights are equal.
+  std::vector<std::pair<int, bool>> inner;
+
   Vec3d point{};
   std::array<std::string, 3> parameter; // Where not empty, it gives that coordinate of the point.
 
@@ -55,7 +59,7 @@ struct SitePart {
 
   [[nodiscard]] auto tied() const
   {
-    return std::tie(kind, bit, group, ids, equal_weights, whole, point.x, point.y, point.z,
+    return std::tie(kind, bit, group, ids, equal_weights, whole, inner, point.x, point.y, point.z,
                     parameter, instance);
   }
   bool operator<(const SitePart &other) const { return tied() < other.tied(); }

@@ -99,6 +99,7 @@ struct SharedRule {
   Rule rule;
   bool equal_weights;
   bool ignores_flags = false; // Under by_flags: the stored positions are taken as they are.
+  int outer = -1; // The centre that this one is a member of, and alone gets its gradient from.
 };
 
 // Centres are summed in a tree, so that a large one is quick and a small one takes one thread.
