@@ -55,7 +55,9 @@ far: GROUP ATOMS=1-60 REMOVE=5-20:2
 a: COM ATOMS=1-4
 b: CENTER ATOMS=9,30,70 WEIGHTS=1,2,1
 raw: CENTER ATOMS=50,51 NOPBC
-sites: GROUP ATOMS=a,b,100-90:-5 UNIQUE
+middle: CENTER ATOMS=a,b,77
+heavy: COM ATOMS=60,a
+sites: GROUP ATOMS=a,b,middle,heavy,100-90:-5 UNIQUE
 bare: COORDINATION GROUPA=far R_0=0.2 D_0=0.1 NN=8 MM=14
 mixed: COORDINATION GROUPA=sites,1 GROUPB=@mdatoms,a SWITCH={GAUSSIAN R_0=0.2 D_0=0.1 D_MAX=0.7}
 paired: COORDINATION GROUPA=1,1,2,a,7,a GROUPB=5,5,2,b,a,8 PAIR SWITCH={EXP R_0=0.5}
@@ -165,7 +167,7 @@ def test_what_is_left_with_plumed_says_why(biased, peer, text, reason):
     [
         ("DUMPMULTICOLVAR DATA=n FILE=n.xyz", "DUMPMULTICOLVAR uses n"),
         ("mean: DISTANCE ATOMS=1,2", "we need the label 'mean'"),
-        ("PRINT ARG=(.*) FILE=everything", "ARG=(.*) would also match"),
+        ("PRINT ARG=(.+) FILE=everything", "ARG=(.+) would also match"),
     ],
 )
 def test_components_are_left_where_a_stand_in_would_show(ours, peer, more, reason):

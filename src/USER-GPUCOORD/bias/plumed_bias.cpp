@@ -123,10 +123,10 @@ void PlumedBias::add_slots(const PlumedSettings &settings, const Rewriting &rewr
     if (system_.dimensions[k] == Dimension::mixed && std::abs(factors.length_to_plumed - 1) > 1e-12)
       throw Failure("c_" + id + " adds distances to counts, so " + settings.file +
                     " must use LAMMPS's length unit: set UNITS LENGTH there");
-    const auto renamed = rewriting.renamed.find(id);
-    slots_.push_back({rewriting.input.extra_cvs.count(id) != 0,
-                      {renamed != rewriting.renamed.end() ? renamed->second : id,
-                       system_.dimensions[k] == Dimension::length ? factors.length_to_plumed : 1}});
+    Feed feed;
+    feed.name = rewriting.renamed.count(id) != 0 ? rewriting.renamed.at(id) : id;
+    feed.factor = system_.dimensions[k] == Dimension::length ? factors.length_to_plumed : 1;
+    slots_.push_back({rewriting.input.extra_cvs.count(id) != 0, feed});
   }
   for (const Feed &feed : rewriting.feeds) slots_.push_back({true, feed});
 }

@@ -163,9 +163,10 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
     for (const std::string &word : words) values.push_back(in.to_number(word));
     return values;
   };
-  for (const char *unused : {"SET_MASS", "SET_CHARGE"}) in.number(unused);
   SitePart part;
   part.instance = static_cast<int>(virtual_atoms_.size()) - 1;
+  in.number("SET_CHARGE");
+  if (in.number("SET_MASS")) with_set_mass_.insert(part.instance);
   if (action.name == "FIXEDATOM") {
     const std::vector<double> at = numbers(in.list("AT").value_or(Words{}));
     if (at.size() != 3) throw Failure("AT needs three numbers");
@@ -175,11 +176,15 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
     return part;
   }
   const SiteList atoms = gather(in.list("ATOMS").value_or(Words{}));
-  if (atoms.size() != 1 || atoms[0].kind != Kind::atoms)
-    throw Failure("we take a centre only of real atoms");
+  if (atoms.empty()) throw Failure("it has no ATOMS");
   part.kind = Kind::centre;
-  part.ids = atoms[0].ids;
   part.equal_weights = !in.flag("MASS") && action.name != "COM";
+  if (atoms.size() != 1 || atoms[0].kind != Kind::atoms) {
+    in.finish();
+    nest(part, atoms);
+    return part;
+  }
+  part.ids = atoms[0].ids;
   if (const auto weights = part.equal_weights ? in.list("WEIGHTS") : std::nullopt) {
     if (*weights == Words{"@Masses"} && oracle_.is_2_10_or_later())
       part.equal_weights = false;
@@ -191,6 +196,22 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
     throw Failure("with NOPBC, it depends on where " + shifted_by_ + " has put the atoms");
   in.finish();
   return part;
+}
+
+void PlumedSites::nest(SitePart &centre, const SiteList &members) const
+{
+  centre.whole = Whole::by_chain;
+  for (const SitePart &member : single_sites(members)) {
+    const bool is_atom = member.kind == Kind::atoms;
+    if (!is_atom && (member.whole != Whole::by_chain || !member.inner.empty() ||
+                     member.instance < first_in_frame_))
+      throw Failure("we take a centre only of atoms, and of plain centres of atoms");
+    if (!is_atom && !centre.equal_weights &&
+        (member.equal_weights || with_set_mass_.count(member.instance) != 0))
+      throw Failure("we weigh centres by mass only if they are centres of mass themselves");
+    centre.ids.insert(centre.ids.end(), member.ids.begin(), member.ids.end());
+    centre.inner.emplace_back(id_count(member.ids), member.equal_weights);
+  }
 }
 
 void PlumedSites::append(SiteList &sites, const SiteList &more, std::int64_t &count) const

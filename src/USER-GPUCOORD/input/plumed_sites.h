@@ -30,6 +30,7 @@ private:
   SiteList ask(const std::string &keywords);
   SiteList read_group(const PlumedAction &action);
   SitePart read_virtual_atom(const PlumedAction &action);
+  void nest(SitePart &centre, const SiteList &members) const;
   void append(SiteList &sites, const SiteList &more, std::int64_t &count) const;
   [[nodiscard]] std::string line_for_replica(const PlumedAction &action) const;
   [[nodiscard]] const SiteList &sites_of(const std::string &label) const;
@@ -41,6 +42,7 @@ private:
   std::map<std::string, SiteList> answers_;
   std::set<std::string> other_labels_;
   Words virtual_atoms_;
+  std::set<int> with_set_mass_;
   Words unsent_;            // Definitions that the oracle hasn't been told of.
   std::string shifted_by_;  // An action that has moved atoms, if only to other images.
   std::string reframed_by_; // One that has shifted or turned them all.
