@@ -12,7 +12,9 @@ add_library(gpucoord_styles OBJECT ${GPUCOORD_STYLE_SOURCES})
 gpucoord_configure(gpucoord_styles)
 gpucoord_see_lammps(gpucoord_styles)
 
-target_sources(lammps PRIVATE $<TARGET_OBJECTS:gpucoord_styles> ${GPUCOORD_ENGINE_OBJECTS})
+gpucoord_add_lepton("${LAMMPS_LIB_SOURCE_DIR}/lepton")
+
+target_sources(lammps PRIVATE $<TARGET_OBJECTS:gpucoord_styles> ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
 target_link_libraries(lammps PRIVATE ${GPUCOORD_ENGINE_LIBRARIES})
 set_target_properties(lammps lmp PROPERTIES LINKER_LANGUAGE CXX)
 

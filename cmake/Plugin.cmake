@@ -43,7 +43,9 @@ function(gpucoord_see_lammps target)
 endfunction()
 
 include("${CMAKE_CURRENT_LIST_DIR}/Styles.cmake")
-add_library(gpucoord_styles SHARED ${GPUCOORD_STYLE_SOURCES} "${GPUCOORD_SOURCE_DIR}/plugin/styles.cpp" ${GPUCOORD_ENGINE_OBJECTS})
+gpucoord_add_lepton("${lammps_tree}/lib/lepton")
+add_library(gpucoord_styles SHARED ${GPUCOORD_STYLE_SOURCES} "${GPUCOORD_SOURCE_DIR}/plugin/styles.cpp"
+            ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
 add_library(gpucoordplugin MODULE "${GPUCOORD_SOURCE_DIR}/plugin/loader.cpp")
 foreach(target gpucoord_styles gpucoordplugin)
   gpucoord_configure(${target})

@@ -20,8 +20,11 @@ function(gpucoord_test_with_cuda target)
   endforeach()
 endfunction()
 
+add_library(gpucoord_formulas OBJECT "${gpucoord_tests}/support/formulas.cpp")
+gpucoord_configure(gpucoord_formulas)
+
 function(gpucoord_engine_program target)
-  gpucoord_test_program(${target} ${ARGN} ${GPUCOORD_ENGINE_OBJECTS})
+  gpucoord_test_program(${target} ${ARGN} $<TARGET_OBJECTS:gpucoord_formulas> ${GPUCOORD_ENGINE_OBJECTS})
   target_link_libraries(${target} PRIVATE ${GPUCOORD_ENGINE_LIBRARIES})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
   if(GPUCOORD_HAS_CUDA)

@@ -95,6 +95,52 @@ TEST_P(Values, EveryReduction)
   }
 }
 
+TEST_P(Values, FormulasAndFurtherReductions)
+{
+  Dice dice(16);
+  const System system = random_system(dice, 130, 70, 80, 12, Shape::tilted);
+  for (const std::string &function : oracle::further_switches)
+    EXPECT_TRUE(matches_oracle(system, "A gpucoord group B " + function));
+  for (const std::string &reduction : oracle::further_reductions)
+    for (const std::string second : {"", "group B "})
+      EXPECT_TRUE(matches_oracle(system, "A gpucoord " + second + "r0 2.5 cutoff 5 " + reduction));
+  // Some sites have no neighbour.
+  for (const std::string reduction : {"min 20", "lowest"})
+    EXPECT_TRUE(matches_oracle(system, "A gpucoord r0 1 cutoff 1.5 reduce " + reduction));
+  for (const std::string reduction : {"sum", "morethan 2 6 12", "lowest"})
+    EXPECT_NE(failure_of(system, "A gpucoord switch custom sqrt(1-x) r0 2 reduce " + reduction)
+                  .find("undefined"),
+              std::string::npos);
+}
+
+TEST_P(Values, EveryReductionOverPairs)
+{
+  Dice dice(17);
+  std::vector<std::string> reductions = oracle::further_reductions;
+  reductions.insert(reductions.end(), oracle::reductions.begin(), oracle::reductions.end());
+  reductions.emplace_back("reduce sum");
+  const System overlapping = random_system(dice, 40, 25, 30, 9, Shape::tilted);
+  const System lopsided = random_system(dice, 1100, 2, 1100, 20);
+  for (const std::string &reduction : reductions) {
+    for (const std::string second : {"B ", "NULL ", "all ids2 3,1,3 pbc no "})
+      EXPECT_TRUE(matches_oracle(overlapping, "A gpucoord/distance " + second + reduction));
+    EXPECT_TRUE(matches_oracle(lopsided, "A gpucoord/distance B " + reduction));
+  }
+  EXPECT_EQ(failure_of(overlapping, "all gpucoord/distance all ids1 3 ids2 3 reduce lowest"),
+            "'reduce' needs a pair of two different sites, but has none");
+}
+
+TEST_P(Values, TiesShareTheGradient)
+{
+  Dice dice(18);
+  System line = random_system(dice, 3, 3, 0, 20);
+  for (int i = 0; i < 3; ++i) line.atoms[i].x = {0.1 + 1.1 * i, 2, 3};
+  const std::string definition = "A gpucoord/distance NULL reduce lowest";
+  const Answer got = Subject(GetParam(), definition, line).evaluate(line);
+  EXPECT_NEAR(got.value, 1.1, 1e-14);
+  for (int i = 0; i < 3; ++i) EXPECT_NEAR(got.gradient[i][0], 0.5 * (i - 1), 1e-14);
+}
+
 TEST_P(Values, FixedPointsAndDistances)
 {
   Dice dice(8);

@@ -50,7 +50,14 @@ Dual rational(Dual x, int n, int m)
 
 class Definition {
 public:
-  explicit Definition(const std::string &text) : words(split(text)) {}
+  explicit Definition(const std::string &text) : words(split(text))
+  {
+    const auto open = std::find(words.begin(), words.end(), "{");
+    const auto close = std::find(open, words.end(), "}");
+    for (auto word = open; word != close; ++word)
+      if (word != open) braced += " " + *word;
+    words.erase(open, close);
+  }
 
   [[nodiscard]] bool has(const std::string &key) const { return find(key) != words.end(); }
   [[nodiscard]] std::string word(const std::string &key, int k = 1) const
@@ -63,6 +70,7 @@ public:
   }
 
   std::vector<std::string> words;
+  std::string braced; // A threshold's keywords.
 
 private:
   [[nodiscard]] std::vector<std::string>::const_iterator find(const std::string &key) const
@@ -74,10 +82,12 @@ private:
 class SwitchingFunction {
 public:
   explicit SwitchingFunction(const Definition &d)
-      : name_(d.word("switch")), d0_(d.number("d0", 0)), cutoff_(d.number("cutoff", INFINITY)),
+      : name_(d.has("custom") ? d.word("custom") : d.word("switch")), d0_(d.number("d0", 0)),
+        cutoff_(d.number("cutoff", INFINITY)),
         r0_(name_ == "cubic" ? cutoff_ - d0_ : d.number("r0", 1)), a_(d.number("a", 0)),
-        b_(d.number("b", 0)), n_(static_cast<int>(d.number("nn", 6))),
-        m_(static_cast<int>(d.number("mm", 0)))
+        b_(d.number("b", 0)), beta_(d.number("beta", 0)),
+        middle_(d.number("lambda", 1.8) * d.number("ref", 0)),
+        n_(static_cast<int>(d.number("nn", 6))), m_(static_cast<int>(d.number("mm", 0)))
   {
     if (m_ == 0) m_ = 2 * n_;
     for (int k = 0; k < 3; ++k) scale[k] = d.number("r0xyz", 1, k + 1);
@@ -112,6 +122,8 @@ private:
   {
     if (r <= d0_) return 1;
     const Dual x = (Dual(r, 1) - d0_) / r0_;
+    if (name_ == "q") return 1 / (1 + exp(beta_ * (Dual(std::min<Real>(r, 1e3), 1) - middle_)));
+    if (name_ == "exp(-x)*cos(x)") return exp(0 - x) * cos(x);
     if (name_ == "exp") return exp(0 - x);
     if (name_ == "gaussian") return exp(0 - x * x / 2);
     if (name_ == "tanh") return x.v > 5000 ? 0 : 2 / (exp(2 * x) + 1);
@@ -122,7 +134,7 @@ private:
   }
 
   std::string name_;
-  Real d0_, cutoff_, r0_, a_, b_;
+  Real d0_, cutoff_, r0_, a_, b_, beta_, middle_;
   Real floor_ = 0;
   bool jumps_ = false;
   int n_, m_;
@@ -256,6 +268,38 @@ void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d,
   answer.virial_magnitude += std::sqrt(length2(d) * length2(g));
 }
 
+// The weight of a kernel round n that lies between the bounds.
+Dual between(const Definition &d, Dual n)
+{
+  const auto weight_below = [&](Dual u) -> Dual {
+    if (!d.has("triangular"))
+      return {std::erf(u.v / std::sqrt(Real{2})) / 2,
+              u.d * std::exp(-u.v * u.v / 2) / std::sqrt(2 * std::acos(Real{-1}))};
+    if (std::abs(u.v) >= 1) return u.v > 0 ? 0.5 : -0.5;
+    return u - u * u * (u.v > 0 ? 0.5 : -0.5);
+  };
+  const double width = d.number("reduce", 0, 4);
+  return weight_below((d.number("reduce", 0, 3) - n) / width) -
+         weight_below((d.number("reduce", 0, 2) - n) / width);
+}
+
+// lowest, highest and min. Sets the slopes, and returns the value.
+Real extremum(const std::string &kind, Real beta, const std::vector<Real> &n,
+              std::vector<Real> &slope)
+{
+  const Real extreme = kind == "highest" ? *std::max_element(n.begin(), n.end())
+                                         : *std::min_element(n.begin(), n.end());
+  const bool smooth = kind == "min" && extreme != 0;
+  for (std::size_t i = 0; i < n.size(); ++i)
+    slope[i] = smooth ? std::exp(beta / n[i] - beta / extreme)
+                      : static_cast<Real>(std::abs(n[i] - extreme) <= 1e-10 * std::abs(extreme));
+  const Real sum = std::accumulate(slope.begin(), slope.end(), Real{0});
+  const Real value = smooth ? beta / (beta / extreme + std::log(sum)) : extreme;
+  for (std::size_t i = 0; i < n.size(); ++i)
+    slope[i] *= (smooth ? value / n[i] * value / n[i] : 1) / sum;
+  return value;
+}
+
 // Sets the value, and returns its derivative by each n.
 std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double pair_share,
                          Answer &answer)
@@ -263,8 +307,9 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
   const std::string kind = d.word("reduce");
   const auto count = static_cast<Real>(n.size());
   const Real mean = std::accumulate(n.begin(), n.end(), Real{0}) / count;
-  const Real parameter =
-      kind.empty() || kind == "sum" || kind == "mean" ? 0 : d.number("reduce", 0, 2);
+  const std::set<std::string> bare = {"", "sum", "mean", "lowest", "highest"};
+  const Real parameter = bare.count(kind) != 0 || !d.braced.empty() ? 0 : d.number("reduce", 0, 2);
+  const SwitchingFunction threshold(Definition("a threshold" + d.braced));
   std::vector<Real> slope;
   Real value = 0;
   Real magnitude = 0;
@@ -272,7 +317,10 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
     const Dual own(n_i, 1);
     Dual term = own * (kind == "mean" ? 1 / count : pair_share);
     if (kind == "moment") term = pow(own - mean, parameter) / count;
-    if (kind == "lessthan" || kind == "morethan") {
+    if (kind == "between") term = between(d, own);
+    if (!d.braced.empty()) {
+      term = kind == "lessthan" ? threshold.at(n_i) : 1 - threshold.at(n_i);
+    } else if (kind == "lessthan" || kind == "morethan") {
       const auto q = [&](Dual at) {
         return rational(at / parameter, std::stoi(d.word("reduce", 3)),
                         std::stoi(d.word("reduce", 4)));
@@ -298,6 +346,10 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
     for (std::size_t i = 0; i < n.size(); ++i) slope[i] = std::exp((n[i] - extreme) / width) / sum;
     value = extreme + width * std::log(sum);
     magnitude = std::abs(extreme) + std::abs(width * std::log(sum));
+  }
+  if (kind == "lowest" || kind == "highest" || kind == "min") {
+    value = extremum(kind, parameter, n, slope);
+    magnitude = std::abs(value) + 1e-200; // The package's min of zeros is not quite zero.
   }
   answer.value = static_cast<double>(value);
   answer.magnitude = static_cast<double>(magnitude);
@@ -366,8 +418,34 @@ void coordination(const System &s, const Definition &d, Answer &answer)
                  moved({}, pair.g, static_cast<double>(slope[pair.i])));
 }
 
+void pair_distances(const System &s, const Definition &d, Answer &answer)
+{
+  const bool one_group = d.words[2] == "NULL";
+  const std::vector<Site> first = sites_of(s, d, d.words[0], d.word("ids1"), false);
+  const std::vector<Site> second =
+      one_group ? first : sites_of(s, d, d.words[2], d.word("ids2"), false);
+  const auto for_each_pair = [&](const auto &use) {
+    for (std::size_t i = 0; i < first.size(); ++i)
+      for (std::size_t j = one_group ? i : 0; j < second.size(); ++j)
+        if (first[i].atom != second[j].atom)
+          use(first[i], second[j], separation(s, first[i], second[j], d.word("pbc") != "no"));
+  };
+  std::vector<Real> r;
+  for_each_pair([&](const Site &, const Site &, const Triple &apart) {
+    r.push_back(std::sqrt(length2(apart)));
+  });
+  const std::vector<Real> slope = reduce(d, r, 1, answer);
+  std::size_t k = 0;
+  for_each_pair([&](const Site &a, const Site &b, const Triple &apart) {
+    add_gradient(answer, a, b, apart,
+                 moved({}, apart, r[k] > 0 ? static_cast<double>(slope[k] / r[k]) : 0));
+    ++k;
+  });
+}
+
 void distance(const System &s, const Definition &d, Answer &answer)
 {
+  if (d.has("reduce")) return pair_distances(s, d, answer);
   const Site from = sites_of(s, d, d.words[0], d.word("ids1"), true).front();
   const Site to = sites_of(s, d, d.words[2], d.word("ids2"), true).front();
   const Triple apart = separation(s, to, from, d.word("pbc") != "no");

@@ -54,6 +54,23 @@ inline const std::vector<std::string> reductions = {"reduce mean",
                                                     "reduce softmax 0.3",
                                                     "reduce softmin 0.002"};
 
+// Not drawn at random, since no tolerance holds for them on every system.
+inline const std::vector<std::string> further_reductions = {
+    "reduce between 2 4 0.7",
+    "reduce between 2 4 1.5 triangular",
+    "reduce lowest",
+    "reduce highest",
+    "reduce min 3",
+    "reduce min 5000",
+    "reduce lessthan { switch cubic d0 1 cutoff 9 }",
+    "reduce morethan { switch smap r0 2 d0 0.1 a 4 b 6 }",
+    "reduce morethan { r0 2 d0 0.1 nn 3 cutoff 7 }",
+    "reduce lessthan { switch custom exp(-x)*cos(x) r0 6 cutoff 8 }"};
+
+inline const std::vector<std::string> further_switches = {
+    "switch q beta 2 ref 2 cutoff 5", "switch q beta 5 ref 2.5 lambda 1.4 d0 1 tolerance 0.01",
+    "switch custom exp(-x)*cos(x) r0 2 d0 0.5 cutoff 5", "switch custom exp(-x)*cos(x) r0 3"};
+
 // On groups A and B.
 inline std::string random_variable(Dice &dice)
 {

@@ -1,7 +1,7 @@
 // The stages from the biases to the forces.
 #pragma once
 
-#include "colvar/step.h"
+#include "colvar/walk.h"
 
 namespace gpucoord {
 
@@ -15,8 +15,8 @@ template <> struct Kernel<Stage::form_slopes> {
       for (int k = step.first_entry[output]; k < step.first_entry[output + 1]; ++k) {
         const Weighted entry = step.entry[k];
         const ColvarView &colvar = step.colvar[entry.index];
-        value += entry.coefficient *
-                 colvar.value(step.total[colvar.term].value, step.reduced[entry.index]);
+        value +=
+            entry.coefficient * colvar.value(step.total[colvar.term], step.reduced[entry.index]);
       }
     }
     // The host reports a failure once it has the values. Until then, there is no force.
@@ -40,10 +40,23 @@ template <> struct Kernel<Stage::weigh_terms> {
       if (slope != 0) weight = term.linear ? weight + slope * colvar.factor : 1;
     }
     step.weight[number] = weight;
-    if (term.linear && !term.on_tiles && weight != 0)
+    if (term.linear && !term.on_tiles && !term.over_pairs && weight != 0)
       atomic_max(&step.scatter->largest_part, std::abs(weight) * step.total[number].steepness);
   }
 };
+
+// Pairs keep no adjoints: the walk forms each anew, and needs only a bound on them.
+template <class Team>
+GPUCOORD_INLINE void bound_gradients_of_pairs(const Step &step, const Span &span, const Team &team)
+{
+  const TermView &term = step.term[span.owner];
+  const PairReduction &over = term.evaluator.distance().over;
+  double bound = 0;
+  for_each_distance(step, term, span, team,
+                    [&](double r) { bound += std::abs(slope_of_reduction(over, r)); });
+  bound = std::abs(step.weight[span.owner]) * team.sum(bound);
+  if (team.lane == 0) atomic_max(&step.scatter->largest_part, bound);
+}
 
 // Folds the slopes of all reductions of a field into one number for each site.
 template <> struct Kernel<Stage::form_adjoints> : ByTeam {
@@ -54,6 +67,7 @@ template <> struct Kernel<Stage::form_adjoints> : ByTeam {
     const Span span = step.adjoint_span[task];
     if (step.weight[span.owner] == 0) return;
     const TermView &term = step.term[span.owner];
+    if (term.over_pairs) return bound_gradients_of_pairs(step, span, team);
     const double *number = term.number;
     double *adjoint = term.adjoint;
     bool is_first = true;
@@ -73,7 +87,7 @@ template <> struct Kernel<Stage::form_adjoints> : ByTeam {
       }
       const ReducedSums sums = step.reduced[index];
       with_reduction(
-          colvar.reduction, {colvar.sites, step.total[span.owner].value},
+          colvar.reduction, colvar.totals(step.total[span.owner]),
           [&](const auto &kind) { add([&](double n) { return slope * kind.slope(n, sums); }); });
     }
     if (term.on_tiles) return;

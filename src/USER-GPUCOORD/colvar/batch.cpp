@@ -148,8 +148,8 @@ void Batch::sweep(int number, Pass pass, bool backward)
     if (pass != Pass::counts)
       output = reinterpret_cast<double *>(term.gradient[s].reserve(list.row_count));
     backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, number,
-                     term.field.function, term.mixed ? step_.grid_step : 0, list, side[s],
-                     side[1 - s], backward ? step_.weight + number : nullptr, output,
+                     terms_.for_kernels(term.field.function), term.mixed ? step_.grid_step : 0,
+                     list, side[s], side[1 - s], backward ? step_.weight + number : nullptr, output,
                      s == 0 && !backward ? &step_.total[number].value : nullptr,
                      pass == Pass::virial ? step_.term_virial + virial_size * number : nullptr});
   }
@@ -170,7 +170,7 @@ void Batch::sum_pairs()
   if (ranks_.size() > 1) add_ranks_totals();
 }
 
-// The steepness stays this rank's own, as do the forces that it bounds.
+// The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs.
 void Batch::add_ranks_totals()
 {
   PairSum *total = Results(received_.data(), terms_.size()).total;
@@ -178,8 +178,14 @@ void Batch::add_ranks_totals()
   backend_->download(total, step_.total, terms_.size() * sizeof(PairSum));
   schedule_.numbers.read(scratch_, shared);
   for (int k = 0; k < terms_.size(); ++k) scratch_.push_back(active_[k] != 0 ? total[k].value : 0);
+  std::size_t next_count = scratch_.size();
+  for (int k = 0; k < terms_.size(); ++k)
+    if (terms_[k].over_pairs) scratch_.push_back(active_[k] != 0 ? total[k].steepness : 0);
   ranks_.sum(scratch_.data(), scratch_.size());
-  for (int k = 0; k < terms_.size(); ++k) total[k].value = scratch_[shared + k];
+  for (int k = 0; k < terms_.size(); ++k) {
+    total[k].value = scratch_[shared + k];
+    if (terms_[k].over_pairs) total[k].steepness = scratch_[next_count++];
+  }
   mailbox_.post(schedule_.numbers.data(), scratch_.data(), shared * sizeof(double));
   mailbox_.post(step_.total, total, terms_.size() * sizeof(PairSum));
 }
@@ -200,8 +206,10 @@ void Batch::add_ranks_reductions()
   scratch_.resize(count);
   for (std::size_t k = 0; k < count; ++k) scratch_[k] = sums[k].peak;
   ranks_.max(scratch_.data(), count);
-  for (std::size_t k = 0; k < count; ++k)
-    sums[k] = {0, sums[k].first_under(scratch_[k]), sums[k].second};
+  for (std::size_t k = 0; k < count; ++k) {
+    sums[k] = sums[k].under(scratch_[k]);
+    sums[k].peak = 0;
+  }
   ranks_.sum(&sums->peak, count * doubles_in<ReducedSums>);
   for (std::size_t k = 0; k < count; ++k) sums[k].peak = scratch_[k];
   mailbox_.post(step_.reduced, sums, count * sizeof(ReducedSums));
@@ -243,9 +251,14 @@ void Batch::read_values()
     values_[output] = 0;
     for (const Weighted &entry : outputs_[output]) {
       const ColvarView &colvar = schedule_.colvar(entry.index);
-      const double value =
-          colvar.value(results.total[colvar.term].value, results.reduced[entry.index]);
-      if (!std::isfinite(value)) blame(entry.index, Failure("the value has overflowed"));
+      const PairSum &total = results.total[colvar.term];
+      if (colvar.reduction.over_pairs && colvar.reduction.kind != Reduction::Kind::sum &&
+          total.steepness == 0)
+        blame(entry.index, Failure("'reduce' needs a pair of two different sites, but has none"));
+      const double value = colvar.value(total, results.reduced[entry.index]);
+      if (!std::isfinite(value))
+        blame(entry.index,
+              Failure("the value has overflowed, or a custom function or its slope is undefined"));
       values_[output] += entry.coefficient * value;
     }
   }
@@ -322,6 +335,7 @@ void Batch::add_field(int colvar, const AtomArray &target)
 {
   or_start_afresh([&] {
     const TermView &term = terms_[terms_.of_colvar(colvar)].view;
+    if (term.over_pairs) return; // Its sites have no numbers.
     const SetView &rows = neighborhood_.sets()[term.rows];
     std::vector<int> bodies(rows.count);
     scratch_.resize(rows.count);

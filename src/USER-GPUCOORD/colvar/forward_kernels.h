@@ -95,20 +95,22 @@ template <> struct Kernel<Stage::reduce_spans> : ByTeam {
     const SetView &rows = step.set[term.rows];
     const double *number = term.number;
     const int *body = rows.count > rows.members ? rows.body : nullptr;
-    const auto for_own_rows = [&](const auto &use) {
+    const auto for_each_number = [&](const auto &use) {
+      if (term.over_pairs) return for_each_distance(step, term, span, team, use);
       for (int row = span.begin + team.lane; row < span.end; row += Team::size)
         if (body == nullptr || step.bodies.is_own(body[row])) use(number[row]);
     };
     ReducedSums sums{-HUGE_VAL, 0, 0};
-    const FieldTotals field{colvar.sites, step.total[colvar.term].value};
+    const FieldTotals field = colvar.totals(step.total[colvar.term]);
     with_reduction(colvar.reduction, field, [&](const auto &kind) {
       if constexpr (!std::is_base_of_v<WithoutPeak, std::decay_t<decltype(kind)>>) {
-        for_own_rows([&](double n) { sums.peak = greater(sums.peak, kind.level(n)); });
+        for_each_number([&](double n) { sums.peak = greater(sums.peak, kind.level(n)); });
         sums.peak = team.max(sums.peak);
       }
-      for_own_rows([&](double n) { kind.add(n, sums); });
+      for_each_number([&](double n) { kind.add(n, sums); });
     });
-    sums = {sums.peak, team.sum(sums.first), team.sum(sums.second)};
+    const double share = term.over_pairs ? colvar.factor : 1;
+    sums = {sums.peak, share * team.sum(sums.first), share * team.sum(sums.second)};
     if (team.lane == 0) step.span_reduced[task] = sums;
   }
 };
@@ -127,8 +129,9 @@ template <> struct Kernel<Stage::conclude> : ByTeam {
     for (int k = begin; k < end; k += Team::size) sums.peak = greater(sums.peak, part[k].peak);
     sums.peak = team.max(sums.peak);
     for (int k = begin; k < end; k += Team::size) {
-      sums.first += part[k].first_under(sums.peak);
-      sums.second += part[k].second;
+      const ReducedSums own = part[k].under(sums.peak);
+      sums.first += own.first;
+      sums.second += own.second;
     }
     sums = {sums.peak, team.sum(sums.first), team.sum(sums.second)};
     if (team.lane == 0) step.reduced[number] = sums;

@@ -28,6 +28,11 @@ int slices_for(const Processor &processor, const TermView &term, const SetView &
   return static_cast<int>(std::max(std::min(processor.teams / all_rows, most), 1.0));
 }
 
+int larger_side(const TermView &term, const SiteSets &sets)
+{
+  return std::max(sets[term.rows].count, sets[term.columns].count);
+}
+
 } // namespace
 
 Schedule::Schedule(Backend &backend, Communicator &ranks, Step &step,
@@ -118,7 +123,7 @@ void Schedule::lay_out_walks(Terms &terms, const SiteSets &sets)
   touchers = processor.is_device ? 32 * std::min(tasks, processor.teams) : std::min(tasks, 1);
 }
 
-void Schedule::lay_out_fields(Terms &terms)
+void Schedule::lay_out_fields(Terms &terms, const SiteSets &sets)
 {
   std::size_t pool = 0;
   std::vector<Span> spans;
@@ -132,6 +137,9 @@ void Schedule::lay_out_fields(Terms &terms)
     }
     if (shared) shared_numbers = pool;
   }
+  for (int k = 0; k < terms.size(); ++k)
+    if (terms[k].over_pairs)
+      add_spans(backend_.processor(), k, larger_side(terms[k].view, sets), spans);
   numbers.assign_zeros(pool);
   adjoints_.reserve(pool);
   for (int k = 0; k < terms.size(); ++k) {
@@ -143,8 +151,9 @@ void Schedule::lay_out_fields(Terms &terms)
   step_.bound_parts = terms.size() + adjoint_spans;
 }
 
-void Schedule::lay_out_colvars(Terms &terms)
+void Schedule::lay_out_colvars(Terms &terms, const SiteSets &sets)
 {
+  const ColvarView *uploaded = colvar_.reserve(colvars_.size());
   std::vector<int> colvar_of_term;
   std::vector<Span> spans;
   for (int k = 0; k < terms.size(); ++k) {
@@ -157,11 +166,18 @@ void Schedule::lay_out_colvars(Terms &terms)
       colvar.term = k;
       colvar.sites = term.sites[0];
       const double per_pair = within_one_side_[index] != 0 ? 0.5 : 1;
-      colvar.factor = colvar.reduction.kind == Reduction::Kind::mean ? 1 / colvar.sites : per_pair;
+      colvar.factor = colvar.reduction.kind == Reduction::Kind::mean && !term.over_pairs
+                          ? 1 / colvar.sites
+                          : per_pair;
       if (term.view.each_pair_once) colvar.factor *= 2;
       colvar.first_span = count_of(spans);
-      if (!colvar.reduction.is_linear() && (!term.rows_are_shared || ranks_.rank() == 0))
+      if (term.over_pairs) {
+        add_spans(backend_.processor(), index, larger_side(term.view, sets), spans);
+        term.view.evaluator = AnyEvaluator(Distance{
+            -1, {&uploaded[index].reduction, step_.total + k, step_.reduced + index, per_pair}});
+      } else if (!colvar.reduction.is_linear() && (!term.rows_are_shared || ranks_.rank() == 0)) {
         add_spans(backend_.processor(), index, term.view.row_count, spans);
+      }
       colvar.end_span = count_of(spans);
     }
   }
@@ -169,7 +185,10 @@ void Schedule::lay_out_colvars(Terms &terms)
   step_.reduction_span = reduction_span_.assign(spans);
   step_.span_reduced = span_reduced_.reserve(reduction_spans);
   step_.colvar_of_term = colvar_of_term_.assign(colvar_of_term);
-  step_.colvar = colvar_.assign(colvars_);
+  std::vector<ColvarView> views = colvars_;
+  for (ColvarView &view : views)
+    view.reduction.threshold = terms.for_kernels(view.reduction.threshold);
+  step_.colvar = colvar_.assign(views);
 }
 
 void Schedule::lay_out(Terms &terms, const SiteSets &sets)
@@ -178,8 +197,8 @@ void Schedule::lay_out(Terms &terms, const SiteSets &sets)
   term_count_ = terms.size();
   upload_combinations();
   lay_out_walks(terms, sets);
-  lay_out_fields(terms);
-  lay_out_colvars(terms);
+  lay_out_fields(terms, sets);
+  lay_out_colvars(terms, sets);
 
   std::vector<Span> spans;
   for (int begin = 0; begin < tasks; begin += most_parts)

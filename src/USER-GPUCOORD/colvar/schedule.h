@@ -33,8 +33,8 @@ public:
 
 private:
   void lay_out_walks(Terms &terms, const SiteSets &sets);
-  void lay_out_fields(Terms &terms);
-  void lay_out_colvars(Terms &terms);
+  void lay_out_fields(Terms &terms, const SiteSets &sets);
+  void lay_out_colvars(Terms &terms, const SiteSets &sets);
   void upload_combinations();
 
   Backend &backend_;

@@ -9,11 +9,6 @@
 
 namespace gpucoord {
 
-struct PairSum {
-  double value;
-  double steepness; // The sum of the pairs' own.
-};
-
 // A term is either on tiles, or *walked*: a team takes a row and a slice of its candidates, which
 // come from the cells round it, from a list of partners, or else are all columns.
 struct TermView {
@@ -22,7 +17,8 @@ struct TermView {
   int row_count;
   int first_colvar, end_colvar; // In Step::colvar_of_term.
   bool on_tiles;
-  bool linear; // Only its total is needed.
+  bool linear;     // Only its total is needed.
+  bool over_pairs; // Its one colvar reduces the distances of its pairs. It counts as linear.
   bool periodic;
   bool each_pair_once; // Rows are the columns, and meet only those after them.
   double cutoff;
@@ -43,17 +39,24 @@ struct TermView {
 
 struct ColvarView {
   int term;
-  double factor; // Of a linear one's value, to its term's total.
+  double factor; // Of a linear one's value, to its term's total. Over pairs, what a visit counts.
   double sites;
   int first_span, end_span;
   int first_use, end_use; // In Step::use.
   Reduction reduction;
 
-  [[nodiscard]] GPUCOORD_INLINE double value(double term_total, const ReducedSums &sums) const
+  [[nodiscard]] GPUCOORD_INLINE FieldTotals totals(const PairSum &total) const
   {
-    double result = factor * term_total;
-    if (!reduction.is_linear())
-      with_reduction(reduction, {sites, term_total},
+    if (reduction.over_pairs) return {factor * total.steepness, factor * total.value};
+    return {sites, total.value};
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double value(const PairSum &total, const ReducedSums &sums) const
+  {
+    double result = factor * total.value;
+    // A reduction might hide a number that is undefined.
+    if (!reduction.is_linear() && std::isfinite(result))
+      with_reduction(reduction, totals(total),
                      [&](const auto &kind) { result = kind.value(sums); });
     return result;
   }

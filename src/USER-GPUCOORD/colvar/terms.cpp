@@ -10,7 +10,8 @@ auto identity(const Field &field)
   const Switch &s = field.function;
   return std::tuple(field.pairs.get(), field.exclude_molecules, field.periodic, field.distance,
                     field.mixed, field.path, s.shape.kind, s.shape.n, s.shape.m, s.shape.a,
-                    s.shape.b, s.metric.x, s.metric.y, s.metric.z, s.r0, s.d0, s.cutoff, s.floor);
+                    s.shape.b, s.metric.x, s.metric.y, s.metric.z, s.r0, s.d0, s.cutoff, s.floor,
+                    s.gain, s.shape.formula);
 }
 
 bool is_too_narrow(const Box &box, double cutoff)
@@ -41,23 +42,43 @@ Terms::Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood,
     : backend_(backend), ranks_(ranks), neighborhood_(neighborhood)
 {
   using Sides = std::array<std::vector<int>, 2>;
-  std::map<std::pair<Sides, decltype(identity(Field{}))>, int> number;
+  std::map<std::tuple<Sides, decltype(identity(Field{})), int>, int> number;
   for (const Colvar &colvar : colvars) {
     const Field &field = colvar.field;
     const Sides sides = {neighborhood.add_side(field.side[0]),
                          neighborhood.add_side(field.side[field.within_one_side() ? 0 : 1])};
     if (field.exclude_molecules) neighborhood.roster().need_molecules();
-    const auto [entry, is_new] = number.emplace(std::pair(sides, identity(field)), size());
+    // A reduction over pairs has a term to itself.
+    const bool over_pairs = colvar.reduction.over_pairs;
+    const auto [entry, is_new] =
+        number.emplace(std::tuple(sides, identity(field), over_pairs ? size() : -1), size());
     if (is_new) terms_.emplace_back(backend, field);
     Term &term = terms_[entry->second];
     std::copy(sides.begin(), sides.end(), term.side);
     term.colvars.push_back(static_cast<int>(term_of_colvar_.size()));
     term_of_colvar_.push_back(entry->second);
-    term.linear = term.linear && colvar.reduction.is_linear() && !colvar.per_site;
+    term.over_pairs = over_pairs;
+    term.linear = over_pairs || (term.linear && colvar.reduction.is_linear() && !colvar.per_site);
     // Float errors grow with the stretch, and with the sharpness of a soft maximum.
     const double width = colvar.reduction.width;
     if (field.function.gain >= 20 || (width != 0 && width < 0.1)) term.allows_float = false;
+    // It could also pick another site for an extreme, or cancel in a formula.
+    if (colvar.reduction.kind >= Reduction::Kind::min || field.function.shape.formula != nullptr)
+      term.allows_float = false;
   }
+}
+
+Switch Terms::for_kernels(Switch function)
+{
+  const Instruction *&formula = function.shape.formula;
+  if (formula == nullptr) return function;
+  if (formulas_.count(formula) == 0) {
+    Buffer<Instruction> copy(backend_);
+    copy.assign(formula, length_of(formula));
+    formulas_.emplace(formula, std::move(copy));
+  }
+  formula = formulas_.at(formula).data();
+  return function;
 }
 
 const char *Terms::obstacle_to_tiles(const Term &term, const Box &box) const
@@ -109,10 +130,11 @@ void Terms::plan(const Box &box)
 
     term.view = {};
     term.view.linear = term.linear;
+    term.view.over_pairs = term.over_pairs;
     term.view.periodic = field.periodic;
     term.view.cutoff = field.cutoff();
-    term.view.evaluator =
-        field.distance ? AnyEvaluator(Distance{*field.distance}) : AnyEvaluator(field.function);
+    term.view.evaluator = field.distance ? AnyEvaluator(Distance{*field.distance})
+                                         : AnyEvaluator(for_kernels(field.function));
     term.view.on_tiles = term.wants_tiles && term.obstacle == nullptr;
     term.mixed = term.rows_are_shared = false;
     neighborhood_.want_nearest_images(field.cutoff());

@@ -13,6 +13,7 @@ struct Term {
   std::vector<int> side[2]; // Their parts. Within one side, both are the same.
   std::vector<int> colvars;
   bool linear = true;
+  bool over_pairs = false;
   bool allows_float = true;
 
   // The rest is chosen anew in each plan.
@@ -51,6 +52,9 @@ public:
   // Empty unless the term can't be evaluated with these atoms.
   [[nodiscard]] std::string problem(int term) const;
 
+  // The function, with its formula where kernels can read it.
+  [[nodiscard]] Switch for_kernels(Switch function);
+
 private:
   [[nodiscard]] const char *obstacle_to_tiles(const Term &term, const Box &box) const;
   [[nodiscard]] bool has_repeats(const std::vector<int> &side);
@@ -65,6 +69,7 @@ private:
   std::vector<int> term_of_colvar_;
   std::vector<int> on_tiles_;
   std::vector<int> wanting_tiles_;
+  std::map<const Instruction *, Buffer<Instruction>> formulas_;
 };
 
 } // namespace gpucoord

@@ -59,6 +59,25 @@ GPUCOORD_INLINE void add_to_virial(const Vec3<V> &d, const Vec3<V> &g, V (&viria
   virial[5] += d.y * g.z;
 }
 
+// Calls use(r) for the pairs of this lane's sites in the span, which is of the larger side.
+template <class Team, class Use>
+GPUCOORD_INLINE void for_each_distance(const Step &step, const TermView &term, const Span &span,
+                                       const Team &team, const Use &use)
+{
+  const bool by_row = step.set[term.rows].count >= step.set[term.columns].count;
+  const SetView &many = step.set[by_row ? term.rows : term.columns];
+  const SetView &few = step.set[by_row ? term.columns : term.rows];
+  for (int i = span.begin + team.lane; i < span.end; i += Team::size) {
+    const Site own{step.bodies.position(many.member[i]),
+                   step.bodies.key(many.member[i], many.by_molecule)};
+    for (int j = 0; j < few.count; ++j) {
+      if (step.bodies.key(few.member[j], few.by_molecule) == own.key) continue;
+      const Vec3d d = own.position - step.bodies.position(few.member[j]);
+      use(std::sqrt(norm2(term.periodic ? step.nearest(d) : d)));
+    }
+  }
+}
+
 // What a sweep does for one row when the sites have outrun its tiles. It adds the row's part to the
 // total and the virial, in `sums`.
 GPUCOORD_INLINE void sweep_row_by_cells(const Step &step, const TileSweep &sweep, int row,

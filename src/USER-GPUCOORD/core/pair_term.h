@@ -230,7 +230,8 @@ template <class T> struct GeneralForm {
               in_squares ? s.shape.m / 2 : s.shape.m,
               T(s.shape.a),
               T(s.shape.b),
-              T(s.shape.log_smap_factor)},
+              T(s.shape.log_smap_factor),
+              s.shape.formula},
         scales(s.gain, s.metric * (s.gain / s.r0), {1 / s.metric.x, 1 / s.metric.y, 1 / s.metric.z})
   {
   }

@@ -19,6 +19,14 @@
 #define GPUCOORD_OUT_OF_LINE_ON_DEVICE GPUCOORD_INLINE
 #endif
 
+// For long functions that few inputs need. Each file, and so each instruction set, has its own
+// copy.
+#ifdef __CUDACC__
+#define GPUCOORD_RARE [[maybe_unused]] static __host__ __device__ __noinline__
+#else
+#define GPUCOORD_RARE [[maybe_unused]] static __attribute__((noinline))
+#endif
+
 // For loops over a few rows or axes, whose arrays must stay in registers, and for short loops
 // of unknown length round those.
 #ifdef __CUDA_ARCH__

@@ -30,11 +30,22 @@ void Switch::cut(double at, bool stretch)
   cutoff = shape.ends_at_one() ? std::min(at, d0 + r0) : at;
   if (!stretch || cutoff == no_cutoff || cutoff < at) return;
   floor = cutoff > d0 ? shape.at((cutoff - d0) / r0, true).value : 1;
+  if (!std::isfinite(floor)) throw Failure("the switching function is undefined at the cutoff");
   // Any closer, and the stretch would magnify rounding errors past the promised 1e-9.
-  if (floor > 1 - 1e-6)
+  if (std::abs(1 - floor) < 1e-6)
     throw Failure("the switching function is still 1 at the cutoff, so it can't be stretched: "
                   "raise the cutoff or use 'stretch no'");
   gain = 1 / (1 - floor);
+}
+
+Switch Switch::q(double beta, double middle, double d0)
+{
+  Switch function;
+  function.shape.kind = SwitchKind::q;
+  function.shape.b = beta * (middle - d0);
+  function.r0 = 1 / beta;
+  function.d0 = d0;
+  return function;
 }
 
 } // namespace gpucoord

@@ -1,19 +1,30 @@
 // The switching functions. To add one, give it a kind, a name and a formula here.
 #pragma once
 
-#include "core/rational.h"
+#include "core/formula.h"
 #include "core/vec3.h"
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 namespace gpucoord {
 
-enum class SwitchKind : std::uint8_t { rational, exp, gaussian, tanh, smap, cosinus, cubic };
+enum class SwitchKind : std::uint8_t {
+  rational,
+  exp,
+  gaussian,
+  tanh,
+  smap,
+  cosinus,
+  cubic,
+  q,
+  custom
+};
 
 // In the order of SwitchKind.
-constexpr const char *switch_names[] = {"rational", "exp",     "gaussian", "tanh",
-                                        "smap",     "cosinus", "cubic"};
+constexpr const char *switch_names[] = {"rational", "exp",   "gaussian", "tanh",  "smap",
+                                        "cosinus",  "cubic", "q",        "custom"};
 
 // s(x), before any cutoff.
 template <class T> struct Shape {
@@ -22,7 +33,8 @@ template <class T> struct Shape {
   int m = 12;
   T a = 0;
   T b = 0;
-  T log_smap_factor = 0; // log(2^(a/b) - 1)
+  T log_smap_factor = 0;                // log(2^(a/b) - 1)
+  const Instruction *formula = nullptr; // For custom. Equal formulas have the same address.
 
   // These reach zero at x = 1 and need no cutoff to be short-ranged.
   [[nodiscard]] bool ends_at_one() const
@@ -55,6 +67,12 @@ template <class T> struct Shape {
       const V s = 2 * decay * Lanes<V>::reciprocal(1 + decay);
       return {s, -s * (2 - s)};
     }
+    if (kind == SwitchKind::q) {
+      const V y = x - b;
+      const V decay = Lanes<V>::decay(greater(y, -y));
+      const V larger = Lanes<V>::reciprocal(1 + decay);
+      return {y > V{} ? decay * larger : larger, -decay * larger * larger};
+    }
     const V flag = wanted ? splat<V>(1) : V{};
     ValueAndSlope<V> result{};
     for (int lane = 0; lane < Lanes<V>::width; ++lane) {
@@ -85,8 +103,13 @@ GPUCOORD_OUT_OF_LINE_ON_DEVICE ValueAndSlope<T> transcendental(Shape<T> shape, T
       const T cosine = std::sin(half_pi * (1 - x));
       return {cosine * cosine, -2 * half_pi * cosine * std::sin(half_pi * x)};
     }
-    default: return {0, 0};
+    default: break;
   }
+  // A formula may cancel in any way, so it is never taken in float.
+  if constexpr (std::is_same_v<T, double>)
+    return interpret(shape.formula, x);
+  else
+    return {0, 0};
 }
 
 constexpr double no_cutoff = std::numeric_limits<double>::infinity();
@@ -108,6 +131,9 @@ struct Switch {
   [[nodiscard]] double cutoff_for(double tolerance) const;
 
   void cut(double at, bool stretch);
+
+  // 1 / (1 + exp(beta (r - middle))) beyond d0.
+  static Switch q(double beta, double middle, double d0);
 };
 
 } // namespace gpucoord

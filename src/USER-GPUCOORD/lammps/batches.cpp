@@ -131,6 +131,10 @@ void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double site
 {
   const Field &field = handle.colvar().field;
   if (pairs <= 1e7 || field.pairs) return;
+  if (field.cutoff() == no_cutoff && (field.distance || field.function.shape.formula != nullptr)) {
+    warn(lmp_, handle.who(), "all " + format_number(pairs) + " pairs are visited on each step");
+    return;
+  }
   if (field.cutoff() == no_cutoff) {
     Switch cut = field.function;
     cut.cutoff = cut.cutoff_for(0.001);
@@ -177,7 +181,8 @@ void Batches::set_up()
 
 bool Batches::has_no_pair_in_reach(const ColvarHandle &handle) const
 {
-  if (handle.is_length()) return false;
+  if (handle.colvar().field.distance || handle.colvar().field.function.shape.formula != nullptr)
+    return false;
   const Seat &seat = seats_[number_.at(&handle)];
   const Batch &batch = *placed_[seat.placed].batch;
   // What a function leaves of a pair that is several times too far apart. With a cutoff, one real

@@ -15,7 +15,10 @@ public:
 
   [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] const Colvar &colvar() const { return colvar_; }
-  [[nodiscard]] bool is_length() const { return colvar_.field.distance.has_value(); }
+  [[nodiscard]] bool is_length() const
+  {
+    return colvar_.field.distance && colvar_.reduction.keeps_unit();
+  }
   [[nodiscard]] bool has_dynamic_group() const { return has_dynamic_group_; }
 
   // Whether a shift or a turn of all atoms would change it, because of a point or an axis.

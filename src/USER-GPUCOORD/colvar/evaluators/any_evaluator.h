@@ -29,6 +29,8 @@ public:
     });
   }
 
+  [[nodiscard]] GPUCOORD_INLINE const Distance &distance() const { return distance_; }
+
   template <class Use> GPUCOORD_INLINE void visit(const Use &use) const
   {
     switch (kind_) {

@@ -15,6 +15,11 @@ template <class V> struct PairValue {
   V steepness; // No component of the gradient is larger.
 };
 
+struct PairSum {
+  double value;
+  double steepness; // The sum of the pairs' own. For distances, that is the number of pairs.
+};
+
 template <class V> GPUCOORD_INLINE V largest_component(const Vec3<V> &a)
 {
   return greater(greater(greater(a.x, -a.x), greater(a.y, -a.y)), greater(a.z, -a.z));

@@ -22,7 +22,7 @@ struct SoftExtremum {
 
   [[nodiscard]] GPUCOORD_INLINE double slope(double n, const ReducedSums &sums) const
   {
-    return std::exp(level(n) - sums.peak) / sums.first;
+    return sums.share(level(n));
   }
 };
 

@@ -5,6 +5,11 @@
 
 namespace gpucoord {
 
+GPUCOORD_RARE ValueAndSlope<double> shape_at(const Shape<double> &shape, double x)
+{
+  return shape.at(x, true);
+}
+
 struct Threshold : WithoutPeak {
   const Switch &q;
   bool above;
@@ -12,9 +17,15 @@ struct Threshold : WithoutPeak {
   [[nodiscard]] GPUCOORD_INLINE RationalValue<double> at(double n) const
   {
     if (n >= q.cutoff) return {0, 1, 0};
-    const double x = n / q.r0;
+    const double x = (n - q.d0) / q.r0;
     if (!(x > 1e-300)) return {1, 0, 0};
-    const RationalValue<double> term = rational(x, q.shape.n, q.shape.m);
+    RationalValue<double> term{};
+    if (q.shape.kind == SwitchKind::rational) {
+      term = rational(x, q.shape.n, q.shape.m);
+    } else {
+      const ValueAndSlope<double> s = shape_at(q.shape, x);
+      term = {s.value, 1 - s.value, s.slope};
+    }
     return {(term.value - q.floor) * q.gain, term.complement * q.gain, term.slope * q.gain / q.r0};
   }
 

@@ -1,0 +1,35 @@
+// min: beta / log(sum of exp(beta/n)), with the exponentials relative to the peak.
+#pragma once
+
+#include "colvar/reductions/reduction.h"
+
+namespace gpucoord {
+
+struct InverseMinimum {
+  double beta;
+
+  // A site without neighbours, whose n is zero or a rounding error below, takes the value to zero.
+  [[nodiscard]] GPUCOORD_INLINE double level(double n) const
+  {
+    constexpr double highest = 1e300;
+    return n <= 0 && n > -1e-12 ? highest : lesser(beta / n, highest);
+  }
+
+  GPUCOORD_INLINE void add(double n, ReducedSums &sums) const
+  {
+    sums.first += std::exp(level(n) - sums.peak);
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double value(const ReducedSums &sums) const
+  {
+    return beta / (sums.peak + std::log(sums.first));
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double slope(double n, const ReducedSums &sums) const
+  {
+    const double value_over_n = level(n) / (sums.peak + std::log(sums.first));
+    return value_over_n * value_over_n * sums.share(level(n));
+  }
+};
+
+} // namespace gpucoord

@@ -1,0 +1,35 @@
+// The keywords of switching functions and reductions.
+#pragma once
+
+#include "colvar/reductions/reduction.h"
+#include "core/arguments.h"
+
+namespace gpucoord {
+
+class SwitchParser {
+public:
+  explicit SwitchParser(Arguments &arguments) : in_(arguments) { function_.shape.m = 0; }
+
+  // Reads the keyword's values. False if it is not one of a switching function's.
+  bool read(const std::string &key);
+  Switch finish();
+
+private:
+  void only_for(SwitchKind kind, const std::string &key) const;
+  void check_combinations() const;
+
+  Arguments &in_;
+  Switch function_;
+  double cutoff_ = no_cutoff;
+  double truncation_ = no_cutoff;
+  double tolerance_ = 0;
+  bool stretch_ = true;
+  double beta_ = 0;
+  double lambda_ = 1.8;
+  double reference_ = 0;
+};
+
+// The words after `reduce`.
+Reduction parse_reduction(Arguments &in);
+
+} // namespace gpucoord
