@@ -3,8 +3,8 @@
 namespace gpucoord {
 namespace {
 
-// Costs in sweeps over the same sites, and in launches, as measured on a GPU.
-constexpr double search_sweeps = 4;
+// Costs in sweeps over the same sites, and in launches.
+constexpr double search_sweeps = 6;
 constexpr double search_launches = 30;
 constexpr double pruning_sweeps = 1.1;
 

@@ -19,7 +19,7 @@ constexpr Processor cpu{/*is_device=*/false,     /*teams=*/most_chunks,
                         /*least_span=*/2048,
                         /*least_slice=*/2048,    /*kept_pairs=*/128,
                         /*least_for_cells=*/200, /*least_for_tiles=*/24,
-                        /*tile_ratio=*/50,       /*launch_cost=*/0};
+                        /*tile_ratio=*/200,      /*launch_cost=*/0};
 
 // Calls work(chunk, begin, end).
 template <class Work> void in_chunks(int items, int least_per_chunk, const Work &work)

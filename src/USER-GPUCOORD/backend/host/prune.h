@@ -96,6 +96,7 @@ inline void prune_clusters(const Step &step, const TilePruning &pruning, int beg
     const ClusterPruning rows(step, pruning, cluster);
     TileColumn *column = tiles.column + range.first;
     int kept = 0;
+    int images = 0;
     for (int k = 0; k < range.outer_count; ++k) {
       const TileColumn tile = column[k];
       const TileMask mask = rows.mask(tile, shift[tile.image()]);
@@ -104,9 +105,11 @@ inline void prune_clusters(const Step &step, const TilePruning &pruning, int beg
       column[kept] = tile;
       tiles.mask[range.first + kept] = mask;
       kept += mask != 0 ? 1 : 0;
+      images |= mask != 0 ? tile.image() : 0;
       if (pruning.pairs != nullptr) pairs += __builtin_popcountll(mask);
     }
     range.count = kept;
+    range.has_images = images != 0 ? 1 : 0;
   }
   if (pruning.pairs != nullptr) atomic_add(pruning.pairs, pairs);
 }

@@ -110,23 +110,30 @@ void sweep_tile_rows(const Step &step, const TileSweep &sweep, const Form form, 
     const std::int64_t last = range.first + range.count;
     for (std::int64_t t = range.first; t < last; t += ColumnQueue::tiles_at_once) {
       queue.fill(tiles, t, lesser(t + ColumnQueue::tiles_at_once, last), first % cluster_size);
-      for (int k = 0; k < queue.length; k += together) {
-        Vec3<Doubles> separation[together];
-        Integers listed[together];
-        PairTerm<Doubles> term[together];
+      const auto meet_queue = [&](auto with_images) __attribute__((always_inline)) {
+        for (int k = 0; k < queue.length; k += together) {
+          Vec3<Doubles> separation[together];
+          Integers listed[together];
+          PairTerm<Doubles> term[together];
 #pragma GCC unroll 4
-        for (int p = 0; p < together; ++p) {
-          const ColumnQueue::Entry entry = queue.entry[k + p];
-          const Vec3d column = columns.site[entry.slot].position + shift[entry.image];
-          separation[p] = rows.position - as<Doubles>(column);
-          listed[p] = (lane_bit & entry.rows) != 0;
+          for (int p = 0; p < together; ++p) {
+            const ColumnQueue::Entry entry = queue.entry[k + p];
+            Vec3d column = columns.site[entry.slot].position;
+            if constexpr (with_images) column += shift[entry.image];
+            separation[p] = rows.position - as<Doubles>(column);
+            listed[p] = (lane_bit & entry.rows) != 0;
+          }
+          pair_terms(form, separation, listed, term);
+#pragma GCC unroll 4
+          for (int p = 0; p < together; ++p)
+            rows.add(term[p], has_weights(pass) ? columns.weight_of(queue.entry[k + p].slot) : 0,
+                     virial);
         }
-        pair_terms(form, separation, listed, term);
-#pragma GCC unroll 4
-        for (int p = 0; p < together; ++p)
-          rows.add(term[p], has_weights(pass) ? columns.weight_of(queue.entry[k + p].slot) : 0,
-                   virial);
-      }
+      };
+      if (range.has_images != 0)
+        meet_queue(std::true_type{});
+      else
+        meet_queue(std::false_type{});
     }
     value += rows.value;
     rows.store(form.scales, first, row_count, sweep.output);

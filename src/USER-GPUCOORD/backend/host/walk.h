@@ -84,6 +84,10 @@ private:
 
   void meet_slice(int begin, int end)
   {
+    // Where pairs are this dense, finding them again is as quick as keeping them.
+    for (int task = begin; task < end && !backward && step_.kept != nullptr; ++task)
+      if (term_.row_count > 1 || term_.cutoff == no_cutoff)
+        step_.kept_count[task] = step_.kept_room + 1;
     const SlotRange slice =
         slice_of(columns_.count, (begin - term_.first_task) / term_.row_count, term_.slices);
     for (int first = slice.begin; first < slice.end; first += capacity) {
@@ -130,6 +134,7 @@ private:
     if (adjoint == 0 || (backward && has_room(task))) return;
     bool keeps = !backward && has_room(task);
     const NearestImage &nearest = step_.nearest;
+    const Evaluator evaluator = evaluator_; // A copy can't alias the reactions.
     const Doubles cutoff2 = splat<Doubles>(loose_cutoff2(term_));
     const bool with_virial = backward && step_.task_virial != nullptr;
     const bool periodic = term_.periodic;
@@ -148,15 +153,15 @@ private:
       const Integers index = L::indices() + k;
       const auto counted = L::load(&key_[k]) != row.site.key && index >= first && index < count;
       if constexpr (backward) {
-        const Vec3<Doubles> g = evaluator_.backward(d, counted) * splat<Doubles>(adjoint);
+        const Vec3<Doubles> g = evaluator.backward(d, counted) * splat<Doubles>(adjoint);
         gradient += g;
         reaction_[k / double_lanes] -= g;
         if (with_virial) add_to_virial(d, g, virial);
       } else {
-        const PairValue<Doubles> pair = evaluator_.forward(d, counted);
+        const PairValue<Doubles> pair = evaluator.forward(d, counted);
         sum = {sum.value + pair.value, sum.steepness + pair.steepness};
         if (!keeps) continue;
-        keep(task, k, evaluator_.backward(d, counted));
+        keep(task, k, evaluator.backward(d, counted));
         keeps = has_room(task);
       }
     }
