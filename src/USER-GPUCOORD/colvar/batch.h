@@ -31,10 +31,10 @@ struct Plan {
   bool mixed = false;
 };
 
-// What that takes, on this rank.
+// What that takes, on all ranks together.
 struct Cost {
   double pairs = 0;
-  std::size_t list_bytes = 0;
+  double list_bytes = 0;
 };
 
 struct Forces {
@@ -68,6 +68,9 @@ public:
   // Starts on the wanted outputs. Their values depend on nothing but the frame: what is kept from
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
+
+  // Without this, the last of that work may wait to share a launch with backward().
+  void flush();
 
   // By output. Waits for the last forward(), and reports a failure that the kernels have found.
   const std::vector<double> &values();
