@@ -96,7 +96,8 @@ template <bool backward> struct WarpWalk : ByTeam {
       sum = {WarpTeam::sum(sum.value), WarpTeam::sum(sum.steepness)};
       if (team.lane != 0) return;
       step.task_sum[task] = sum;
-      if (step.kept != nullptr) step.kept_count[task] = kept;
+      // The slopes of a reduction over pairs aren't known until all its pairs have been met.
+      if (step.kept != nullptr) step.kept_count[task] = term.over_pairs ? step.kept_room + 1 : kept;
     } else {
       gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
       if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)
