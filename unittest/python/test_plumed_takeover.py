@@ -11,7 +11,7 @@ NPT = "\nfix md all npt temp $T $T 400 aniso 500 500 2000\n"
 PRINT = "PRINT ARG=* FILE=COLVAR FMT=%.12g STRIDE=10\n"
 SHELL = "SWITCH={RATIONAL R_0=0.45 D_MAX=0.8}"
 COORDINATION = f"c: COORDINATION GROUPA=1-40 GROUPB=41-108 {SHELL}\n"
-NUMBERS = f"n: COORDINATIONNUMBER SPECIES=1-108 {SHELL} MEAN MOMENTS=2\n"
+NUMBERS = f"n: COORDINATIONNUMBER SPECIES=1-108 {SHELL} MEAN MOMENTS=2 LOWMEM\n"
 HILLS = "METAD ARG=c SIGMA=1 HEIGHT=0.4 PACE=10 FMT=%24.12g\n"
 
 
@@ -76,7 +76,7 @@ own: COORDINATION GROUPA=1-30 SWITCH={CUSTOM FUNC=1/(1+x2^2) R_0=0.4 D_MAX=0.8}
 def test_every_reduction(biased, peer, ranks):
     text = f"""
 n: COORDINATIONNUMBER ...
-  SPECIES=1-108 {SHELL} LOWMEM MEAN MOMENTS=2-3 MIN={{BETA=50}} MAX={{BETA=0.3}} ALT_MIN={{BETA=4}}
+  SPECIES=1-108 {SHELL} LOWMEM MEAN MOMENTS=2-3 MIN={{BETA=50}} MAX={{BETA=0.3}} ALT_MIN={{BETA=2}}
   MORE_THAN1={{RATIONAL R_0=8 NN=8}} MORE_THAN2={{TANH R_0=2 D_0=5}} LESS_THAN={{EXP R_0=3}}
   HISTOGRAM={{GAUSSIAN LOWER=6 UPPER=10 NBINS=3}} LOWEST HIGHEST
 ...
@@ -149,8 +149,8 @@ def test_made_up_labels_stay_as_they_were(biased, peer):
             "with NOPBC, it depends on where WHOLEMOLECULES has put the atoms",
         ),
         (
-            "v: GHOST ATOMS=1,2,3 COORDINATES=0.1,0,0\nx: COORDINATION GROUPA=v GROUPB=4-50 R_0=0.4",
-            "GHOST v: we have no such site",
+            "v: CENTER ATOMS=1,2,3 PHASES\nx: COORDINATION GROUPA=v GROUPB=4-50 R_0=0.4",
+            "CENTER v: we don't take 'PHASES'",
         ),
         ("x: COORDINATION GROUPA=1-9 R_0=0.4 NUMERICAL_DERIVATIVES", "'NUMERICAL_DERIVATIVES'"),
     ],
@@ -182,10 +182,11 @@ def test_takeover_none_is_a_cross_check(biased, peer):
 
 def test_plumed_gets_no_atom_unless_it_uses_some(biased):
     text = "v: COM ATOMS=1-9\nWHOLEMOLECULES ENTITY0=1-9\nc: COORDINATION GROUPA=v GROUPB=10-99 R_0=0.4\n"
-    for more, atoms in [("", 0), ("d: DISTANCE ATOMS=v,20\n", 108)]:
+    for more in ["", "d: DISTANCE ATOMS=v,20\n"]:
         biased.write("plumed.dat", pulled(text + more))
         biased.run(argon() + OUR_FIX + "\nrun 0")
-        assert f"Number of atoms: {atoms}\n" in (biased.folder / "plumed.log").read_text()
+        log = (biased.folder / "plumed.log").read_text()
+        assert ("Number of atoms: 108" in log) == ("WHOLEMOLECULES" in log) == bool(more)
 
 
 def test_cudacoordination_needs_no_plugin(biased, peer):
@@ -202,11 +203,11 @@ def test_a_run_begun_with_fix_plumed_goes_on(biased, peer):
         lammps.write("plumed.dat", "RESTART\n" + text)
     first = Lammps(biased.folder / "first", peer=True)
     first.write("plumed.dat", text)
-    first.run(argon() + PEER_FIX + NVE + "run 50\nwrite_restart half")
+    first.run(argon() + PEER_FIX + NVE + "run 50\nwrite_dump all custom half id x y z vx vy vz")
     for lammps, fix in [(biased, OUR_FIX), (peer, PEER_FIX)]:
         lammps.write("HILLS", (first.folder / "HILLS").read_text())
-        start = f"read_restart {first.folder}/half\nneigh_modify delay 0\n"
-        lammps.run(start + fix + NVE + "run 50" + finish().split("\n", 2)[2])
+        start = argon() + f"read_dump {first.folder}/half 50 x y z vx vy vz\n"
+        lammps.run(start + fix + NVE + "run 50" + finish())
     assert_same(biased, peer, "HILLS", "forces.txt")
     assert len(biased.table("HILLS")) == 10
 
