@@ -68,7 +68,7 @@ protected:
   [[nodiscard]] PlumedTakeover take(const std::string &text, bool is_2_10 = false) const
   {
     SimplePlumed plumed(is_2_10);
-    return take_over(read(text), Takeover::automatic, plumed, 100, 1);
+    return take_over(read(text), Takeover::automatic, plumed, {100, 1, true});
   }
 
 private:
@@ -212,10 +212,10 @@ PRINT ARG=*,n.*,*.min
     }
     ASSERT_EQ(read(text_of(input)).meaning, input.meaning);
     SimplePlumed plumed(trial % 2 == 0);
-    const Rewriting untouched = take_over(input, Takeover::none, plumed, 100, 1).rewriting;
+    const Rewriting untouched = take_over(input, Takeover::none, plumed, {100, 1, true}).rewriting;
     ASSERT_EQ(text_of(untouched.input), text_of(input));
 
-    const PlumedTakeover takeover = take_over(input, Takeover::automatic, plumed, 100, 1);
+    const PlumedTakeover takeover = take_over(input, Takeover::automatic, plumed, {100, 1, true});
     ASSERT_EQ(takeover.variables.size(), takeover.rewriting.feeds.size());
     taken += takeover.variables.empty() ? 0 : 1;
     const std::vector<PlumedAction> &meant = takeover.rewriting.input.actions;

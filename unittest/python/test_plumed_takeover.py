@@ -175,6 +175,16 @@ def test_components_are_left_where_a_stand_in_would_show(ours, peer, more, reaso
     assert reason in compare(ours, peer, pulled(NUMBERS + more + "\n"), NVE + "run 10", "")
 
 
+def test_images_across_a_wall_are_left_to_plumed(ours, peer):
+    ours.environment = with_plumed(PEER)
+    text = pulled(COORDINATION + "x: COORDINATION GROUPA=1-9 R_0=0.4 NOPBC\n")
+    wall = "\nchange_box all boundary p p f\nrun 0"
+    output = compare(ours, peer, text, wall, "")
+    assert "(c) stays with PLUMED: PLUMED takes periodic images" in output
+    assert "(x) is taken over" in output
+    assert "no longer periodic" in ours.error(argon() + OUR_FIX + "\nrun 0" + wall)
+
+
 def test_takeover_none_is_a_cross_check(biased, peer):
     output = compare(biased, peer, pulled(COORDINATION), keywords=" takeover none")
     assert "taken over" not in output and "device cpu" not in output

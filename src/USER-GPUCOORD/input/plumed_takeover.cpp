@@ -34,10 +34,22 @@ std::string tidy(std::string reason)
   return reason.erase(reason.find_last_not_of(' ') + 1);
 }
 
+bool takes_images(const Translation &translation)
+{
+  for (const Colvar &term : translation.values.front().terms) {
+    if (term.field.periodic) return true;
+    for (const SiteList &side : term.field.side)
+      for (const SitePart &part : side)
+        if (part.whole == Whole::by_chain) return true;
+  }
+  return false;
+}
+
 class Decisions {
 public:
-  Decisions(const PlumedInput &input, PlumedOracle &oracle, std::int64_t atom_count, int replica)
-      : uses(input.actions), oracle_(oracle), sites_(oracle, atom_count, replica), replica_(replica)
+  Decisions(const PlumedInput &input, PlumedOracle &oracle, const SimulatedSystem &system)
+      : uses(input.actions), oracle_(oracle), sites_(oracle, system.atom_count, system.replica),
+        system_(system)
   {
   }
 
@@ -67,7 +79,10 @@ private:
     for (const std::string &plugin : plugins_)
       if (plugin == action.name || plugin == action.name + "S")
         throw Failure("a LOAD may have redefined it");
-    Translation translation = translate(action, sites_, oracle_, replica_);
+    Translation translation = translate(action, sites_, oracle_, system_.replica);
+    if (!system_.is_periodic && takes_images(translation))
+      throw Failure("PLUMED takes periodic images even across the box's non-periodic boundary. "
+                    "NOPBC avoids that, and so does a periodic box with a gap");
     require_stand_in(action, translation, feeds_, uses, oracle_.is_2_10_or_later());
     std::size_t terms = terms_;
     for (const TranslatedValue &value : translation.values) terms += value.terms.size();
@@ -80,7 +95,7 @@ private:
 
   PlumedOracle &oracle_;
   PlumedSites sites_;
-  int replica_;
+  SimulatedSystem system_;
   Words plugins_;
   std::size_t feeds_ = 0;
   std::size_t terms_ = 0;
@@ -89,9 +104,9 @@ private:
 } // namespace
 
 PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &oracle,
-                         std::int64_t atom_count, int replica)
+                         const SimulatedSystem &system)
 {
-  Decisions decisions(input, oracle, atom_count, replica);
+  Decisions decisions(input, oracle, system);
   const std::vector<PlumedAction> &actions = input.actions;
   // Nothing after the last neighbour sum needs to be followed.
   const std::size_t end =

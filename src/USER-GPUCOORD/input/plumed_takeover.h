@@ -18,7 +18,13 @@ struct PlumedTakeover {
   Words log;                          // A line for each kind taken over, and for each one left.
 };
 
+struct SimulatedSystem {
+  std::int64_t atom_count;
+  int replica;
+  bool is_periodic; // Along every axis.
+};
+
 PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &oracle,
-                         std::int64_t atom_count, int replica);
+                         const SimulatedSystem &system);
 
 } // namespace gpucoord

@@ -93,6 +93,7 @@ public:
     if (life_->has_started() && dimensions != dimensions_)
       throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
+    variables_->require_same_boundaries();
     if (!variables_->combinations.empty()) require_same_atoms();
   }
 

@@ -4,6 +4,7 @@
 #include "lammps/md_system.h"
 
 #include "atom.h"
+#include "domain.h"
 #include "universe.h"
 #include "utils.h"
 
@@ -12,6 +13,8 @@
 
 namespace gpucoord {
 namespace {
+
+bool is_periodic(const LAMMPS_NS::LAMMPS *lmp) { return lmp->domain->nonperiodic == 0; }
 
 void broadcast(std::string &bytes, LAMMPS_NS::LAMMPS *lmp, MpiCommunicator &ranks)
 {
@@ -27,6 +30,7 @@ void broadcast(std::string &bytes, LAMMPS_NS::LAMMPS *lmp, MpiCommunicator &rank
 PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
                                  const PlumedSettings &settings, const PlumedInput &input,
                                  MpiCommunicator &ranks, bool prefer_device)
+    : lmp_(lmp), was_periodic_(is_periodic(lmp))
 {
   PlumedTakeover takeover;
   ranks.guard([&] {
@@ -34,8 +38,8 @@ PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
       require_numbered_atoms(lmp);
     PlumedProbe probe(input, describe_units(lmp), lmp->atom->natoms);
     const auto decide = [&] {
-      takeover =
-          take_over(input, settings.takeover, probe, lmp->atom->natoms, lmp->universe->iworld);
+      takeover = take_over(input, settings.takeover, probe,
+                           {lmp->atom->natoms, lmp->universe->iworld, was_periodic_});
     };
     // Only the first rank loads PLUMED. The others repeat its decisions from its answers.
     if (ranks.rank() == 0) decide();
@@ -59,6 +63,12 @@ PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
     }
   }
   rewriting = std::move(takeover.rewriting);
+}
+
+void PlumedVariables::require_same_boundaries() const
+{
+  if (!combinations.empty() && was_periodic_ && !is_periodic(lmp_))
+    throw Failure("the box is no longer periodic: define the fix again after change_box");
 }
 
 } // namespace gpucoord

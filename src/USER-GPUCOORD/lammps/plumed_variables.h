@@ -7,13 +7,21 @@
 
 namespace gpucoord {
 
-struct PlumedVariables {
+class PlumedVariables {
+public:
   // Collective. It writes to the log what it takes over and what it leaves.
   PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const PlumedSettings &settings,
                   const PlumedInput &input, MpiCommunicator &ranks, bool prefer_device);
 
+  // What is taken over depends on them.
+  void require_same_boundaries() const;
+
   Rewriting rewriting;
   std::vector<Combination> combinations; // One for each feed.
+
+private:
+  LAMMPS_NS::LAMMPS *lmp_;
+  bool was_periodic_;
 };
 
 } // namespace gpucoord
