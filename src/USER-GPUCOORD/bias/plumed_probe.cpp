@@ -65,10 +65,11 @@ public:
       broken_by_ = failure.what();
       throw;
     }
-    std::rewind(log_.stream);
+    std::fflush(log_.stream);
+    const std::size_t earlier = log_.size;
     plumed_.command("readInputLine", ("GROUP" + keywords).c_str());
     std::fflush(log_.stream);
-    const std::string text(log_.text, log_.size);
+    const std::string text(log_.text + earlier, log_.size - earlier);
     const std::string heading = "list of atoms:";
     const std::size_t start = text.rfind(heading);
     if (start == text.npos) throw Failure("this PLUMED doesn't log a group's atoms");
@@ -182,8 +183,8 @@ std::vector<double> PlumedProbe::switch_values(const std::string &keywords,
     start_probe(probe, 2);
     probe.command("readInputLine", ("s: COORDINATION GROUPA=1 GROUPB=2 NOPBC " + keywords).c_str());
     probe.command("readInputLine", "BIASVALUE ARG=s");
-    std::vector<double> values;
-    for (const double distance : distances) values.push_back(probe_bias(probe, distance));
+    std::vector<double> values = distances;
+    for (double &value : values) value = probe_bias(probe, value);
     return values;
   });
 }

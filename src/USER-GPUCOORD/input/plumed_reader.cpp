@@ -107,7 +107,7 @@ private:
 
 std::string included_file(const PlumedAction &action, const std::string &suffix)
 {
-  const std::string file = action.value("FILE");
+  std::string file = action.value("FILE");
   if (file.empty()) throw Failure("INCLUDE needs FILE= and a file's name");
   if (!starts_with(file, "@replicas:")) return file;
   const Words files = split_list(file.substr(file.find(':') + 1));

@@ -240,11 +240,11 @@ private:
     }
     const auto found = components_.find(label);
     if (found == components_.end()) return argument;
-    Words names = component == "*" ? found->second : Words{component};
-    std::stable_sort(names.begin(), names.end(), [](const std::string &a, const std::string &b) {
-      return place_in_wildcard(a) < place_in_wildcard(b);
-    });
-    for (std::string &name : names) name.insert(0, label + "_");
+    std::multimap<std::size_t, std::string> in_order;
+    for (const std::string &name : component == "*" ? found->second : Words{component})
+      in_order.emplace(place_in_wildcard(name), name);
+    Words names;
+    for (const auto &entry : in_order) names.push_back(label + "_" + entry.second);
     return joined(names, ',');
   }
 

@@ -99,7 +99,7 @@ Switch translate_action_switch(PlumedKeywords &in, PlumedOracle &oracle,
   const double n = in.number("NN").value_or(6);
   const double given_m = in.number("MM").value_or(0);
   const double m = given_m == 0 ? 2 * n : given_m;
-  if (!(0 < n && n < m)) throw Failure("we take only 0 < NN < MM");
+  if (n <= 0 || m <= n) throw Failure("we take only 0 < NN < MM");
   const std::string keywords = "R_0=" + exact_text(r0) + " D_0=" + exact_text(d0) +
                                " NN=" + exact_text(n) + " MM=" + exact_text(m);
   const std::string definition = "RATIONAL " + keywords + " D_MAX=";

@@ -23,13 +23,14 @@ struct Source {
   {
     Field field;
     field.periodic = !in.flag("NOPBC");
-    std::optional<Words> lists[2] = {in.list(first), in.list(second)};
-    if (!lists[0] && !lists[1])
-      lists[0] = in.list(single);
-    else if (single != first && !(lists[0] && lists[1]))
+    std::optional<Words> rows = in.list(first);
+    const std::optional<Words> columns = in.list(second);
+    if (!rows && !columns)
+      rows = in.list(single);
+    else if (single != first && !(rows && columns))
       throw Failure(first + " and " + second + " need each other");
-    field.side[0] = sites.resolve(lists[0].value_or(Words{}), field.periodic);
-    if (lists[1]) field.side[1] = sites.resolve(*lists[1], field.periodic);
+    field.side[0] = sites.resolve(rows.value_or(Words{}), field.periodic);
+    if (columns) field.side[1] = sites.resolve(*columns, field.periodic);
     return field;
   }
 };

@@ -68,7 +68,8 @@ public:
                            ranks_);
       ranks_.agree();
     });
-    return variables_.emplace(std::move(variables)).combinations;
+    variables_ = std::make_unique<PlumedVariables>(std::move(variables));
+    return variables_->combinations;
   }
 
   [[nodiscard]] bool sees_earlier_biases() override { return input_.has_energy; }
@@ -253,7 +254,7 @@ private:
   MPI_Comm replicas_ = MPI_COMM_NULL;
   AtomAccess access_;
   bool prefer_device_;
-  std::optional<PlumedVariables> variables_;
+  std::unique_ptr<PlumedVariables> variables_;
   std::optional<AtomsById> selection_;
   std::optional<EnergyCoupling> energy_;
   std::unique_ptr<PlumedLife> life_;
