@@ -110,6 +110,10 @@ void FixGpucoord::init()
     is_next = k == own_index ||
               (modify->fmask[k] & (k < own_index ? force_hooks | PRE_REVERSE : PRE_REVERSE)) == 0;
   hooks = is_next ? hooks | PRE_REVERSE : hooks & ~PRE_REVERSE;
+  bool moves_last = is_next && comm->nprocs == 1 && gpucoord::AtomAccess::atoms_are_on_gpu(lmp);
+  for (int k = 0; k < modify->nfix && moves_last; ++k)
+    moves_last = (modify->fmask[k] & (k > own_index ? PRE_FORCE | POST_INTEGRATE : PRE_FORCE)) == 0;
+  hooks = moves_last ? hooks | POST_INTEGRATE : hooks & ~POST_INTEGRATE;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::check_run_style(lmp);
     gpucoord::check_order(lmp, this, *warn_);
@@ -129,6 +133,8 @@ void FixGpucoord::setup(int vflag)
 }
 
 void FixGpucoord::min_setup(int vflag) { apply(vflag, false, true); }
+
+void FixGpucoord::post_integrate() { bias_->owner().mark_positions(); }
 
 // Monte Carlo fixes call the first of these before their trials, and only a real step calls the
 // second.

@@ -33,6 +33,7 @@ public:
   void init() override;
   void setup(int vflag) override;
   void min_setup(int vflag) override;
+  void post_integrate() override;
   void pre_neighbor() override;
   void post_neighbor() override;
   void setup_pre_force(int vflag) override;

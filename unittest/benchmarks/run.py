@@ -7,9 +7,10 @@ import shlex
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import mean, stdev
+from statistics import mean, median, stdev
 from typing import Any
 
+import copper
 import peers
 import water
 from water import WORKLOADS
@@ -39,7 +40,7 @@ class Benchmarks:
     def engine(
         self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
     ) -> dict[str, Any]:
-        steps = 100 if kind == "gpu" or (atoms < 100000 and "cutoff" in variable) else 30
+        steps = 200 if kind == "gpu" or (atoms < 100000 and "cutoff" in variable) else 30
         done = subprocess.run(
             [self.build / "engine_benchmark"],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
@@ -48,7 +49,8 @@ class Benchmarks:
             text=True,
             check=True,
         )
-        return dict(json.loads(done.stdout))
+        figures = dict(json.loads(done.stdout))
+        return figures | {"whole_us": figures["step_us"] + figures["forces_us"]}
 
     def in_water(
         self,
@@ -72,18 +74,38 @@ class Benchmarks:
             "reduce morethan": (shell + " reduce morethan 4 6 12", 0, 1),
             "reduce moment": (shell + " reduce moment 2", 0, 1),
             "reduce softmax": (shell + " reduce softmax 0.5", 0, 1),
+            "r0 1.2 d0 2": ("all r0 1.2 d0 2 cutoff 6", 0, 1),
+            "nn 6 mm 10": (shell + " nn 6 mm 10", 0, 1),
             "nn 8 mm 14": (shell + " nn 8 mm 14", 0, 1),
             "switch exp": (shell + " switch exp", 0, 1),
         }
         for name, case in cases.items():
-            ratio = self.engine(kind, atoms, *case)["step_us"] / base["step_us"]
+            ratio = self.engine(kind, atoms, *case)["whole_us"] / base["whole_us"]
             yield f"{kind}, {atoms} sites, {name} / shell", f"{ratio:.2f}"
-        time = self.engine(kind, 10000, "few group rest r0 3.2", 5000)["step_us"]
+        names = ["morethan 4 6 12", "lessthan 5 6 12", "moment 2", "softmax 0.5"]
+        one, four = (
+            self.engine(kind, atoms, " + ".join(f"{shell} reduce {r}" for r in some))["whole_us"]
+            for some in (names[:1], names)
+        )
+        yield f"{kind}, {atoms} sites, four reductions / one", f"{four / one:.2f}"
+        ion = "all group all r0 3.15 nn 12 cutoff 5 ids1 "
+        sets = {n: " + ".join(ion + str(1 + 11 * k) for k in range(n)) for n in (1, 100, 1000)}
+        ions = {n: self.engine(kind, atoms, text) for n, text in sets.items()}
+        for n, figures in ions.items():
+            yield (
+                f"{kind}, {atoms} sites, {n} ions / shell",
+                f"{figures['whole_us'] / base['whole_us']:.2f}",
+            )
+        yield (
+            f"{kind}, {atoms} sites, 1000 ions / 100: memory",
+            f"{ions[1000]['bytes_per_atom'] / ions[100]['bytes_per_atom']:.1f}",
+        )
+        time = self.engine(kind, 10000, "few group rest r0 3.2", 5000)["whole_us"]
         yield f"{kind}, 5000 x 5000 with no cutoff, us", f"{time:.0f}"
-        for few in (8, 32, 128, 512):
+        for few in (8, 32, 128, 512, 2048):
             variable = "few group rest r0 3.2 cutoff 6 path "
             tiles, points = (
-                self.engine(kind, 12000, variable + path, few)["step_us"]
+                self.engine(kind, 12000, variable + path, few)["whole_us"]
                 for path in ("tiles", "points")
             )
             yield f"{kind}, {few} x 12000, tiles / points", f"{tiles / points:.2f}"
@@ -185,6 +207,11 @@ class Benchmarks:
                     f"{label}: a build in evaluations, steps a build",
                     f"{ours['build_us'] / evaluation:.1f}, {ours['steps_per_build']:.0f}",
                 )
+                yield (
+                    f"{label}: a pruning in evaluations, steps a pruning",
+                    f"{ours['pruning_us'] / evaluation:.1f}, {ours['steps_per_pruning']:.0f}",
+                )
+                yield f"{label}: adding the forces, us", f"{ours['forces_us']:.0f}"
                 yield f"{label}: bytes a site", f"{ours['bytes_per_atom']:.0f}"
         yield from self.shapes("gpu", 1000000)
         yield from self.scaling("gpu", [1000, 10000, 100000, 1000000, 10000000])
@@ -212,6 +239,31 @@ class Benchmarks:
                     for on, off in zip(quiet[::2], quiet[1::2], strict=True)
                 ]
                 yield f"{label}: biased / unbiased, alternated", with_error(ratios, 4)
+
+    def in_copper(self, lmp: list[str], sizes: list[tuple[int, int, int]]) -> Iterator[Row]:
+        """`sizes` are cells along the box, steps in a block, and rounds. PLUMED must be at hand."""
+        names = self.options.biases or list(copper.biases(0))
+        for cells, steps, rounds in sizes:
+            if self.options.cells and cells not in self.options.cells:
+                continue
+            times = copper.step_times(
+                lmp, self.options.lammps.resolve(), cells, names, steps, rounds
+            )
+            for name, pairs in times.items():
+                ratios = [biased / plain for biased, plain in pairs]
+                step = median(plain for _, plain in pairs)
+                yield (
+                    f"copper, {4 * cells**3} atoms, {name}: biased / unbiased ({step:.0f} us)",
+                    f"median {median(ratios):.3f}, mean {with_error(ratios, 3)}",
+                )
+
+    def cpu_copper(self) -> Iterator[Row]:
+        """Needs a LAMMPS with MANYBODY."""
+        return self.in_copper(self.lmp, [(10, 100, 3)])
+
+    def gpu_copper(self) -> Iterator[Row]:
+        """Needs a LAMMPS with KOKKOS and MANYBODY."""
+        return self.in_copper(self.lmp + KOKKOS, [(10, 400, 7), (20, 400, 7), (50, 250, 3)])
 
     def gpu_copies(self) -> Iterator[Row]:
         """The plain styles, whose atoms are on the host."""
@@ -255,9 +307,10 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="+", choices=["cpu", "peers", "gpu_engine", "gpu_lammps", "gpu_copies"]
-    )
+    parts = ["cpu", "cpu_copper", "peers", "gpu_engine", "gpu_lammps", "gpu_copper", "gpu_copies"]
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
+    parser.add_argument("--cells", nargs="+", type=int, choices=[10, 20, 50], help="of copper")
     parser.add_argument(
         "--build", type=Path, required=True, help="holds engine_benchmark and stopwatch.so"
     )

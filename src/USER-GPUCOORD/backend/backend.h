@@ -115,6 +115,12 @@ public:
   // Orders later work after that of the MD program.
   virtual void use_stream(void * /*stream*/) {}
 
+  // On a GPU, our kernels can run beside those of the force field, which leave most of it idle.
+  // Work between the last two calls waits only for what the MD program had started at the first.
+  virtual void mark_stream() {}
+  virtual void step_aside() {}
+  virtual void rejoin() {}
+
   void enqueue(const Launch &launch);
   void flush();
 

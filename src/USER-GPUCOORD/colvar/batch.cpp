@@ -212,6 +212,7 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
   or_start_afresh([&] {
     values();
     const Frame frame = staging_.reach(given, needs());
+    if (frame.marked && frame.steady) backend_->step_aside();
     const bool planned = owed_ == Renewal::none && terms_.plan_suits(frame.box);
     const Renewal renewal = planned ? neighborhood_.follow(frame) : Renewal::regrouping;
     renew(frame, renewal);
@@ -237,7 +238,10 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
 
 void Batch::flush()
 {
-  or_start_afresh([&] { backend_->flush(); });
+  or_start_afresh([&] {
+    backend_->flush();
+    backend_->rejoin();
+  });
 }
 
 void Batch::read_values()
@@ -279,7 +283,7 @@ Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
 {
   return or_start_afresh([&] {
     if (std::all_of(pulls.begin(), pulls.end(), [](const Pull &pull) { return pull.is_idle(); })) {
-      backend_->flush();
+      flush();
       ranks_.agree();
       return Forces{};
     }
@@ -290,14 +294,19 @@ Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
     backend_->enqueue({Stage::weigh_terms, terms_.size()});
     backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
     backend_->enqueue({Stage::walk_backward, schedule_.tasks});
+    for (const int number : terms_.on_tiles()) {
+      const Term &term = terms_[number];
+      if (term.linear || !is_pulled(term, pulls)) continue;
+      neighborhood_.sets().exchange_values(term.view.rows, term.view.adjoint);
+      sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
+    }
+
+    // Only from here on are the forces touched.
+    backend_->rejoin();
     backend_->enqueue({Stage::apply_scattered, schedule_.touchers});
     for (const int number : terms_.on_tiles()) {
       const Term &term = terms_[number];
       if (!is_pulled(term, pulls)) continue;
-      if (!term.linear) {
-        neighborhood_.sets().exchange_values(term.view.rows, term.view.adjoint);
-        sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
-      }
       for (int s = 0; s < term.sweeps(); ++s) {
         const SetView &set = neighborhood_.sets()[s == 0 ? term.view.rows : term.view.columns];
         backend_->enqueue({Stage::spread_tiles, set.count, 2 * number + s, term.gradient[s].data(),

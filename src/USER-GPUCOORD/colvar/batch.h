@@ -65,6 +65,9 @@ public:
   // Estimates the pairs that each colvar would look at, on all ranks, before any of that work.
   std::vector<double> survey(const Frame &frame);
 
+  // The positions of the next frame are final, once what the MD program has started is done.
+  void mark_positions() { backend_->mark_stream(); }
+
   // Starts on the wanted outputs. Their values depend on nothing but the frame: what is kept from
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);

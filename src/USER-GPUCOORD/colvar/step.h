@@ -123,15 +123,20 @@ struct Step : SiteTables {
     return greater(scatter->largest_part * bound_parts, 1e-300);
   }
 
-  GPUCOORD_INLINE void scatter_gradient(int body, const Vec3d &gradient, double inverse_bound) const
+  // A thread that is `alone` needs no atomics.
+  GPUCOORD_INLINE void scatter_gradient(int body, const Vec3d &gradient, double inverse_bound,
+                                        bool alone = false) const
   {
+    const auto add = [&](Word &target, Word amount) {
+      return alone ? (target += amount) - amount : atomic_add(&target, amount);
+    };
     ScatteredSum &sum = scattered[body];
     GPUCOORD_UNROLL
     for (int axis = 0; axis < 3; ++axis)
-      atomic_add(&sum.entry[axis],
-                 static_cast<Word>(std::llrint(gradient[axis] * inverse_bound * full_scale)));
-    if (atomic_claim(&sum.touched, 1) == 0)
-      touched[atomic_add(&scatter->touched_count, Word{1})] = body;
+      add(sum.entry[axis],
+          static_cast<Word>(std::llrint(gradient[axis] * inverse_bound * full_scale)));
+    if ((alone ? sum.touched++ : atomic_claim(&sum.touched, 1)) == 0)
+      touched[add(scatter->touched_count, 1)] = body;
   }
 };
 

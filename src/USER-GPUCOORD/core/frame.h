@@ -148,6 +148,9 @@ struct Frame {
   // The MD program's word that, since the last frame, only dynamics has happened: atoms have kept
   // their indices, IDs, molecules and groups. It promises nothing about how far they have moved.
   bool steady = false;
+
+  // Its word that no atom has moved since Batch::mark_positions().
+  bool marked = false;
 };
 
 } // namespace gpucoord

@@ -292,6 +292,7 @@ void BatchOwner::start_early(BiasForce &first, bool with_virial)
 void BatchOwner::apply(BiasForce &bias, ForceCall call)
 {
   if (call.setup) setup();
+  if (biased_) biased_->forget_mark();
   if (bias.starts_call && !std::exchange(started_early_, false)) begin_call(call);
   if (!std::exchange(bias.has_acted, false)) act(bias, call);
 }

@@ -39,6 +39,12 @@ public:
   // The atoms may have changed in any way.
   void interrupt() { last_reneighbourings_ = -1; }
 
+  // In a step of dynamics, once no fix will move the atoms before the forces are known.
+  void mark_positions()
+  {
+    if (biased_) biased_->mark_positions();
+  }
+
   // In a step of dynamics, just ahead of the first bias's turn: does what need not wait for that.
   void start_early(BiasForce &first, bool with_virial);
 

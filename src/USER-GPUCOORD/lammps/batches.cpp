@@ -124,6 +124,9 @@ Frame Batches::frame_for(Placed &placed, bool steady)
   }
   Frame frame = placed.access.frame(placed.batch->needs());
   frame.steady = steady;
+  // KOKKOS may convert positions to float on its stream at any time.
+  frame.marked = marked_ && placed.placement == Placement::gpu_with_atoms &&
+                 !frame.atoms.position.values.single;
   return frame;
 }
 
@@ -218,6 +221,15 @@ void Batches::forward(const std::vector<char> &wanted, Request request, bool ste
     placed.batch->forward(frame_for(placed, steady), wanted, request);
     log_plans(placed);
   });
+  forget_mark();
+}
+
+void Batches::mark_positions()
+{
+  on_each([](Placed &placed) {
+    if (placed.placement == Placement::gpu_with_atoms) placed.batch->mark_positions();
+  });
+  marked_ = true;
 }
 
 void Batches::flush()

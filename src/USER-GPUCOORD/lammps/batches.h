@@ -35,6 +35,11 @@ public:
   // As those of Batch. The handles' points must be current. The virial has LAMMPS's sign.
   void forward(const std::vector<char> &wanted, Request request, bool steady);
   void flush();
+
+  // The next forward() sees the positions that the atoms have now.
+  void mark_positions();
+  void forget_mark() { marked_ = false; }
+
   const std::vector<double> &values();
   Virial backward(const std::vector<Pull> &pulls);
 
@@ -73,6 +78,7 @@ private:
   std::vector<char> in_one_place_;
   std::vector<Placed> placed_;
   std::string who_; // For a failure that is no one colvar's.
+  bool marked_ = false;
   std::vector<double> values_;
   std::vector<double> parameters_;
 };

@@ -57,6 +57,9 @@ void Skins::renew_outer()
     const double target = std::clamp(futile ? 0 : best, narrowest * cutoff_, widest());
     outer_ = (outer_ + target) / 2;
   }
+  // One jump must not leave a speed that calls for a sort on every step, and is never measured
+  // again.
+  if (calls_ == 0) speed_ /= 2;
   drift_ = 0;
   calls_ = 0;
   renew_inner();

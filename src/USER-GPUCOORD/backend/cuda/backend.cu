@@ -45,7 +45,7 @@ Processor describe(int multiprocessors)
   return {/*is_device=*/true,
           /*teams=*/multiprocessors * stage_threads / warp_size,
           /*least_span=*/warp_size,
-          /*least_slice=*/warp_size,
+          /*least_slice=*/2 * warp_size,
           /*kept_pairs=*/64,
           /*least_for_cells=*/1000,
           /*least_for_tiles=*/1000,
@@ -61,12 +61,57 @@ public:
   {
   }
 
+  CudaBackend(const CudaBackend &) = delete;
+  CudaBackend &operator=(const CudaBackend &) = delete;
+
+  ~CudaBackend() override
+  {
+    if (side_stream_ != nullptr) cudaStreamDestroy(side_stream_);
+    if (event_ != nullptr) cudaEventDestroy(event_);
+  }
+
   void use_stream(void *stream) override
   {
-    if (stream == gpu_.stream) return;
+    rejoin();
+    if (stream == main_stream_) return;
     flush();
     do_wait();
-    gpu_.stream = static_cast<cudaStream_t>(stream);
+    gpu_.stream = main_stream_ = static_cast<cudaStream_t>(stream);
+  }
+
+  void mark_stream() override
+  {
+    rejoin();
+    on_device([&] {
+      if (event_ == nullptr)
+        check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "making an event");
+      check(cudaEventRecord(event_, main_stream_), "marking the stream");
+    });
+  }
+
+  void step_aside() override
+  {
+    flush();
+    on_device([&] {
+      // Lower numbers go first, and CUDA clamps this one.
+      constexpr int urgent = -100;
+      if (side_stream_ == nullptr)
+        check(cudaStreamCreateWithPriority(&side_stream_, cudaStreamNonBlocking, urgent),
+              "making a stream");
+      check(cudaStreamWaitEvent(side_stream_, event_), "leaving the stream");
+    });
+    gpu_.stream = side_stream_;
+  }
+
+  void rejoin() override
+  {
+    if (gpu_.stream == main_stream_) return;
+    flush();
+    gpu_.stream = main_stream_;
+    on_device([&] {
+      check(cudaEventRecord(event_, side_stream_), "rejoining the stream");
+      check(cudaStreamWaitEvent(main_stream_, event_), "rejoining the stream");
+    });
   }
 
   // Watching the result arrive is microseconds quicker than waiting for the stream.
@@ -163,7 +208,10 @@ private:
   }
 
   int device_;
-  Gpu gpu_;
+  Gpu gpu_; // Its stream is one of these two.
+  cudaStream_t main_stream_ = nullptr;
+  cudaStream_t side_stream_ = nullptr;
+  cudaEvent_t event_ = nullptr;
   Buffer<char> sum_space_, scratch_;
 };
 

@@ -57,8 +57,9 @@ struct Gpu {
   }
 };
 
-// Of the kernel that runs several stages. It has one block on each multiprocessor.
-constexpr int stage_threads = 512;
+// Of the kernel that runs several stages. It has one block on each multiprocessor, which leaves
+// half the registers to the force field.
+constexpr int stage_threads = 256;
 
 void launch_stages(const Gpu &gpu, const Step &step, const Launch *launch, int count);
 void launch_search(const Gpu &gpu, const Step &step, const TileSearch &search);

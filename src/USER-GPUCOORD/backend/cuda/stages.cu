@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(lone_stage_threads)
   run_share<stage>(step, launch);
 }
 
-__global__ void __launch_bounds__(stage_threads, 1)
+__global__ void __launch_bounds__(stage_threads, 2)
     run_stages(const __grid_constant__ Step step, const __grid_constant__ Program program)
 {
 #pragma unroll 1

@@ -8,6 +8,9 @@
 #include <new>
 
 #include <unistd.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 namespace gpucoord {
 namespace {
@@ -36,6 +39,15 @@ template <class Work> void in_chunks(int items, int least_per_chunk, const Work 
 #pragma omp parallel for schedule(dynamic)
 #endif
   for (int chunk = 0; chunk < chunks; ++chunk) work(chunk, start(chunk), start(chunk + 1));
+}
+
+bool has_one_thread()
+{
+#ifdef _OPENMP
+  return omp_get_num_threads() == 1;
+#else
+  return true;
+#endif
 }
 
 // The indices that repay the start of a thread.
@@ -91,8 +103,9 @@ private:
   void do_stages(const Step &step, const Launch *launch, int count) override
   {
     std::for_each(launch, launch + count, [&](const Launch &one) {
-      in_chunks(one.count, least_for_a_thread(one.stage),
-                [&](int /*chunk*/, int begin, int end) { kernels_.stage(step, one, begin, end); });
+      in_chunks(one.count, least_for_a_thread(one.stage), [&](int /*chunk*/, int begin, int end) {
+        kernels_.stage(step, one, begin, end, has_one_thread());
+      });
     });
   }
 

@@ -11,10 +11,11 @@ namespace gpucoord {
 namespace {
 
 template <Stage stage>
-__attribute__((noinline)) void run_range(const Step &step, const Launch &launch, int begin, int end)
+__attribute__((noinline)) void run_range(const Step &step, const Launch &launch, int begin, int end,
+                                         [[maybe_unused]] bool alone)
 {
   if constexpr (stage == Stage::walk_forward || stage == Stage::walk_backward) {
-    walk_tasks<stage == Stage::walk_backward>(step, begin, end);
+    walk_tasks<stage == Stage::walk_backward>(step, begin, end, alone);
   } else {
     for (int k = begin; k < end; ++k) {
       if constexpr (is_by_team<stage>)
@@ -25,9 +26,10 @@ __attribute__((noinline)) void run_range(const Step &step, const Launch &launch,
   }
 }
 
-void run_stage(const Step &step, const Launch &launch, int begin, int end)
+void run_stage(const Step &step, const Launch &launch, int begin, int end, bool alone)
 {
-  with_stage(launch.stage, [&](auto stage) { run_range<stage()>(step, launch, begin, end); });
+  with_stage(launch.stage,
+             [&](auto stage) { run_range<stage()>(step, launch, begin, end, alone); });
 }
 
 } // namespace

@@ -5,10 +5,11 @@
 
 namespace gpucoord {
 
-// Each takes a range: of a stage's indices, or of row clusters.
+// Each takes a range: of a stage's indices, or of row clusters. A thread is `alone` if no other
+// runs.
 struct HostKernels {
   const char *name;
-  void (*stage)(const Step &step, const Launch &launch, int begin, int end);
+  void (*stage)(const Step &step, const Launch &launch, int begin, int end, bool alone);
   void (*search)(const Step &step, const TileSearch &search, int begin, int end);
   void (*prune)(const Step &step, const TilePruning &pruning, int begin, int end);
 

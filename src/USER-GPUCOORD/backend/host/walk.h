@@ -11,9 +11,10 @@ namespace { // Each instruction set needs its own copy.
 
 template <bool backward, class Evaluator> class HostWalk {
 public:
-  HostWalk(const Step &step, int term, const Evaluator &evaluator)
+  HostWalk(const Step &step, int term, const Evaluator &evaluator, bool alone)
       : step_(step), number_(term), term_(step.term[term]), columns_(step.set[term_.columns]),
-        evaluator_(evaluator), inverse_bound_(backward ? 1 / step.gradient_bound() : 0)
+        evaluator_(evaluator), inverse_bound_(backward ? 1 / step.gradient_bound() : 0),
+        alone_(alone)
   {
   }
 
@@ -168,7 +169,7 @@ private:
     if (!met) return;
     if constexpr (backward) {
       step_.scatter_gradient(row.body, {L::sum(gradient.x), L::sum(gradient.y), L::sum(gradient.z)},
-                             inverse_bound_);
+                             inverse_bound_, alone_);
       for (int c = 0; c < virial_size && with_virial; ++c)
         step_.task_virial[std::ptrdiff_t{virial_size} * task + c] += L::sum(virial[c]);
     } else {
@@ -183,7 +184,8 @@ private:
       const Vec3<Doubles> &lanes = reaction_[k / double_lanes];
       const Vec3d g{lanes.x[k % double_lanes], lanes.y[k % double_lanes],
                     lanes.z[k % double_lanes]};
-      if (g.x != 0 || g.y != 0 || g.z != 0) step_.scatter_gradient(body_[k], g, inverse_bound_);
+      if (g.x != 0 || g.y != 0 || g.z != 0)
+        step_.scatter_gradient(body_[k], g, inverse_bound_, alone_);
     }
     count_ = 0;
   }
@@ -194,6 +196,7 @@ private:
   const SetView &columns_;
   const Evaluator evaluator_;
   double inverse_bound_;
+  bool alone_;
 
   int count_ = 0;
   int body_[capacity];
@@ -202,7 +205,7 @@ private:
   Vec3<Doubles> reaction_[backward ? vectors : 1];
 };
 
-template <bool backward> void walk_tasks(const Step &step, int begin, int end)
+template <bool backward> void walk_tasks(const Step &step, int begin, int end, bool alone)
 {
   for (int task = begin; task < end; ++task) {
     if (!backward) step.task_sum[task] = {};
@@ -216,7 +219,7 @@ template <bool backward> void walk_tasks(const Step &step, int begin, int end)
     next = lesser(end, term.first_task + term.slices * term.row_count);
     if (walk_is_idle(step, number, backward)) continue;
     term.evaluator.visit([&](const auto &evaluator) {
-      HostWalk<backward, std::decay_t<decltype(evaluator)>>(step, number, evaluator)
+      HostWalk<backward, std::decay_t<decltype(evaluator)>>(step, number, evaluator, alone)
           .run(begin, next);
     });
   }
