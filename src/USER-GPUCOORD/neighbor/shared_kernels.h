@@ -49,7 +49,8 @@ template <> struct Kernel<Stage::sum_members> {
     for (int m = node.begin; m < node.end; ++m) {
       const double mass = rule.equal_weights ? 1 : mass_of(tables, member[m]);
       Vec3d position = bodies.position(member[m]);
-      if (rule.rule == Rule::by_flags) position += bodies.atoms.image_shift(member[m], tables.edge);
+      if (rule.rule == Rule::by_flags && !rule.ignores_flags)
+        position += bodies.atoms.image_shift(member[m], tables.edge);
       if (rule.rule == Rule::by_chain) {
         sum.stretch +=
             node.starts && m == node.begin ? position : tables.nearest(position - previous);
@@ -105,8 +106,12 @@ template <> struct Kernel<Stage::spread_shared> {
       const int body = shared.share[entry];
       const SharedRule rule = shared.rule[body];
       const double mass = rule.equal_weights ? 1 : mass_of(tables, atom);
-      gradient +=
-          shared.gradient[body] * (rule.rule == Rule::copy ? 1 : mass / shared.total[body].key);
+      Vec3d of_body = shared.gradient[body];
+      if (rule.outer >= 0) {
+        const double weight = shared.rule[rule.outer].equal_weights ? 1 : shared.total[body].key;
+        of_body = shared.gradient[rule.outer] * (weight / shared.total[rule.outer].key);
+      }
+      gradient += of_body * (rule.rule == Rule::copy ? 1 : mass / shared.total[body].key);
     }
     tables.add_gradient(atom, gradient);
   }

@@ -1,0 +1,27 @@
+// The neighbour sums of a PLUMED input that we compute, as variables inside LAMMPS.
+#pragma once
+
+#include "bias/plumed_bias.h"
+#include "lammps/colvar_handle.h"
+#include "lammps/mpi_communicator.h"
+
+namespace gpucoord {
+
+class PlumedVariables {
+public:
+  // Collective. It writes to the log what it takes over and what it leaves.
+  PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const PlumedSettings &settings,
+                  const PlumedInput &input, MpiCommunicator &ranks, bool prefer_device);
+
+  // What is taken over depends on them.
+  void require_same_boundaries() const;
+
+  Rewriting rewriting;
+  std::vector<Combination> combinations; // One for each feed.
+
+private:
+  LAMMPS_NS::LAMMPS *lmp_;
+  bool was_periodic_;
+};
+
+} // namespace gpucoord
