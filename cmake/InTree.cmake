@@ -13,8 +13,10 @@ gpucoord_configure(gpucoord_styles)
 gpucoord_see_lammps(gpucoord_styles)
 
 gpucoord_add_lepton("${LAMMPS_LIB_SOURCE_DIR}/lepton")
+gpucoord_add_colvars("${LAMMPS_DIR}" "${PKG_COLVARS}" "${COLVARS_LEPTON}" "${COLVARS_DEBUG}" "${BUILD_MPI}")
 
-target_sources(lammps PRIVATE $<TARGET_OBJECTS:gpucoord_styles> ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
+target_sources(lammps PRIVATE $<TARGET_OBJECTS:gpucoord_styles> $<TARGET_OBJECTS:gpucoord_colvars>
+               ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
 target_link_libraries(lammps PRIVATE ${GPUCOORD_ENGINE_LIBRARIES})
 set_target_properties(lammps lmp PROPERTIES LINKER_LANGUAGE CXX)
 

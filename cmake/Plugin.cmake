@@ -5,7 +5,7 @@ endif()
 load_cache("${LAMMPS_BUILD_DIR}" READ_WITH_PREFIX LMP_
            CMAKE_HOME_DIRECTORY CMAKE_CXX_COMPILER CMAKE_CXX_STANDARD BUILD_MPI BUILD_SHARED_LIBS
            MPI_CXX_COMPILER LAMMPS_MACHINE LAMMPS_MEMALIGN LAMMPS_SIZES PKG_PLUGIN PKG_KOKKOS
-           KOKKOS_PREC Kokkos_ENABLE_CUDA)
+           KOKKOS_PREC Kokkos_ENABLE_CUDA PKG_COLVARS COLVARS_LEPTON COLVARS_DEBUG)
 if(NOT LMP_PKG_PLUGIN OR NOT LMP_BUILD_SHARED_LIBS)
   message(FATAL_ERROR "A plugin needs a LAMMPS built with -D PKG_PLUGIN=on -D BUILD_SHARED_LIBS=on")
 endif()
@@ -44,8 +44,9 @@ endfunction()
 
 include("${CMAKE_CURRENT_LIST_DIR}/Styles.cmake")
 gpucoord_add_lepton("${lammps_tree}/lib/lepton")
+gpucoord_add_colvars("${lammps_tree}" "${LMP_PKG_COLVARS}" "${LMP_COLVARS_LEPTON}" "${LMP_COLVARS_DEBUG}" "${LMP_BUILD_MPI}")
 add_library(gpucoord_styles SHARED ${GPUCOORD_STYLE_SOURCES} "${GPUCOORD_SOURCE_DIR}/plugin/styles.cpp"
-            ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
+            $<TARGET_OBJECTS:gpucoord_colvars> ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
 add_library(gpucoordplugin MODULE "${GPUCOORD_SOURCE_DIR}/plugin/loader.cpp")
 foreach(target gpucoord_styles gpucoordplugin)
   gpucoord_configure(${target})

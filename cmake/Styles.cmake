@@ -20,3 +20,20 @@ function(gpucoord_add_lepton folder)
   target_compile_options(gpucoord_lepton PRIVATE -w -O1) # It only parses.
   set(GPUCOORD_LEPTON_OBJECTS $<TARGET_OBJECTS:gpucoord_lepton> $<TARGET_OBJECTS:gpucoord_expressions> PARENT_SCOPE)
 endfunction()
+
+# Defines the objects gpucoord_colvars. The last four arguments are LAMMPS's options, on which the
+# layout of Colvars' classes depends.
+function(gpucoord_add_colvars tree has_package has_lepton has_debug has_mpi)
+  set(sources "${GPUCOORD_SOURCE_DIR}/lammps/colvars/absent.cpp")
+  if(has_package)
+    file(GLOB sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/lammps/colvars/*.cpp")
+    list(FILTER sources EXCLUDE REGEX "/absent[.]cpp$")
+  endif()
+  add_library(gpucoord_colvars OBJECT ${sources})
+  gpucoord_configure(gpucoord_colvars)
+  gpucoord_see_lammps(gpucoord_colvars)
+  target_include_directories(gpucoord_colvars SYSTEM PRIVATE
+                             "${tree}/lib/colvars" "${tree}/src/COLVARS" "${tree}/lib/lepton/include")
+  target_compile_definitions(gpucoord_colvars PRIVATE COLVARS_LAMMPS $<$<BOOL:${has_lepton}>:LEPTON>
+                             $<$<BOOL:${has_debug}>:COLVARS_DEBUG> $<$<BOOL:${has_mpi}>:COLVARS_MPI>)
+endfunction()

@@ -64,7 +64,17 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
 
 FixGpucoord::~FixGpucoord() { gpucoord::note_redefinition(lmp); }
 
-void FixGpucoord::post_constructor() { gpucoord::RestartStyle::adopt(lmp, *this); }
+void FixGpucoord::post_constructor()
+{
+  const char *foreign = bias_->driver().foreign_style();
+  has_foreign_record_ = foreign != nullptr && gpucoord::RestartStyle::adopt(lmp, *this, foreign);
+  gpucoord::RestartStyle::adopt(lmp, *this, "gpucoord");
+}
+
+int FixGpucoord::modify_param(int narg, char **arg)
+{
+  return or_lammps_error(lmp, who_, [&] { return bias_->driver().modify({arg, arg + narg}); });
+}
 
 int FixGpucoord::setmask()
 {
@@ -115,6 +125,10 @@ void FixGpucoord::init()
     gpucoord::check_order(lmp, this, *warn_);
     bias_->init(level_ != outermost);
   });
+  if (bias_->driver().reads_final_forces()) {
+    hooks |= END_OF_STEP;
+    nevery = 1;
+  }
   gpucoord::note_init(lmp);
 }
 
@@ -168,6 +182,11 @@ void FixGpucoord::post_force_respa(int vflag, int level, int /*loop*/)
 
 void FixGpucoord::min_post_force(int vflag) { apply(vflag, false); }
 
+void FixGpucoord::end_of_step()
+{
+  or_lammps_error(lmp, who_, [&] { bias_->driver().end_step(); });
+}
+
 void FixGpucoord::post_run()
 {
   or_lammps_error(lmp, who_, [&] {
@@ -198,9 +217,15 @@ double FixGpucoord::compute_vector(int index)
 void FixGpucoord::write_restart(FILE *file)
 {
   bias_->owner().settle();
-  const std::string record =
-      or_lammps_error(lmp, who_, [&] { return bias_->driver().save().write(); });
+  gpucoord::BiasDriver &driver = bias_->driver();
+  const char *foreign = driver.foreign_style();
+  const std::string record = or_lammps_error(lmp, who_, [&] {
+    return foreign != nullptr ? driver.save_foreign() : driver.save().write();
+  });
   if (comm->me != 0) return;
+  if (foreign != nullptr && !gpucoord::RestartStyle::respell(lmp, *this, foreign, file))
+    error->one(FLERR,
+               who_ + ": can't write its record to the restart file: " + utils::getsyserror());
   const auto bytes = static_cast<int>(record.size());
   // LAMMPS checks the stream for errors when it closes the file.
   fwrite(&bytes, sizeof bytes, 1, file);
@@ -209,6 +234,10 @@ void FixGpucoord::write_restart(FILE *file)
 
 void FixGpucoord::restart(char *record)
 {
-  or_lammps_error(lmp, who_,
-                  [&] { bias_->driver().restore(gpucoord::RestartRecord::read(record)); });
+  or_lammps_error(lmp, who_, [&] {
+    if (has_foreign_record_)
+      bias_->driver().restore_foreign(record);
+    else
+      bias_->driver().restore(gpucoord::RestartRecord::read(record));
+  });
 }

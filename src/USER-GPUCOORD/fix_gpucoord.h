@@ -41,7 +41,9 @@ public:
   void post_force(int vflag) override;
   void post_force_respa(int vflag, int level, int loop) override;
   void min_post_force(int vflag) override;
+  void end_of_step() override;
   void post_run() override;
+  int modify_param(int narg, char **arg) override;
   double compute_scalar() override;
   double compute_vector(int index) override;
   void write_restart(FILE *file) override;
@@ -56,6 +58,7 @@ private:
   std::unique_ptr<gpucoord::BiasForce> bias_;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
+  bool has_foreign_record_ = false;
 };
 
 } // namespace LAMMPS_NS

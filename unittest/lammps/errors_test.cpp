@@ -51,7 +51,7 @@ TEST(Errors, NameTheCause)
               "c_d; run 0",
        "is part of itself"},
       {"fix b all gpucoord", "missing value for the bias"},
-      {"fix b all gpucoord cubic c_c", "must be one of harmonic, walls, linear, plumed"},
+      {"fix b all gpucoord cubic c_c", "must be one of harmonic, walls, linear, plumed, colvars"},
       {"fix b all gpucoord linear c_x 1", "Fix gpucoord b: compute x does not exist"},
       {bias + "fix d A gpucoord linear c_c 1", "the group must be all"},
       {bias + "fix d all gpucoord linear c_c v_x; run 0", "variable x does not exist"},

@@ -63,6 +63,19 @@ public:
   // Collective. Only the first rank's record is whole.
   virtual RestartRecord save() = 0;
   virtual void restore(const RestartRecord &record) = 0;
+
+  // A bias may instead keep the record of a fix of LAMMPS's own, so that either can read it.
+  [[nodiscard]] virtual const char *foreign_style() const { return nullptr; }
+  virtual std::string save_foreign() { return ""; }
+  virtual void restore_foreign(const char * /*record*/) {}
+
+  // The words of a fix_modify command, from the first that LAMMPS doesn't know. Returns how many it
+  // took.
+  virtual int modify(const std::vector<std::string> & /*words*/) { return 0; }
+
+  // After init(): whether it needs the forces as they are at the end of each step.
+  [[nodiscard]] virtual bool reads_final_forces() const { return false; }
+  virtual void end_step() {}
 };
 
 std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn,
@@ -70,5 +83,9 @@ std::unique_ptr<BiasDriver> make_restraint_driver(LAMMPS_NS::LAMMPS *lmp, WarnOn
 std::unique_ptr<BiasDriver> make_plumed_driver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix,
                                                WarnOnce &warn, PlumedSettings settings,
                                                bool prefer_device);
+// `arguments` start with the file.
+std::unique_ptr<BiasDriver> make_colvars_driver(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
+                                                WarnOnce &warn, Arguments &arguments,
+                                                bool prefer_device);
 
 } // namespace gpucoord

@@ -30,10 +30,14 @@ BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::str
   std::vector<std::string> names(kinds.size() + 1, "plumed");
   std::transform(kinds.begin(), kinds.end(), names.begin(),
                  [](const RestraintKind &kind) { return kind.name; });
+  names.emplace_back("colvars");
   const std::size_t choice = in.choice("the bias", names);
-  driver_ = choice < kinds.size()
-                ? make_restraint_driver(lmp, warn, parse_restraint(kinds[choice], in))
-                : make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
+  if (names[choice] == "colvars")
+    driver_ = make_colvars_driver(lmp, who, warn, in, prefer_device);
+  else
+    driver_ = choice < kinds.size()
+                  ? make_restraint_driver(lmp, warn, parse_restraint(kinds[choice], in))
+                  : make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
   const std::vector<std::string> ids = driver_->computes();
   for (const std::string &id : ids) ComputeGpucoordBase::find(lmp, id);
   listed_ = ids.size();
