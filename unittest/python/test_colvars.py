@@ -42,7 +42,7 @@ EVERY_FORM = [
     component("coordNum", A, "dummyAtom (1, 2, 30)"),
     component("selfCoordNum", B, rest="cutoff 3.5 # a comment\r"),
     component("groupCoord", "atomNumbers 1 2 3", "atomNumbers 3 70", "cutoff 6") + ION,
-    f"linearCombination {{\n{ION}{APART}}}\n",
+    f"linearCombination {{\n{component('groupCoord', 'atomNumbers 1', 'atomNumbers 2')}{APART}}}\n",
 ]
 FORMS = "indexFile index.ndx\n" + "".join(
     colvar(f"v{k}", text) + harmonic(f"v{k}", 1, "forceConstant 0.005")
@@ -78,7 +78,7 @@ def assert_same_files(first, second):
 @pytest.mark.parametrize(
     ("config", "said"),
     [
-        (FORMS, "took over 6 coordNum"),
+        (FORMS, "took over 5 coordNum"),
         (METADYNAMICS, "took over 1 coordNum"),
         (EABF, "took over 1 coordNum"),
         (STEERED + ABF, "took over 1 coordNum"),
@@ -99,6 +99,8 @@ def test_forces_and_virial_are_those_of_our_own_restraint(ours, tmp_path):
     own.run(f"{argon()}{MD}{compute}fix b all gpucoord harmonic c_n 0.02 9\nrun 50{finish()}")
     for text, keywords in [
         (component("coordNum", A, B, "tolerance 0.01\npairListFrequency 20"), "takeover all"),
+        # The stock fix loses the force of a nested coordNum.
+        (f"linearCombination {{\n{component('coordNum', A, B, 'tolerance 0.01')}}}\n", ""),
         ("gpucoord { compute n }\n", ""),
         ("gpucoord { compute n }\n", "c_n"),
     ]:
@@ -118,7 +120,7 @@ def test_a_state_passes_both_ways(ours, stock, config, by_restart_file):
         bias = fix(lammps, config, "" if by_restart_file else f"input {other}/first")
         bias = bias if by_restart_file else bias.replace("fix b", "fix other")
         log = lammps.run(f"{start}{bias}run 50\nwrite_dump all custom forces.txt id fx fy fz")
-        assert re.search(r'Restarting (metadynamics|abf) bias ".*" from step number 50', log)
+        assert re.search(r'Restarted (metadynamics|abf) bias ".*" with step number 50', log)
     assert_same_files(ours, stock)
 
 

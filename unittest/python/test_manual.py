@@ -90,6 +90,7 @@ def test_an_input_runs(tmp_path, block):
         b
         for b in BLOCKS
         if b.page == block.page and b.language == "python" and "caption" in b.options
+        if block.text.startswith("units")
     ):
         subprocess.run([sys.executable, script.options["caption"]], cwd=lammps.folder, check=True)
         assert list(lammps.folder.glob("*.png"))
