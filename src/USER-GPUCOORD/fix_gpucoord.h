@@ -33,6 +33,7 @@ public:
   void init() override;
   void setup(int vflag) override;
   void min_setup(int vflag) override;
+  void post_integrate() override;
   void pre_neighbor() override;
   void post_neighbor() override;
   void setup_pre_force(int vflag) override;
@@ -41,7 +42,9 @@ public:
   void post_force(int vflag) override;
   void post_force_respa(int vflag, int level, int loop) override;
   void min_post_force(int vflag) override;
+  void end_of_step() override;
   void post_run() override;
+  int modify_param(int narg, char **arg) override;
   double compute_scalar() override;
   double compute_vector(int index) override;
   void write_restart(FILE *file) override;
@@ -56,6 +59,7 @@ private:
   std::unique_ptr<gpucoord::BiasForce> bias_;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
+  bool has_foreign_record_ = false;
 };
 
 } // namespace LAMMPS_NS
