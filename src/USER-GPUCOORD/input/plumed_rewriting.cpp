@@ -28,7 +28,7 @@ std::string escaped(const std::string &text)
   return pattern;
 }
 
-bool has_component(const Translation &translation, const std::string &name)
+bool has_component(const TranslatedAction &translation, const std::string &name)
 {
   return std::any_of(translation.values.begin(), translation.values.end(),
                      [&](const TranslatedValue &value) { return value.component == name; });
@@ -44,7 +44,7 @@ bool is_of_another(const std::string &name, const std::string &label, const Plum
   return false;
 }
 
-void require_only_components_used(const std::string &label, const Translation &translation,
+void require_only_components_used(const std::string &label, const TranslatedAction &translation,
                                   const PlumedUses &uses, bool is_2_10)
 {
   for (const auto &[name, mention] : uses.mentions(label)) {
@@ -78,7 +78,7 @@ bool shows_its_number(const PlumedAction &action)
 
 class Rewriter {
 public:
-  Rewriter(const PlumedInput &input, const std::map<std::size_t, Translation> &taken,
+  Rewriter(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
            const PlumedUses &uses, bool is_2_10)
       : actions_(input.actions), taken_(taken), uses_(uses), is_2_10_(is_2_10)
   {
@@ -178,7 +178,7 @@ private:
     return result.feeds.back().name;
   }
 
-  void stand_in(const PlumedAction &action, const Translation &translation)
+  void stand_in(const PlumedAction &action, const TranslatedAction &translation)
   {
     const std::string label = label_of(action);
     if (!translation.has_components()) {
@@ -285,7 +285,7 @@ private:
   }
 
   const std::vector<PlumedAction> &actions_;
-  const std::map<std::size_t, Translation> &taken_;
+  const std::map<std::size_t, TranslatedAction> &taken_;
   const PlumedUses &uses_;
   bool is_2_10_;
   std::size_t index_ = 0;
@@ -303,7 +303,7 @@ bool loads_cuda_coordination(const PlumedAction &action)
          in_capitals(action.value("FILE")).find("CUDACOORDINATION") != std::string::npos;
 }
 
-void require_stand_in(const PlumedAction &action, const Translation &translation,
+void require_stand_in(const PlumedAction &action, const TranslatedAction &translation,
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10)
 {
   Words added;
@@ -334,7 +334,7 @@ void require_stand_in(const PlumedAction &action, const Translation &translation
   }
 }
 
-Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, Translation> &taken,
+Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
                   const PlumedUses &uses, bool is_2_10)
 {
   return Rewriter(input, taken, uses, is_2_10).result;

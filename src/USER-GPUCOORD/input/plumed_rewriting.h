@@ -23,11 +23,11 @@ struct Rewriting {
 
 // Throws if other actions could tell our values from the action's own. `first_feed` counts the
 // values that are taken over before it.
-void require_stand_in(const PlumedAction &action, const Translation &translation,
+void require_stand_in(const PlumedAction &action, const TranslatedAction &translation,
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10);
 
 // The translations are by the action's index.
-Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, Translation> &taken,
+Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
                   const PlumedUses &uses, bool is_2_10);
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.

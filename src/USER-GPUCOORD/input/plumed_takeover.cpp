@@ -34,7 +34,7 @@ std::string tidy(std::string reason)
   return reason.erase(reason.find_last_not_of(' ') + 1);
 }
 
-bool takes_images(const Translation &translation)
+bool takes_images(const TranslatedAction &translation)
 {
   for (const Colvar &term : translation.values.front().terms) {
     if (term.field.periodic) return true;
@@ -69,7 +69,7 @@ public:
   }
 
   PlumedUses uses;
-  std::map<std::size_t, Translation> taken;
+  std::map<std::size_t, TranslatedAction> taken;
 
 private:
   void take(const PlumedAction &action, std::size_t index)
@@ -79,7 +79,7 @@ private:
     for (const std::string &plugin : plugins_)
       if (plugin == action.name || plugin == action.name + "S")
         throw Failure("a LOAD may have redefined it");
-    Translation translation = translate(action, sites_, oracle_, system_.replica);
+    TranslatedAction translation = translate(action, sites_, oracle_, system_.replica);
     if (!system_.is_periodic && takes_images(translation))
       throw Failure("PLUMED takes periodic images even across the box's non-periodic boundary. "
                     "NOPBC avoids that, and so does a periodic box with a gap");

@@ -119,7 +119,7 @@ std::string cut_at_list(Source &source, Switch &function)
   return "is cut at NL_CUTOFF, where s is " + format_number(rest) + ", as if NL_STRIDE were 1";
 }
 
-Translation coordination(Source &source)
+TranslatedAction coordination(Source &source)
 {
   std::optional<double> d_max;
   if (source.action.name == "CUDACOORDINATION") {
@@ -129,7 +129,7 @@ Translation coordination(Source &source)
   }
   Field field = source.field("GROUPA", "GROUPA", "GROUPB");
   field.function = translate_action_switch(source.in, source.oracle, d_max);
-  Translation translation;
+  TranslatedAction translation;
   translation.remark = cut_at_list(source, field.function);
   const bool paired = source.in.flag("PAIR") && !field.within_one_side();
   translation.values = {
@@ -156,7 +156,7 @@ Words reduction_keywords(PlumedOracle &oracle, Words order_in_2_9)
           "HIGHEST", "LOWEST",    "SUM",       "MEAN",    "BETWEEN", "HISTOGRAM"};
 }
 
-Translation coordination_numbers(Source &source)
+TranslatedAction coordination_numbers(Source &source)
 {
   source.in.flag("LOWMEM");
   Colvar colvar = sum_of(source.field("SPECIES", "SPECIESA", "SPECIESB"));
@@ -165,7 +165,7 @@ Translation coordination_numbers(Source &source)
   const Words keywords =
       reduction_keywords(source.oracle, {"MEAN", "MORE_THAN", "LESS_THAN", "MAX", "MIN", "BETWEEN",
                                          "HISTOGRAM", "MOMENTS", "ALT_MIN", "LOWEST", "HIGHEST"});
-  Translation translation;
+  TranslatedAction translation;
   for (const NamedReduction &named : translate_reductions(source.in, keywords, 1, source.oracle)) {
     colvar.reduction = named.reduction;
     // Our sum counts a pair within one group once, and not for each of its atoms.
@@ -209,7 +209,7 @@ TranslatedValue over_distances(const Field &field, const NamedReduction &named, 
   return {named.component, {colvar}, std::pow(unit, -power)};
 }
 
-Translation distances(Source &source)
+TranslatedAction distances(Source &source)
 {
   source.in.flag("LOWMEM");
   const Field field = source.field("GROUP", "GROUPA", "GROUPB");
@@ -219,13 +219,13 @@ Translation distances(Source &source)
   const Words keywords = reduction_keywords(source.oracle, {"ALT_MIN", "LOWEST", "HIGHEST", "MEAN",
                                                             "MIN", "MAX", "LESS_THAN", "MORE_THAN",
                                                             "BETWEEN", "HISTOGRAM", "MOMENTS"});
-  Translation translation;
+  TranslatedAction translation;
   for (const NamedReduction &named : translate_reductions(source.in, keywords, unit, source.oracle))
     translation.values.push_back(over_distances(field, named, pairs, unit));
   return translation;
 }
 
-using Translator = Translation (*)(Source &);
+using Translator = TranslatedAction (*)(Source &);
 
 // Null for a neighbour sum that has none.
 const std::map<std::string, Translator> &translators()
@@ -257,14 +257,14 @@ bool is_neighbor_sum(const PlumedAction &action)
          (action.name != "DISTANCES" || action.has({"GROUP"}));
 }
 
-Translation translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
-                      int replica)
+TranslatedAction translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
+                           int replica)
 {
   const Translator translator = translators().at(action.name);
   if (translator == nullptr) throw Failure("we have no such variable");
   Source source{action, {action, oracle, replica}, sites, oracle};
   source.in.flag("SERIAL");
-  Translation translation = translator(source);
+  TranslatedAction translation = translator(source);
   source.in.finish();
   if (translation.values.empty()) throw Failure("it has no MEAN, MIN or other reduction");
   return translation;

@@ -14,7 +14,7 @@ struct TranslatedValue {
   double offset = 0;
 };
 
-struct Translation {
+struct TranslatedAction {
   std::vector<TranslatedValue> values;
   std::string remark; // For the log.
 
@@ -25,7 +25,7 @@ struct Translation {
 bool is_neighbor_sum(const PlumedAction &action);
 
 // Throws a Failure with the reason if we can't reproduce it.
-Translation translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
-                      int replica);
+TranslatedAction translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
+                           int replica);
 
 } // namespace gpucoord
