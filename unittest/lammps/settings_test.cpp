@@ -285,6 +285,25 @@ TEST(Settings, TwoThousandStepsWithManyReneighbourings)
   }
 }
 
+TEST(Settings, FormulasAndReductionsOverSitesAndPairs)
+{
+  const Simulation simulation{Fluid{}};
+  simulation.run("group few id 1:256:50");
+  std::vector<std::string> variables;
+  for (const std::string &function : oracle::further_switches)
+    variables.push_back("few gpucoord group B " + function);
+  std::vector<std::string> reductions = oracle::further_reductions;
+  reductions.insert(reductions.end(), {"reduce mean", "reduce moment 3", "reduce softmax 0.001"});
+  for (const std::string &reduction : reductions)
+    for (const std::string start :
+         {"A gpucoord r0 3 cutoff 5 path tiles ", "few gpucoord/distance B ",
+          "B gpucoord/distance few ", "few gpucoord/distance NULL "})
+      variables.push_back(start + reduction);
+  const Watcher watcher(simulation, variables);
+  simulation.run(nve + "; neigh_modify every 2 delay 0 check no; run 4");
+  EXPECT_EQ(watcher.force_calls(), 5);
+}
+
 TEST(Settings, AComputeUsedOnlyEveryHundredSteps)
 {
   const Simulation simulation{Fluid{}};
