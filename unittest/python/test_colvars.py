@@ -176,3 +176,24 @@ def test_takeover_none_leaves_all_to_colvars(ours, stock):
 )
 def test_an_error_names_its_cause(ours, config, keywords, commands, message):
     assert message in ours.error(f"{argon()}{MD}{fix(ours, config, keywords)}{commands}run 1")
+
+
+def test_walkers_share_their_samples(ours, stock):
+    config = EABF.replace("fullSamples 2", "fullSamples 2\nshared on\nsharedFreq 10")
+    for lammps in (ours, stock):
+        start = (
+            f"variable w world 1 2\n{argon(seed='$w')}{MD}{fix(lammps, config, 'output out.$w')}"
+        )
+        script = f"{start}run 40{finish('$w')}"
+        lammps.run(script, ranks=2, switches=["-partition", "2x1"])
+    assert_same(ours, stock, "forces1.txt", "forces2.txt", "out.1.count", "out.2.grad")
+
+
+def test_respa_and_rerun_give_the_stock_files(ours, stock):
+    for lammps in (ours, stock):
+        start = f"{argon()}{MD}{fix(lammps, STEERED)}run_style respa 2 2\n"
+        lammps.run(f"{start}dump d all atom 5 frames\nrun 20")
+    assert_same_files(ours, stock)
+    for lammps in (ours, stock):
+        lammps.run(f"{argon()}{fix(lammps, STEERED)}rerun ../stock/frames dump x y z")
+    assert_same(ours, stock, "out.colvars.traj")

@@ -168,7 +168,7 @@ std::string Translator::sites(CoordinationKind kind, const Group &first, const G
   const bool both = kind == CoordinationKind::two_centres;
   if (first.ids.empty() || (second.ids.empty() && (both || !centred)))
     throw Obstacle("only the centre of coordNum's group2 can be a dummyAtom");
-  const std::string text = "ids1" + first.text;
+  std::string text = "ids1" + first.text;
   if (kind == CoordinationKind::one_group) return text;
   if (second.ids.empty()) return text + " point" + second.text;
   if (!both && overlap(first.ids, second.ids)) throw Obstacle("its groups share an atom");

@@ -2,6 +2,8 @@
 
 #include "core/failure.h"
 
+#include <cassert> // colvargrid.h uses it without including it.
+
 #include "colvar.h"
 #include "colvarbias.h"
 #include "colvarbias_meta.h"
