@@ -1,5 +1,6 @@
-"""Draw the manual's pictures of the switching functions and of a tile."""
+"""Draw the manual's pictures of the switching functions, of a step and of a tile."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -25,6 +26,43 @@ def switching_functions() -> None:
     axes.set(xlabel="x = (r - d0) / r0", ylabel="s")
     axes.legend()
     plt.savefig(IMAGES / "switching.png", dpi=100)
+
+
+def step() -> None:
+    lanes = {"LAMMPS": 2, "the batch": 1, "the host": 0}
+    boxes = {
+        "positions": (0, "LAMMPS"),
+        "force field": (3, "LAMMPS"),
+        "forces": (6, "LAMMPS"),
+        "track\nthe sites": (0, "the batch"),
+        "sort, search,\nprune (if due)": (1, "the batch"),
+        "forward:\nwalk, sweep": (2, "the batch"),
+        "reduce\nto values": (3, "the batch"),
+        "slopes of\nrestraints": (4, "the batch"),
+        "backward:\nwalk, sweep": (5, "the batch"),
+        "spread\nto atoms": (6, "the batch"),
+        "PLUMED or Colvars:\none wait": (3.5, "the host"),
+    }
+    positions, force_field, forces, *stages, peer = boxes
+    arrows = [(positions, force_field), (force_field, forces), (stages[3], peer), (peer, stages[4])]
+    arrows += pairwise([positions, *stages, forces])
+    _, axes = plt.subplots(figsize=(10.5, 3), layout="constrained")
+    drawn = {}
+    for name, (column, lane) in boxes.items():
+        frame = {"boxstyle": "round,pad=0.5", "fc": f"C{lanes[lane]}", "alpha": 0.2}
+        drawn[name] = axes.text(column, lanes[lane], name, ha="center", va="center", bbox=frame)
+    for start, end in arrows:
+        ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
+        axes.annotate(
+            "",
+            drawn[end].get_position(),
+            drawn[start].get_position(),
+            arrowprops={"arrowstyle": "->", **ends},
+        )
+    axes.set(xlim=(-0.5, 6.5), ylim=(-0.4, 2.3), xticks=[], frame_on=False)
+    axes.set_yticks(list(lanes.values()), list(lanes))
+    axes.tick_params(length=0)
+    plt.savefig(IMAGES / "step.png", dpi=90)
 
 
 def tile() -> None:
@@ -53,4 +91,5 @@ def tile() -> None:
 
 if __name__ == "__main__":
     switching_functions()
+    step()
     tile()
