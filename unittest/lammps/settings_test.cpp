@@ -290,6 +290,7 @@ TEST(Settings, FormulasAndReductionsOverSitesAndPairs)
   const Simulation simulation{Fluid{}};
   simulation.run("group few id 1:256:50");
   std::vector<std::string> variables;
+  variables.reserve(oracle::further_switches.size());
   for (const std::string &function : oracle::further_switches)
     variables.push_back("few gpucoord group B " + function);
   std::vector<std::string> reductions = oracle::further_reductions;

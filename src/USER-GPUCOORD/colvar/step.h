@@ -138,8 +138,8 @@ struct Step : SiteTables {
     for (int axis = 0; axis < 3; ++axis)
       add(sum.entry[axis],
           static_cast<Word>(std::llrint(gradient[axis] * inverse_bound * full_scale)));
-    if ((alone ? sum.touched++ : atomic_claim(&sum.touched, 1)) == 0)
-      touched[add(scatter->touched_count, 1)] = body;
+    const Word earlier = alone ? add(sum.touched, 1) : atomic_claim(&sum.touched, 1);
+    if (earlier == 0) touched[add(scatter->touched_count, 1)] = body;
   }
 };
 

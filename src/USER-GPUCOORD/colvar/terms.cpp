@@ -217,7 +217,7 @@ std::string Terms::problem(int k) const
   const Term &term = terms_[k];
   for (const std::vector<int> &side : term.side) {
     for (const int part : side) {
-      const std::string problem = neighborhood_.shared().problem(part);
+      std::string problem = neighborhood_.shared().problem(part);
       if (problem.empty()) continue;
       if (!term.field.pairs) return problem;
       const PairList &pairs = *term.field.pairs;

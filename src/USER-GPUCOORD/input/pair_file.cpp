@@ -132,8 +132,8 @@ std::vector<std::size_t> ends_by_id(const std::vector<PairLine> &pairs)
 {
   std::vector<std::size_t> ends(2 * pairs.size());
   std::iota(ends.begin(), ends.end(), 0);
-  std::stable_sort(ends.begin(), ends.end(), [&](std::size_t a, std::size_t b) {
-    return pairs[a / 2].id[a % 2] < pairs[b / 2].id[b % 2];
+  std::sort(ends.begin(), ends.end(), [&](std::size_t a, std::size_t b) {
+    return std::pair(pairs[a / 2].id[a % 2], a) < std::pair(pairs[b / 2].id[b % 2], b);
   });
   return ends;
 }

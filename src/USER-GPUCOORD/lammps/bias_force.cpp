@@ -112,7 +112,7 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
       if (batches.has_no_pair_in_reach(*addend.handle))
         warn_((k < listed_ ? "c_" + ids[k] : addend.handle->who()) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
-              "groups, and that its lengths are in LAMMPS's units");
+              "groups, and the unit of its lengths");
 }
 
 void BiasForce::prepare(ForceCall call)

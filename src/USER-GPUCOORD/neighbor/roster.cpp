@@ -6,8 +6,7 @@
 namespace gpucoord {
 
 Roster::Roster(Backend &backend, Communicator &ranks)
-    : backend_(backend), ranks_(ranks), kept_mask_(backend), kept_id_(backend),
-      kept_molecule_(backend)
+    : ranks_(ranks), kept_mask_(backend), kept_id_(backend), kept_molecule_(backend)
 {
 }
 

@@ -48,7 +48,6 @@ private:
   [[nodiscard]] int slot_of(std::int64_t id) const;
   void find_missing(int k);
 
-  Backend &backend_;
   Communicator &ranks_;
   Needs needs_;
   std::map<SitePart, int> number_;

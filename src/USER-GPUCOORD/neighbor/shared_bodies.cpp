@@ -280,6 +280,7 @@ void SharedBodies::finish_plan()
   if (count() > 0) ranks_.sum(keys_.data(), keys_.size());
   if (count() > 0 && roster_.needs().molecules) ranks_.sum(molecules_.data(), molecules_.size());
   std::vector<Site> sites;
+  sites.reserve(keys_.size());
   for (const double key : keys_) sites.push_back({{}, key});
   nodes_.clear();
   for (int round = 0; round < 3; ++round) plant_trees(round);

@@ -28,11 +28,12 @@ template <> struct Precision<float> {
 
   static __device__ Position load(const SweptSites &sites, unsigned site_bytes)
   {
+    const std::size_t slot = site_bytes / sizeof(Site);
     GridSite site{};
     asm volatile("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(site.position.x), "=r"(site.position.y), "=r"(site.position.z),
                    "=r"(site.padding)
-                 : "l"(sites.grid_site + site_bytes / sizeof(Site)));
+                 : "l"(sites.grid_site + slot));
     return site.position;
   }
   static __device__ Position convert(const Vec3d &shift, double grid_step)
@@ -51,11 +52,10 @@ template <class Real, bool weighted> struct TileSite {
 
   static __device__ TileSite load(const SweptSites &sites, unsigned site_bytes)
   {
+    const std::size_t slot = site_bytes / sizeof(Site);
     TileSite site{Precision<Real>::load(sites, site_bytes), sites.common_weight};
     if (weighted && sites.weight != nullptr)
-      asm volatile("ld.global.nc.f64 %0, [%1];"
-                   : "=d"(site.weight)
-                   : "l"(sites.weight + site_bytes / sizeof(Site)));
+      asm volatile("ld.global.nc.f64 %0, [%1];" : "=d"(site.weight) : "l"(sites.weight + slot));
     return site;
   }
 };
