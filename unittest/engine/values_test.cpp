@@ -130,6 +130,17 @@ TEST_P(Values, EveryReductionOverPairs)
             "'reduce' needs a pair of two different sites, but has none");
 }
 
+TEST_P(Values, ManySitesOnBothSidesWithoutACutoff)
+{
+  Dice dice(19);
+  const System system = random_system(dice, 200, 130, 101, 14, Shape::tilted);
+  for (const std::string second : {"", " group B"})
+    for (const std::string reduction : {"", " reduce moment 3"})
+      EXPECT_TRUE(matches_oracle(system, "A gpucoord" + second + " r0 2.5" + reduction));
+  for (const std::string second : {"B", "NULL"})
+    EXPECT_TRUE(matches_oracle(system, "A gpucoord/distance " + second + " reduce moment 2"));
+}
+
 TEST_P(Values, TiesShareTheGradient)
 {
   Dice dice(18);

@@ -46,6 +46,43 @@ __device__ void for_each_candidate(const Step &step, const TermView &term, const
   }
 }
 
+// Where many rows meet all columns, a second visit to each pair costs less than its atomics.
+__device__ inline bool columns_walk_too(const Step &step, const TermView &term)
+{
+  return term.row_count >= 2 * warp_size && term.partner == nullptr && !walks_cells(step, term);
+}
+
+// Adds the gradients of this task's share of the columns.
+__device__ __noinline__ inline void walk_columns(const Step &step, int number, int task, int lane)
+{
+  const TermView &term = step.term[number];
+  const SetView &rows = step.set[term.rows];
+  const SetView &columns = step.set[term.columns];
+  const double inverse_bound = 1 / step.gradient_bound();
+  const double cutoff2 = loose_cutoff2(term);
+  const int tasks = term.row_count * term.slices;
+  for (int column = task - term.first_task; column < columns.count; column += tasks) {
+    const int body = columns.member[column];
+    const Site own{step.bodies.position(body), step.bodies.key(body, columns.by_molecule)};
+    const int end = term.each_pair_once ? column : term.row_count;
+    Vec3d gradient{};
+    term.evaluator.visit([&](const auto &evaluator) {
+      for (int row = lane; row < end; row += warp_size) {
+        const int other = rows.member[row];
+        const double adjoint = adjoint_of(step, number, row);
+        Vec3d d = step.bodies.position(other) - own.position;
+        if (term.periodic) d = step.nearest(d);
+        if (adjoint != 0 && norm2(d) < cutoff2 &&
+            step.bodies.key(other, rows.by_molecule) != own.key)
+          gradient -= evaluator.backward(d, true) * adjoint;
+      }
+    });
+    gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
+    if (lane == 0 && norm2(gradient * inverse_bound) != 0)
+      step.scatter_gradient(body, gradient, inverse_bound);
+  }
+}
+
 template <bool backward> struct WarpWalk : ByTeam {
   static __device__ void run(const Step &step, const Launch & /*launch*/, int task,
                              const WarpTeam &team)
@@ -55,6 +92,8 @@ template <bool backward> struct WarpWalk : ByTeam {
     const bool idle = walk_is_idle(step, number, backward);
     if (backward && step.task_virial == nullptr && (idle || replay(step, number, task, team)))
       return;
+    const bool two_way = columns_walk_too(step, term);
+    if (backward && two_way && !idle) walk_columns(step, number, task, team.lane);
     const WalkTask row(step, term, task);
     const double adjoint = !backward ? 1 : idle ? 0 : adjoint_of(step, number, row.row);
     const double inverse_bound = backward ? 1 / step.gradient_bound() : 0;
@@ -72,7 +111,7 @@ template <bool backward> struct WarpWalk : ByTeam {
         Vec3d g{};
         if (body >= 0 && norm2(d) < cutoff2 && step.bodies.key(body, by_molecule) != row.site.key) {
           term.evaluator.visit([&](const auto &evaluator) {
-            g = evaluator.backward(d, true) * adjoint;
+            if (backward || !two_way) g = evaluator.backward(d, true) * adjoint;
             if constexpr (!backward) {
               const PairValue<double> pair = evaluator.forward(d, true);
               sum = {sum.value + pair.value, sum.steepness + pair.steepness};
@@ -80,7 +119,7 @@ template <bool backward> struct WarpWalk : ByTeam {
           });
         }
         const bool pulls = g.x != 0 || g.y != 0 || g.z != 0;
-        if (!backward && step.kept != nullptr) {
+        if (!backward && !two_way && step.kept != nullptr) {
           const int place = team.append(pulls, kept);
           if (pulls && place < step.kept_room)
             step.kept[std::ptrdiff_t{task} * step.kept_room + place] = {g, body};
@@ -88,7 +127,7 @@ template <bool backward> struct WarpWalk : ByTeam {
         if (!backward || !pulls) return;
         gradient += g;
         add_to_virial(d, g, virial);
-        step.scatter_gradient(body, g * -1.0, inverse_bound);
+        if (!two_way) step.scatter_gradient(body, g * -1.0, inverse_bound);
       });
     }
 
@@ -97,7 +136,8 @@ template <bool backward> struct WarpWalk : ByTeam {
       if (team.lane != 0) return;
       step.task_sum[task] = sum;
       // The slopes of a reduction over pairs aren't known until all its pairs have been met.
-      if (step.kept != nullptr) step.kept_count[task] = term.over_pairs ? step.kept_room + 1 : kept;
+      if (step.kept != nullptr)
+        step.kept_count[task] = term.over_pairs || two_way ? step.kept_room + 1 : kept;
     } else {
       gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
       if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)
