@@ -45,7 +45,7 @@ endfunction()
 set(GPUCOORD_ENGINE_OBJECTS)
 set(GPUCOORD_ENGINE_LIBRARIES ${CMAKE_DL_LIBS})
 
-set(gpucoord_folders core backend backend/host neighbor colvar bias input)
+set(gpucoord_folders core backend backend/host neighbor colvar colvar/order bias input)
 list(TRANSFORM gpucoord_folders REPLACE ".+" "${GPUCOORD_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS ${gpucoord_folders})
 gpucoord_engine_part(gpucoord_host ${gpucoord_sources})

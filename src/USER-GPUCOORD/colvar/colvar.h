@@ -1,6 +1,7 @@
 // The one description of a collective variable, whichever input it came from.
 #pragma once
 
+#include "colvar/order/chain.h"
 #include "colvar/pair_list.h"
 #include "colvar/reductions/reduction.h"
 #include "neighbor/site_list.h"
@@ -26,11 +27,29 @@ struct Field {
   Switch function;
   std::optional<int> distance; // In place of the function: an axis, or -1 for the length.
 
+  // If it isn't empty, its last quantity is the field, in place of all the above. The first side
+  // then repeats that quantity's sites.
+  Chain chain;
+
   bool mixed = false;
   Path path = Path::automatic;
 
+  // The field of a quantity, with only what that is made from.
+  static Field of(const Chain &chain, int quantity);
+
+  // Returns the number of its quantity there. Throws unless it is a number for each site.
+  int add_to(Chain &other) const;
+
+  // Its own two, and those of its chain.
+  [[nodiscard]] std::vector<const SiteList *> sides() const;
+  std::vector<SiteList *> sides();
+
+  [[nodiscard]] bool is_order_parameter() const { return !chain.empty(); }
   [[nodiscard]] bool within_one_side() const { return side[1].empty(); }
-  [[nodiscard]] double cutoff() const { return distance ? no_cutoff : function.reach(); }
+  [[nodiscard]] double cutoff() const
+  {
+    return is_order_parameter() ? chain.cutoff() : distance ? no_cutoff : function.reach();
+  }
 };
 
 struct Colvar {

@@ -8,7 +8,9 @@
 #define GPUCOORD_HOST_INLINE inline __attribute__((always_inline))
 #ifdef __CUDACC__
 #define GPUCOORD_INLINE __host__ __device__ __forceinline__
+#define GPUCOORD_LAMBDA
 #else
+#define GPUCOORD_LAMBDA __attribute__((always_inline))
 #define GPUCOORD_INLINE GPUCOORD_HOST_INLINE
 #endif
 
@@ -31,12 +33,15 @@
 // of unknown length round those.
 #ifdef __CUDA_ARCH__
 #define GPUCOORD_UNROLL _Pragma("unroll")
+#define GPUCOORD_UNROLL_FULLY _Pragma("unroll")
 #define GPUCOORD_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define GPUCOORD_UNROLL
+#define GPUCOORD_UNROLL_FULLY
 #define GPUCOORD_ROLLED
 #else
 #define GPUCOORD_UNROLL _Pragma("GCC unroll 8")
+#define GPUCOORD_UNROLL_FULLY _Pragma("GCC unroll 32")
 #define GPUCOORD_ROLLED _Pragma("GCC unroll 1")
 #endif
 
@@ -66,6 +71,7 @@ template <class V> struct Lanes {
   }
   static GPUCOORD_INLINE V round(V a) { return std::rint(a); }
   static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a >= 0.
+  static GPUCOORD_INLINE V inline_decay(V a) { return std::exp(-a); }
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
   static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 
 namespace gpucoord {
@@ -123,6 +124,12 @@ struct Switch {
   double cutoff = no_cutoff;
   double floor = 0;
   double gain = 1;
+
+  [[nodiscard]] auto tied() const
+  {
+    return std::tuple(shape.kind, shape.n, shape.m, shape.a, shape.b, shape.formula, metric.x,
+                      metric.y, metric.z, r0, d0, cutoff, floor, gain);
+  }
 
   // The largest real distance at which a pair can count.
   [[nodiscard]] double reach() const;

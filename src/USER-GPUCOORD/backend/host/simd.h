@@ -108,6 +108,8 @@ template <> struct Lanes<Doubles> {
     return a < 708 ? series * two_to_k : Doubles{};
   }
 
+  static GPUCOORD_INLINE Doubles inline_decay(Doubles a) { return decay(a); }
+
   static GPUCOORD_INLINE unsigned below(Doubles a, Doubles b)
   {
 #if GPUCOORD_SIMD_BYTES == 64

@@ -4,7 +4,8 @@
 //   double level(n)                 what it needs the largest of, unless it is WithoutPeak
 //   void add(n, sums)               with that largest level in sums.peak
 //   double value(sums)
-//   double slope(n, sums)           the derivative of the value by one site's n
+//   double slope(n, sums)           the derivative of the value by one site's n, per unit of weight
+//   double by_weight(n, sums)       the derivative of the value by that site's weight
 #pragma once
 
 #include "core/switching.h"
@@ -34,9 +35,18 @@ struct Reduction {
   // Only for a field of distances: the numbers are those of its pairs, and not their sums by site.
   bool over_pairs = false;
 
+  // The batch sets this for an order parameter, whose sites count by their weights.
+  bool weighted = false;
+
   [[nodiscard]] GPUCOORD_INLINE bool is_linear() const
   {
-    return (kind == Kind::sum || kind == Kind::mean) && !over_pairs;
+    return (kind == Kind::sum || kind == Kind::mean) && !over_pairs && !weighted;
+  }
+
+  [[nodiscard]] auto tied() const
+  {
+    return std::tuple(kind, threshold.tied(), window.lower, window.upper, window.width,
+                      window.triangular, order, width, over_pairs);
   }
 
   // Whether the value has the unit of the numbers.

@@ -1,0 +1,79 @@
+// The mean over a site's bonds of a cubic harmonic, which is 1 along the twelve directions of an
+// fcc lattice and averages to 0 over the sphere. Angioletti-Uberti, Ceriotti, Lee and Finnis, Phys.
+// Rev. B 81, 125416 (2010).
+#pragma once
+
+#include "colvar/evaluators/bond.h"
+
+namespace gpucoord {
+
+class CubicHarmonic {
+public:
+  static constexpr int capacity = 1;
+  static constexpr bool reads_input = false;
+
+  // The lattice's frame is turned by these Euler angles, in radians: about z, the new x and the new
+  // z. Unless it is `averaged`, the value is the sum over the bonds.
+  CubicHarmonic(double alpha, const Vec3d &angles, bool averaged = true)
+      : alpha_(alpha), gain_(80080 / (2717 + 16 * alpha)),
+        offset_(16 * (alpha - 143) / (2717 + 16 * alpha)), angles_(angles), averaged_(averaged),
+        axis_{unit_vector(0), unit_vector(1), unit_vector(2)}
+  {
+    const auto rotate = [](Vec3d &a, Vec3d &b, double angle) {
+      const Vec3d turned = a * std::cos(angle) + b * std::sin(angle);
+      b = b * std::cos(angle) - a * std::sin(angle);
+      a = turned;
+    };
+    rotate(axis_[0], axis_[1], angles.x);
+    rotate(axis_[1], axis_[2], angles.y);
+    rotate(axis_[0], axis_[1], angles.z);
+  }
+
+  static GPUCOORD_INLINE int width() { return 1; }
+  static GPUCOORD_INLINE int vector_width() { return 0; }
+  static GPUCOORD_INLINE int parity() { return 1; }
+  [[nodiscard]] auto tied() const
+  {
+    return std::tie(alpha_, angles_.x, angles_.y, angles_.z, averaged_);
+  }
+
+  template <class V> GPUCOORD_INLINE void add(const Bond<V> &bond, V share, V *sum) const
+  {
+    sum[0] += project(bond, &share).value;
+  }
+
+  template <class V>
+  GPUCOORD_INLINE Projection<V> project(const Bond<V> &bond, const V *adjoint) const
+  {
+    const Vec3<V> d = bond.direction();
+    const Vec3<V> axis[3] = {as<V>(axis_[0]), as<V>(axis_[1]), as<V>(axis_[2])};
+    const Vec3<V> u{dot(axis[0], d), dot(axis[1], d), dot(axis[2], d)};
+    const Vec3<V> cube = u * u * u;
+    const Vec3<V> p = cube * u;
+    const V harmonic = p.x * p.y + p.y * p.z + p.z * p.x - alpha_ * p.x * p.y * p.z;
+    const auto by = [&](V a, V b) { return a + b - alpha_ * a * b; };
+    const Vec3<V> g =
+        cube * Vec3<V>{by(p.y, p.z), by(p.z, p.x), by(p.x, p.y)} * (4 * gain_ * adjoint[0]);
+    return {adjoint[0] * (gain_ * harmonic + offset_),
+            bond.across(axis[0] * g.x + axis[1] * g.y + axis[2] * g.z)};
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
+  {
+    return averaged_ ? site.sum[0] * site.per_count() : site.sum[0];
+  }
+
+  GPUCOORD_INLINE void pull_back(const SiteSums &site, double value, const SiteSlopes &slope) const
+  {
+    slope.sum[0] = averaged_ ? slope.value * site.per_count() : slope.value;
+    slope.count = averaged_ ? -slope.sum[0] * value : 0;
+  }
+
+private:
+  double alpha_, gain_, offset_;
+  Vec3d angles_;
+  bool averaged_;
+  Vec3d axis_[3];
+};
+
+} // namespace gpucoord
