@@ -28,10 +28,10 @@ private:
 
 } // namespace
 
-std::vector<Region> share_regions(const std::vector<std::vector<Site>> &sets,
+std::vector<Extent> share_regions(const std::vector<std::vector<Site>> &sets,
                                   const Lattice &lattice, Communicator &ranks)
 {
-  Region mine{{0, 0, 0}, {-1, -1, -1}};
+  Extent mine{{0, 0, 0}, {-1, -1, -1}};
   const auto filled = std::find_if(sets.begin(), sets.end(),
                                    [](const std::vector<Site> &sites) { return !sites.empty(); });
   for (int axis = 0; axis < 3 && filled != sets.end(); ++axis) {
@@ -50,19 +50,19 @@ std::vector<Region> share_regions(const std::vector<std::vector<Site>> &sets,
     mine.middle[axis] = start + (lo + hi) / 2;
     mine.half_width[axis] = (hi - lo) / 2;
   }
-  std::vector<Region> regions(ranks.size());
+  std::vector<Extent> regions(ranks.size());
   ranks.all_gather(mine.middle, regions.front().middle, std::vector<int>(ranks.size(), 1),
-                   sizeof(Region) / sizeof(double));
+                   sizeof(Extent) / sizeof(double));
   return regions;
 }
 
-void plan_halo(const std::vector<Site> &sites, const std::vector<Region> &regions,
+void plan_halo(const std::vector<Site> &sites, const std::vector<Extent> &regions,
                const Lattice &lattice, double radius, Communicator &ranks, HaloPlan &plan)
 {
   const Direction direction[3] = {{lattice, 0}, {lattice, 1}, {lattice, 2}};
   const double reach[3] = {direction[0].span(radius), direction[1].span(radius),
                            direction[2].span(radius)};
-  const auto near = [&](const Region &a, const Region &b) {
+  const auto near = [&](const Extent &a, const Extent &b) {
     for (int k = 0; k < 3; ++k) {
       const double apart = std::abs(direction[k].offset(a.middle[k], b.middle[k]));
       if (apart > a.half_width[k] + b.half_width[k] + reach[k]) return false;
@@ -74,15 +74,15 @@ void plan_halo(const std::vector<Site> &sites, const std::vector<Region> &region
   plan.sent_counts.assign(ranks.size(), 0);
   std::vector<int> is_peer(ranks.size());
   std::vector<double> outgoing;
-  const Region &mine = regions[ranks.rank()];
+  const Extent &mine = regions[ranks.rank()];
   for (int rank = 0; rank < ranks.size(); ++rank) {
-    const Region &theirs = regions[rank];
+    const Extent &theirs = regions[rank];
     // Symmetric to the last bit, so both ranks expect each other's count.
     if (rank == ranks.rank() || mine.half_width[0] < 0 || theirs.half_width[0] < 0 ||
         !near(mine, theirs))
       continue;
     for (std::size_t k = 0; k < sites.size(); ++k) {
-      const Region spot{{direction[0].coordinate(sites[k]), direction[1].coordinate(sites[k]),
+      const Extent spot{{direction[0].coordinate(sites[k]), direction[1].coordinate(sites[k]),
                          direction[2].coordinate(sites[k])},
                         {0, 0, 0}};
       if (!near(spot, theirs)) continue;

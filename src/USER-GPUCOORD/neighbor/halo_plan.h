@@ -14,7 +14,7 @@
 namespace gpucoord {
 
 // Where a rank's sites are: an interval along each of the three directions of the box.
-struct Region {
+struct Extent {
   double middle[3];
   double half_width[3]; // Negative without sites.
 };
@@ -27,10 +27,10 @@ struct HaloPlan {
 };
 
 // Of the sites of all sets, for every rank.
-std::vector<Region> share_regions(const std::vector<std::vector<Site>> &sets,
+std::vector<Extent> share_regions(const std::vector<std::vector<Site>> &sets,
                                   const Lattice &lattice, Communicator &ranks);
 
-void plan_halo(const std::vector<Site> &sites, const std::vector<Region> &regions,
+void plan_halo(const std::vector<Site> &sites, const std::vector<Extent> &regions,
                const Lattice &lattice, double radius, Communicator &ranks, HaloPlan &plan);
 
 } // namespace gpucoord

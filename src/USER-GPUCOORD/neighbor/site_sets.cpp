@@ -123,7 +123,7 @@ void SiteSets::plan_halos(double radius)
     outgoing_.read(own[k], count);
   }
   const Lattice &lattice = tables_.motion.lattice;
-  const std::vector<Region> regions = share_regions(own, lattice, ranks_);
+  const std::vector<Extent> regions = share_regions(own, lattice, ranks_);
   int received = 0;
   for (std::size_t k = 0; k < sets_.size(); ++k) {
     Set &set = sets_[k];
