@@ -59,8 +59,9 @@ endif()
 # The kernels again for newer CPUs. backend/host/backend.cpp picks among them at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
-  gpucoord_engine_part(gpucoord_avx2 "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp")
-  gpucoord_engine_part(gpucoord_avx512 "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp")
+  set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
+  gpucoord_engine_part(gpucoord_avx2 ${gpucoord_sources})
+  gpucoord_engine_part(gpucoord_avx512 ${gpucoord_sources})
   target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
   target_compile_options(gpucoord_avx512 PRIVATE -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq
                          -mavx512vl -mfma -mbmi -mprefer-vector-width=512 -ffp-contract=fast)

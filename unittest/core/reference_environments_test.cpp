@@ -54,12 +54,11 @@ TEST(ReferenceEnvironments, AreTheNeighboursInEachCrystal)
   std::vector<Vec3d> diamond;
   for (const Vec3d &site : fcc) diamond.insert(diamond.end(), {site, site + cube * 0.125});
   const std::vector<Vec3d> hcp = {{0, 0, 0}, {0.5, 1.0 / 6, 0.5}, {0.5, 0.5, 0}, {0, 2.0 / 3, 0.5}};
-  const Crystal crystals[] = {
-      {"sc", {2}, cube, {{0, 0, 0}}, 1, 2},
-      {"bcc", {2}, cube, {{0, 0, 0}, {0.5, 0.5, 0.5}}, 1, 2},
-      {"fcc", {2}, cube, fcc, 1, std::sqrt(2.0)},
-      {"diamond", {2}, cube, diamond, 2, std::sqrt(0.75)},
-      {"hcp", {3, 6}, {3, 3 * std::sqrt(3.0), 6}, hcp, 2, std::sqrt(12.0)}};
+  const Crystal crystals[] = {{"sc", {2}, cube, {{0, 0, 0}}, 1, 2},
+                              {"bcc", {2}, cube, {{0, 0, 0}, {0.5, 0.5, 0.5}}, 1, 2},
+                              {"fcc", {2}, cube, fcc, 1, std::sqrt(2.0)},
+                              {"diamond", {2}, cube, diamond, 2, std::sqrt(0.75)},
+                              {"hcp", {3, 6}, {3, 3 * std::sqrt(3.0), 6}, hcp, 2, std::sqrt(12.0)}};
   for (const Crystal &crystal : crystals) {
     SCOPED_TRACE(crystal.name);
     const std::vector<Reference> references = lattice_environments(crystal.name, crystal.constants);

@@ -92,6 +92,12 @@ void Backend::sweep(const TileSweep &sweep)
   do_sweep(*step_, sweep);
 }
 
+void Backend::pass_bonds(const BondWork &work)
+{
+  begin_launch("bonds");
+  do_bonds(*step_, work);
+}
+
 void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans,
                int turns)
 {

@@ -15,6 +15,7 @@
 
 namespace gpucoord {
 
+struct BondWork;
 struct Step;
 
 // In the order in which a force call runs them.
@@ -29,6 +30,18 @@ enum class Stage : std::uint8_t {
   anchor_sites,
   track,
   survey,
+  weigh_by_region,
+  filter_sites,
+  mark_presence,
+  normalise_vectors,
+  sum_vectors,
+  add_parts,
+  align_vectors,
+  start_clusters,
+  link_sites,
+  tally_clusters,
+  rank_clusters,
+  keep_cluster,
   walk_forward,
   sum_rows,
   sum_terms,
@@ -41,8 +54,11 @@ enum class Stage : std::uint8_t {
   collect_values,
   place_values,
   walk_backward,
+  pull_sites,
+  pull_region,
   apply_scattered,
   spread_tiles,
+  spread_order,
   spread_shared,
   sum_virial,
   clear_picks,
@@ -59,6 +75,7 @@ struct Launch {
   void *to = nullptr;
   const int *index = nullptr;
   bool unhurried = false; // No later stage of the same flush need wait for this one.
+  int width = 1;          // Of what is copied for each index.
 };
 
 // A specialisation has run(step, launch, index), which is called for each index below the count, in
@@ -67,6 +84,10 @@ struct Launch {
 // max() of numbers that aren't negative, rounded up by less than a part in a million.
 template <Stage stage> struct Kernel;
 struct ByTeam {};
+
+// A stage that few inputs need derives from this, and never shares a launch, whose registers it
+// would cost every input.
+struct Unfused {};
 
 // A team's share of a loop over one of many sets, terms or variables.
 struct Span {
@@ -138,6 +159,7 @@ public:
   void search(const TileSearch &search);
   void prune(const TilePruning &pruning);
   void sweep(const TileSweep &sweep);
+  void pass_bonds(const BondWork &work);
 
   // A stable sort of the first `count` entries. Both arrays have as many again for scratch. Returns
   // where the sorted entries start in them: 0 or `count`.
@@ -157,6 +179,7 @@ protected:
   virtual void do_search(const Step &step, const TileSearch &search) = 0;
   virtual void do_prune(const Step &step, const TilePruning &pruning) = 0;
   virtual void do_sweep(const Step &step, const TileSweep &sweep) = 0;
+  virtual void do_bonds(const Step &step, const BondWork &work) = 0;
 
 private:
   void begin_launch(const char *name);

@@ -30,9 +30,10 @@ struct Results {
 Batch::Batch(std::unique_ptr<Backend> backend, Communicator &ranks,
              const std::vector<Colvar> &colvars, std::vector<std::vector<Weighted>> outputs)
     : backend_(std::move(backend)), ranks_(ranks), mailbox_(*backend_), staging_(*backend_),
-      neighborhood_(*backend_, mailbox_, ranks, step_),
-      terms_(*backend_, ranks, neighborhood_, colvars),
-      schedule_(*backend_, ranks, step_, colvars, outputs), outputs_(std::move(outputs)),
+      neighborhood_(*backend_, mailbox_, ranks, step_), formulas_(*backend_),
+      network_({*backend_, mailbox_, ranks, neighborhood_, formulas_, nullptr, {}}, colvars),
+      terms_(*backend_, ranks, neighborhood_, formulas_, network_, colvars),
+      schedule_(*backend_, ranks, formulas_, step_, colvars, outputs), outputs_(std::move(outputs)),
       outputs_of_colvar_(colvars.size()), posted_active_(*backend_, mailbox_),
       posted_pulls_(*backend_, mailbox_), surveyed_(terms_.size()), results_(*backend_),
       received_(Results::size(terms_.size(), colvars.size())), values_(outputs_.size())
@@ -73,6 +74,7 @@ void Batch::renew(Frame frame, Renewal renewal)
     step_.total = results.total;
     step_.reduced = results.reduced;
     neighborhood_.begin_plan(frame, results.status);
+    network_.plan(frame.box);
     terms_.plan(frame.box);
     neighborhood_.finish_plan();
     wanted_.clear();
@@ -81,8 +83,10 @@ void Batch::renew(Frame frame, Renewal renewal)
   frame.bins = staging_.reach(frame.bins);
   neighborhood_.sort(frame);
   // Halos change with each sort.
-  if (renewal == Renewal::regrouping || ranks_.size() > 1)
-    schedule_.lay_out(terms_, neighborhood_.sets());
+  if (renewal == Renewal::regrouping || ranks_.size() > 1) {
+    network_.lay_out();
+    schedule_.lay_out(terms_, network_, neighborhood_.sets());
+  }
   owed_ = Renewal::none;
   owes_search_ = true;
 }
@@ -103,8 +107,9 @@ std::vector<double> Batch::survey(const Frame &frame)
       const int number = terms_.of_colvar(static_cast<int>(k));
       const Term &term = terms_[number];
       // Within one side, every site has been counted as its own candidate.
-      const double met =
-          term.side[0] == term.side[1] ? (of_term[number] - term.sites[0]) / 2 : of_term[number];
+      const double met = term.view.cutoff == 0      ? 0
+                         : term.is_within_one_set() ? (of_term[number] - term.sites[0]) / 2
+                                                    : of_term[number];
       pairs.push_back(term.field.pairs ? static_cast<double>(term.field.pairs->size()) : met);
     }
     return pairs;
@@ -128,6 +133,9 @@ void Batch::activate(const std::vector<char> &wanted)
                                    terms_[term].field.side[0].front().group + "' is empty"));
     }
   }
+  active_quantities_.clear();
+  for (const int term : terms_.of_order())
+    if (active_[term] != 0) active_quantities_.push_back(terms_[term].quantity);
   wanted_ = wanted;
   step_.active = posted_active_.update(active_);
 }
@@ -148,7 +156,7 @@ void Batch::sweep(int number, Pass pass, bool backward)
     if (pass != Pass::counts)
       output = reinterpret_cast<double *>(term.gradient[s].reserve(list.row_count));
     backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, number,
-                     terms_.for_kernels(term.field.function), term.mixed ? step_.grid_step : 0,
+                     formulas_.for_kernels(term.field.function), term.mixed ? step_.grid_step : 0,
                      list, side[s], side[1 - s], backward ? step_.weight + number : nullptr, output,
                      s == 0 && !backward ? &step_.total[number].value : nullptr,
                      pass == Pass::virial ? step_.term_virial + virial_size * number : nullptr});
@@ -163,6 +171,7 @@ void Batch::sum_pairs()
     const bool at_once = terms_[number].linear && request_.gradient;
     sweep(number, !at_once ? Pass::counts : request_.virial ? Pass::virial : Pass::gradient, false);
   }
+  network_.forward(active_quantities_);
   backend_->enqueue({Stage::walk_forward, schedule_.tasks});
   backend_->enqueue({Stage::sum_rows, schedule_.row_spans});
   if (terms_.size() > static_cast<int>(terms_.on_tiles().size()))
@@ -170,7 +179,8 @@ void Batch::sum_pairs()
   if (ranks_.size() > 1) add_ranks_totals();
 }
 
-// The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs.
+// The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs or
+// weights.
 void Batch::add_ranks_totals()
 {
   PairSum *total = Results(received_.data(), terms_.size()).total;
@@ -179,12 +189,13 @@ void Batch::add_ranks_totals()
   schedule_.numbers.read(scratch_, shared);
   for (int k = 0; k < terms_.size(); ++k) scratch_.push_back(active_[k] != 0 ? total[k].value : 0);
   std::size_t next_count = scratch_.size();
+  const auto counts = [&](int k) { return terms_[k].over_pairs || terms_[k].view.of_order; };
   for (int k = 0; k < terms_.size(); ++k)
-    if (terms_[k].over_pairs) scratch_.push_back(active_[k] != 0 ? total[k].steepness : 0);
+    if (counts(k)) scratch_.push_back(active_[k] != 0 ? total[k].steepness : 0);
   ranks_.sum(scratch_.data(), scratch_.size());
   for (int k = 0; k < terms_.size(); ++k) {
     total[k].value = scratch_[shared + k];
-    if (terms_[k].over_pairs) total[k].steepness = scratch_[next_count++];
+    if (counts(k)) total[k].steepness = scratch_[next_count++];
   }
   mailbox_.post(schedule_.numbers.data(), scratch_.data(), shared * sizeof(double));
   mailbox_.post(step_.total, total, terms_.size() * sizeof(PairSum));
@@ -221,7 +232,8 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
     values();
     const Frame frame = staging_.reach(given, needs());
     if (frame.marked && frame.steady) backend_->step_aside();
-    const bool planned = owed_ == Renewal::none && terms_.plan_suits(frame.box);
+    const bool planned =
+        owed_ == Renewal::none && terms_.plan_suits(frame.box) && network_.plan_suits(frame.box);
     const Renewal renewal = planned ? neighborhood_.follow(frame) : Renewal::regrouping;
     renew(frame, renewal);
     activate(wanted);
@@ -292,6 +304,14 @@ bool Batch::is_pulled(const Term &term, const std::vector<Pull> &pulls) const
   return false;
 }
 
+void Batch::pull_order_parameters(const std::vector<Pull> &pulls)
+{
+  std::vector<Network::PulledTerm> pulled;
+  for (const int number : terms_.of_order())
+    if (is_pulled(terms_[number], pulls)) pulled.push_back({number, terms_[number].quantity});
+  network_.backward(pulled, request_.virial);
+}
+
 Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
 {
   return or_start_afresh([&] {
@@ -313,6 +333,7 @@ Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
       neighborhood_.sets().exchange_values(term.view.rows, term.view.adjoint);
       sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
     }
+    pull_order_parameters(pulls);
 
     // Only from here on are the forces touched.
     backend_->rejoin();
@@ -326,6 +347,7 @@ Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
                            nullptr, set.body});
       }
     }
+    network_.spread_gradients();
     neighborhood_.shared().spread_gradients();
     const Forces forces = request_.virial ? add_up_virial() : Forces{};
     staging_.give_back(target);
@@ -339,7 +361,7 @@ Forces Batch::add_up_virial()
   backend_->enqueue({Stage::sum_virial, schedule_.virial_spans});
   scratch_.resize(std::size_t{virial_size} * schedule_.virial_spans);
   backend_->download(scratch_.data(), step_.span_virial, scratch_.size() * sizeof(double));
-  Forces forces{{}, neighborhood_.shared().point_gradients()};
+  Forces forces{network_.virial(), neighborhood_.shared().point_gradients()};
   for (std::size_t k = 0; k < scratch_.size(); ++k) forces.virial[k % virial_size] += scratch_[k];
   ranks_.sum(forces.virial.data(), virial_size);
   return forces;
@@ -347,15 +369,28 @@ Forces Batch::add_up_virial()
 
 void Batch::add_field(int colvar, const AtomArray &target)
 {
+  const TermView &term = terms_[terms_.of_colvar(colvar)].view;
+  add_by_atom(term, term.of_order ? term.order.value.data : term.number, target);
+}
+
+void Batch::add_weights(int colvar, const AtomArray &target)
+{
+  const TermView &term = terms_[terms_.of_colvar(colvar)].view;
+  add_by_atom(term, term.order.weight.data, target);
+}
+
+// Null numbers are all 1.
+void Batch::add_by_atom(const TermView &term, const double *numbers, const AtomArray &target)
+{
   or_start_afresh([&] {
-    const TermView &term = terms_[terms_.of_colvar(colvar)].view;
     if (term.over_pairs) return; // Its sites have no numbers.
     const SetView &rows = neighborhood_.sets()[term.rows];
     std::vector<int> bodies(rows.count);
-    scratch_.resize(rows.count);
-    backend_->download(bodies.data(), term.on_tiles ? rows.body : rows.member,
+    scratch_.assign(rows.count, 1);
+    backend_->download(bodies.data(), term.is_walked() ? rows.member : rows.body,
                        bodies.size() * sizeof(int));
-    backend_->download(scratch_.data(), term.number, scratch_.size() * sizeof(double));
+    if (numbers != nullptr)
+      backend_->download(scratch_.data(), numbers, scratch_.size() * sizeof(double));
     for (int row = 0; row < rows.count; ++row) {
       const int atom = neighborhood_.shared().atom_of(bodies[row]);
       if (atom >= 0) target.add(atom, 0, scratch_[row]);
@@ -367,7 +402,8 @@ void Batch::add_field(int colvar, const AtomArray &target)
 Plan Batch::plan(int colvar) const
 {
   const Term &term = terms_[terms_.of_colvar(colvar)];
-  Plan plan{term.view.on_tiles ? "tiles"
+  const bool on_tiles = term.wants_tiles && term.obstacle == nullptr;
+  Plan plan{on_tiles           ? "tiles"
             : term.field.pairs ? "pairs"
                                : "points",
             term.obstacle != nullptr ? term.obstacle : "", term.mixed};
@@ -384,14 +420,14 @@ Cost Batch::cost(int colvar)
   return or_start_afresh([&] {
     const int number = terms_.of_colvar(colvar);
     const Term &term = terms_[number];
-    const bool within = term.side[0] == term.side[1];
+    const bool within = term.is_within_one_set();
     Cost cost{surveyed_[number] - (within ? term.view.row_count : 0),
               static_cast<double>(term.partner.capacity() * sizeof(int))};
-    if (term.view.on_tiles) {
-      cost.pairs = neighborhood_.list(term.list[0]).pairs();
-      for (int s = 0; s < term.sweeps(); ++s)
-        cost.list_bytes += static_cast<double>(neighborhood_.list(term.list[s]).bytes());
-    }
+    const std::vector<int> lists = terms_.lists(number);
+    if (!lists.empty()) cost.pairs = neighborhood_.list(lists.front()).pairs();
+    if (term.view.cutoff == 0) cost.pairs = 0;
+    for (const int list : lists)
+      cost.list_bytes += static_cast<double>(neighborhood_.list(list).bytes());
     ranks_.sum(&cost.pairs, doubles_in<Cost>);
     if (within) cost.pairs /= 2;
     if (term.field.pairs) cost.pairs = static_cast<double>(term.field.pairs->size());

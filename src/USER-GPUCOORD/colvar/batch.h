@@ -82,8 +82,10 @@ public:
   // called several times for one forward(), and waits only if that asked for the virial.
   Forces backward(const std::vector<Pull> &pulls, const AtomArray &target);
 
-  // Adds the field of a `per_site` colvar to the first column of its atoms, on the host.
+  // Add the field of a `per_site` colvar, or its sites' weights, to the first column of their
+  // atoms, on the host.
   void add_field(int colvar, const AtomArray &target);
+  void add_weights(int colvar, const AtomArray &target);
 
   [[nodiscard]] Plan plan(int colvar) const;
   Cost cost(int colvar);
@@ -112,7 +114,9 @@ private:
   void add_ranks_reductions();
   void read_values();
   [[nodiscard]] bool is_pulled(const Term &term, const std::vector<Pull> &pulls) const;
+  void pull_order_parameters(const std::vector<Pull> &pulls);
   Forces add_up_virial();
+  void add_by_atom(const TermView &term, const double *numbers, const AtomArray &target);
 
   std::unique_ptr<Backend> backend_;
   Communicator &ranks_;
@@ -120,6 +124,8 @@ private:
   Mailbox mailbox_;
   Staging staging_;
   Neighborhood neighborhood_;
+  Formulas formulas_;
+  Network network_;
   Terms terms_;
   Schedule schedule_;
   std::vector<std::vector<Weighted>> outputs_;
@@ -130,6 +136,7 @@ private:
   bool owes_search_ = false;
   std::vector<char> wanted_; // Empty if it must be looked at again.
   std::vector<Word> active_;
+  std::vector<int> active_quantities_;
   Posted<Word> posted_active_;
   Posted<Pull> posted_pulls_;
   Request request_;

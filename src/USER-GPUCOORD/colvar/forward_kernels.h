@@ -52,6 +52,11 @@ template <> struct Kernel<Stage::sum_rows> : ByTeam {
     PairSum *first = step.task_sum + term.first_task;
     PairSum sum{};
     for (int row = span.begin + team.lane; row < span.end; row += Team::size) {
+      if (term.of_order) {
+        const double weight = is_own_slot(step, term.rows, row) ? term.order.presence(row) : 0;
+        sum = {sum.value + weight * term.order.value[row], sum.steepness + weight};
+        continue;
+      }
       PairSum own = first[row];
       if (!term.linear) {
         for (int slice = 1; slice < term.slices; ++slice) {
@@ -93,21 +98,30 @@ template <> struct Kernel<Stage::reduce_spans> : ByTeam {
     if (step.active[colvar.term] == 0) return;
     const TermView &term = step.term[colvar.term];
     const SetView &rows = step.set[term.rows];
-    const double *number = term.number;
+    const SiteNumbers numbers = term.of_order ? term.order : SiteNumbers{{term.number}, {}, {}};
     const int *body = rows.count > rows.members ? rows.body : nullptr;
     const auto for_each_number = [&](const auto &use) {
-      if (term.over_pairs) return for_each_distance(step, term, span, team, use);
-      for (int row = span.begin + team.lane; row < span.end; row += Team::size)
-        if (body == nullptr || step.bodies.is_own(body[row])) use(number[row]);
+      if (term.over_pairs)
+        return for_each_distance(step, term, span, team, [&](double r) { use(r, 1); });
+      for (int row = span.begin + team.lane; row < span.end; row += Team::size) {
+        const double weight = numbers.presence(row);
+        if (weight != 0 && (body == nullptr || step.bodies.is_own(body[row])))
+          use(numbers.value[row], weight);
+      }
     };
     ReducedSums sums{-HUGE_VAL, 0, 0};
     const FieldTotals field = colvar.totals(step.total[colvar.term]);
     with_reduction(colvar.reduction, field, [&](const auto &kind) {
       if constexpr (!std::is_base_of_v<WithoutPeak, std::decay_t<decltype(kind)>>) {
-        for_each_number([&](double n) { sums.peak = greater(sums.peak, kind.level(n)); });
+        for_each_number(
+            [&](double n, double /*weight*/) { sums.peak = greater(sums.peak, kind.level(n)); });
         sums.peak = team.max(sums.peak);
       }
-      for_each_number([&](double n) { kind.add(n, sums); });
+      for_each_number([&](double n, double weight) {
+        const ReducedSums part = part_of(kind, n, sums.peak);
+        sums.first += weight * part.first;
+        sums.second += weight * part.second;
+      });
     });
     const double share = term.over_pairs ? colvar.factor : 1;
     sums = {sums.peak, share * team.sum(sums.first), share * team.sum(sums.second)};

@@ -35,17 +35,17 @@ int larger_side(const TermView &term, const SiteSets &sets)
 
 } // namespace
 
-Schedule::Schedule(Backend &backend, Communicator &ranks, Step &step,
+Schedule::Schedule(Backend &backend, Communicator &ranks, Formulas &formulas, Step &step,
                    const std::vector<Colvar> &colvars,
                    const std::vector<std::vector<Weighted>> &outputs)
-    : numbers(backend), backend_(backend), ranks_(ranks), step_(step), first_entries_{0},
-      term_(backend), colvar_(backend), colvar_of_term_(backend), first_entry_(backend),
-      term_of_task_(backend), touched_(backend), entry_(backend), use_(backend), row_span_(backend),
-      reduction_span_(backend), adjoint_span_(backend), virial_span_(backend), task_sum_(backend),
-      span_sum_(backend), span_reduced_(backend), adjoints_(backend), output_slope_(backend),
-      colvar_slope_(backend), weight_(backend), task_virial_(backend), term_virial_(backend),
-      span_virial_(backend), kept_(backend), kept_count_(backend), scattered_(backend),
-      scatter_(backend)
+    : numbers(backend), backend_(backend), ranks_(ranks), formulas_(formulas), step_(step),
+      first_entries_{0}, term_(backend), colvar_(backend), colvar_of_term_(backend),
+      first_entry_(backend), term_of_task_(backend), touched_(backend), entry_(backend),
+      use_(backend), row_span_(backend), reduction_span_(backend), adjoint_span_(backend),
+      virial_span_(backend), task_sum_(backend), span_sum_(backend), span_reduced_(backend),
+      adjoints_(backend), output_slope_(backend), colvar_slope_(backend), weight_(backend),
+      task_virial_(backend), term_virial_(backend), span_virial_(backend), kept_(backend),
+      kept_count_(backend), scattered_(backend), scatter_(backend)
 {
   std::vector<std::vector<Weighted>> uses(colvars.size());
   for (int output = 0; output < count_of(outputs); ++output) {
@@ -58,6 +58,7 @@ Schedule::Schedule(Backend &backend, Communicator &ranks, Step &step,
   for (std::size_t k = 0; k < colvars.size(); ++k) {
     ColvarView &view = colvars_.emplace_back();
     view.reduction = colvars[k].reduction;
+    view.reduction.weighted = colvars[k].field.is_order_parameter();
     view.first_use = count_of(uses_);
     uses_.insert(uses_.end(), uses[k].begin(), uses[k].end());
     view.end_use = count_of(uses_);
@@ -84,7 +85,7 @@ void Schedule::lay_out_walks(Terms &terms, const SiteSets &sets)
   for (int k = 0; k < terms.size(); ++k) {
     TermView &view = terms[k].view;
     view.row_count = sets[view.rows].count;
-    if (!view.on_tiles) all_rows += view.row_count;
+    if (view.is_walked()) all_rows += view.row_count;
   }
   if (all_rows > 8.0 * max_sites)
     throw Failure("the variables have more than " + std::to_string(8 * max_sites) +
@@ -96,7 +97,9 @@ void Schedule::lay_out_walks(Terms &terms, const SiteSets &sets)
   for (int k = 0; k < terms.size(); ++k) {
     TermView &view = terms[k].view;
     if (view.on_tiles) continue;
-    view.slices = slices_for(processor, view, sets[view.columns], std::max(all_rows, 1.0));
+    view.slices = view.of_order
+                      ? 0
+                      : slices_for(processor, view, sets[view.columns], std::max(all_rows, 1.0));
     view.first_task = count_of(term_of_task);
     const int count = view.slices * view.row_count;
     term_of_task.resize(term_of_task.size() + count, k);
@@ -132,7 +135,7 @@ void Schedule::lay_out_fields(Terms &terms, const SiteSets &sets)
   for (const bool shared : {true, false}) {
     for (int k = 0; k < terms.size(); ++k) {
       const Term &term = terms[k];
-      if (term.linear || term.rows_are_shared != shared) continue;
+      if (term.linear || term.view.of_order || term.rows_are_shared != shared) continue;
       start[k] = std::exchange(pool, pool + term.view.row_count);
       add_spans(backend_.processor(), k, term.view.row_count, spans);
     }
@@ -171,6 +174,7 @@ void Schedule::lay_out_colvars(Terms &terms, const SiteSets &sets)
                           ? 1 / colvar.sites
                           : per_pair;
       if (term.view.each_pair_once) colvar.factor *= 2;
+      if (term.view.of_order) colvar.factor = 1;
       colvar.first_span = count_of(spans);
       if (term.over_pairs) {
         add_spans(backend_.processor(), index, larger_side(term.view, sets), spans);
@@ -187,14 +191,14 @@ void Schedule::lay_out_colvars(Terms &terms, const SiteSets &sets)
   step_.span_reduced = span_reduced_.reserve(reduction_spans);
   step_.colvar_of_term = colvar_of_term_.assign(colvar_of_term);
   std::vector<ColvarView> views = colvars_;
-  for (ColvarView &view : views)
-    view.reduction.threshold = terms.for_kernels(view.reduction.threshold);
+  for (ColvarView &view : views) view.reduction = formulas_.for_kernels(view.reduction);
   step_.colvar = colvar_.assign(views);
 }
 
-void Schedule::lay_out(Terms &terms, const SiteSets &sets)
+void Schedule::lay_out(Terms &terms, const Network &network, const SiteSets &sets)
 {
   backend_.flush();
+  for (const int k : terms.of_order()) terms[k].view.order = network[terms[k].quantity].numbers;
   term_count_ = terms.size();
   upload_combinations();
   lay_out_walks(terms, sets);

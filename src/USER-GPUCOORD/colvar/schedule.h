@@ -8,11 +8,11 @@ namespace gpucoord {
 
 class Schedule {
 public:
-  Schedule(Backend &backend, Communicator &ranks, Step &step, const std::vector<Colvar> &colvars,
-           const std::vector<std::vector<Weighted>> &outputs);
+  Schedule(Backend &backend, Communicator &ranks, Formulas &formulas, Step &step,
+           const std::vector<Colvar> &colvars, const std::vector<std::vector<Weighted>> &outputs);
 
   // Once the sets have their sizes.
-  void lay_out(Terms &terms, const SiteSets &sets);
+  void lay_out(Terms &terms, const Network &network, const SiteSets &sets);
 
   // Makes room for what a force call must keep.
   void prepare(bool gradient, bool virial);
@@ -39,6 +39,7 @@ private:
 
   Backend &backend_;
   Communicator &ranks_;
+  Formulas &formulas_;
   Step &step_;
   std::vector<ColvarView> colvars_;
   std::vector<char> within_one_side_;

@@ -4,18 +4,20 @@
 
 #include "colvar/colvar.h"
 #include "colvar/evaluators/any_evaluator.h"
+#include "colvar/order/site_numbers.h"
 #include "colvar/reductions/any_reduction.h"
 #include "neighbor/site_tables.h"
 
 namespace gpucoord {
 
-// A term is either on tiles, or *walked*: a team takes a row and a slice of its candidates, which
-// come from the cells round it, from a list of partners, or else are all columns.
+// A term is an order parameter, on tiles, or *walked*: a team takes a row and a slice of its
+// candidates, which come from the cells round it, from a list of partners, or else are all columns.
 struct TermView {
   int rows; // A set, as is the next.
   int columns;
   int row_count;
   int first_colvar, end_colvar; // In Step::colvar_of_term.
+  bool of_order;
   bool on_tiles;
   bool linear;     // Only its total is needed.
   bool over_pairs; // Its one colvar reduces the distances of its pairs. It counts as linear.
@@ -34,7 +36,10 @@ struct TermView {
   double *number;
   double *adjoint;
 
+  SiteNumbers order;
   AnyEvaluator evaluator;
+
+  [[nodiscard]] GPUCOORD_INLINE bool is_walked() const { return !of_order && !on_tiles; }
 };
 
 struct ColvarView {
@@ -47,13 +52,16 @@ struct ColvarView {
 
   [[nodiscard]] GPUCOORD_INLINE FieldTotals totals(const PairSum &total) const
   {
-    if (reduction.over_pairs) return {factor * total.steepness, factor * total.value};
+    if (reduction.over_pairs || reduction.weighted)
+      return {factor * total.steepness, factor * total.value};
     return {sites, total.value};
   }
 
   [[nodiscard]] GPUCOORD_INLINE double value(const PairSum &total, const ReducedSums &sums) const
   {
+    if (reduction.weighted && total.steepness == 0) return 0;
     double result = factor * total.value;
+    if (reduction.weighted && reduction.kind == Reduction::Kind::mean) result /= total.steepness;
     // A reduction might hide a number that is undefined.
     if (!reduction.is_linear() && std::isfinite(result))
       with_reduction(reduction, totals(total),

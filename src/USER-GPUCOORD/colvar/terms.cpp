@@ -14,11 +14,6 @@ auto identity(const Field &field)
                     s.gain, s.shape.formula);
 }
 
-bool is_too_narrow(const Box &box, double cutoff)
-{
-  return 2 * cutoff >= Lattice::of(box).narrowest_width();
-}
-
 // The share of the box that a stencil covers, roughly.
 double covered_share(const Box &box, double cutoff)
 {
@@ -27,6 +22,7 @@ double covered_share(const Box &box, double cutoff)
   return share;
 }
 
+constexpr const char *without_cutoff = "tiles can't serve without a cutoff";
 constexpr const char *too_narrow = "tiles can't serve a cutoff of half the box or more";
 
 } // namespace
@@ -37,12 +33,13 @@ Term::Term(Backend &backend, Field definition)
 {
 }
 
-Terms::Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood,
-             const std::vector<Colvar> &colvars)
-    : backend_(backend), ranks_(ranks), neighborhood_(neighborhood)
+Terms::Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood, Formulas &formulas,
+             const Network &network, const std::vector<Colvar> &colvars)
+    : backend_(backend), ranks_(ranks), neighborhood_(neighborhood), formulas_(formulas),
+      network_(network)
 {
   using Sides = std::array<std::vector<int>, 2>;
-  std::map<std::tuple<Sides, decltype(identity(Field{})), int>, int> number;
+  std::map<std::tuple<Sides, decltype(identity(Field{})), int, int>, int> number;
   for (const Colvar &colvar : colvars) {
     const Field &field = colvar.field;
     const Sides sides = {neighborhood.add_side(field.side[0]),
@@ -50,15 +47,19 @@ Terms::Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood,
     if (field.exclude_molecules) neighborhood.roster().need_molecules();
     // A reduction over pairs has a term to itself.
     const bool over_pairs = colvar.reduction.over_pairs;
-    const auto [entry, is_new] =
-        number.emplace(std::tuple(sides, identity(field), over_pairs ? size() : -1), size());
+    const int quantity = network.quantity_of(static_cast<int>(term_of_colvar_.size()));
+    const auto [entry, is_new] = number.emplace(
+        std::tuple(sides, identity(field), over_pairs ? size() : -1, quantity), size());
+    if (is_new && quantity >= 0) of_order_.push_back(size());
     if (is_new) terms_.emplace_back(backend, field);
     Term &term = terms_[entry->second];
     std::copy(sides.begin(), sides.end(), term.side);
     term.colvars.push_back(static_cast<int>(term_of_colvar_.size()));
     term_of_colvar_.push_back(entry->second);
     term.over_pairs = over_pairs;
-    term.linear = over_pairs || (term.linear && colvar.reduction.is_linear() && !colvar.per_site);
+    term.quantity = quantity;
+    term.linear = over_pairs ||
+                  (term.linear && colvar.reduction.is_linear() && !colvar.per_site && quantity < 0);
     // Float errors grow with the stretch, and with the sharpness of a soft maximum.
     const double width = colvar.reduction.width;
     if (field.function.gain >= 20 || (width != 0 && width < 0.1)) term.allows_float = false;
@@ -66,19 +67,6 @@ Terms::Terms(Backend &backend, Communicator &ranks, Neighborhood &neighborhood,
     if (colvar.reduction.kind >= Reduction::Kind::min || field.function.shape.formula != nullptr)
       term.allows_float = false;
   }
-}
-
-Switch Terms::for_kernels(Switch function)
-{
-  const Instruction *&formula = function.shape.formula;
-  if (formula == nullptr) return function;
-  if (formulas_.count(formula) == 0) {
-    Buffer<Instruction> copy(backend_);
-    copy.assign(formula, length_of(formula));
-    formulas_.emplace(formula, std::move(copy));
-  }
-  formula = formulas_.at(formula).data();
-  return function;
 }
 
 const char *Terms::obstacle_to_tiles(const Term &term, const Box &box) const
@@ -89,20 +77,9 @@ const char *Terms::obstacle_to_tiles(const Term &term, const Box &box) const
     if (side.size() == 1 &&
         (side[0].kind == SitePart::Kind::centre || side[0].kind == SitePart::Kind::point))
       return "tiles can't serve a centre or a point";
-  if (field.cutoff() == no_cutoff) return "tiles can't serve without a cutoff";
+  if (field.cutoff() == no_cutoff) return without_cutoff;
   if (!field.periodic) return "tiles can't serve 'pbc no'";
   return is_too_narrow(box, field.cutoff()) ? too_narrow : nullptr;
-}
-
-bool Terms::has_repeats(const std::vector<int> &side)
-{
-  if (side.size() == 1 && neighborhood_.roster().part(side[0]).ids.empty()) return false;
-  std::vector<int> bodies;
-  for (const int part : side) neighborhood_.shared().add_bodies(part, false, bodies);
-  std::vector<char> seen(bodies.empty() ? 0 : *std::max_element(bodies.begin(), bodies.end()) + 1);
-  const bool repeats = std::any_of(bodies.begin(), bodies.end(),
-                                   [&](int body) { return std::exchange(seen[body], 1) != 0; });
-  return ranks_.sum(repeats ? 1 : 0) != 0;
 }
 
 void Terms::plan(const Box &box)
@@ -113,17 +90,17 @@ void Terms::plan(const Box &box)
   for (int k = 0; k < size(); ++k) {
     Term &term = terms_[k];
     const Field &field = term.field;
-    for (int s = 0; s < 2; ++s) {
-      term.sites[s] = 0;
-      for (const int part : term.side[s])
-        term.sites[s] += static_cast<double>(neighborhood_.shared().site_count(part));
+    for (int s = 0; s < 2; ++s) term.sites[s] = neighborhood_.site_count(term.side[s]);
+    if (term.quantity >= 0) {
+      plan_order(term);
+      continue;
     }
     const auto [fewer, more] = std::minmax(term.sites[0], term.sites[1]);
     const bool tiles_pay = fewer >= processor.least_for_tiles + more / processor.tile_ratio;
     term.wants_tiles = field.path == Path::tiles || (field.path == Path::automatic && tiles_pay);
     term.obstacle = term.wants_tiles ? obstacle_to_tiles(term, box) : nullptr;
     if (term.wants_tiles && term.obstacle == nullptr &&
-        (has_repeats(term.side[0]) || has_repeats(term.side[1])))
+        (neighborhood_.has_repeats(term.side[0]) || neighborhood_.has_repeats(term.side[1])))
       term.obstacle = "tiles can't serve a side that repeats a site";
     if (term.wants_tiles && (term.obstacle == nullptr || term.obstacle == too_narrow))
       wanting_tiles_.push_back(k);
@@ -134,7 +111,7 @@ void Terms::plan(const Box &box)
     term.view.periodic = field.periodic;
     term.view.cutoff = field.cutoff();
     term.view.evaluator = field.distance ? AnyEvaluator(Distance{*field.distance})
-                                         : AnyEvaluator(for_kernels(field.function));
+                                         : AnyEvaluator(formulas_.for_kernels(field.function));
     term.view.on_tiles = term.wants_tiles && term.obstacle == nullptr;
     term.mixed = term.rows_are_shared = false;
     neighborhood_.want_nearest_images(field.cutoff());
@@ -144,6 +121,24 @@ void Terms::plan(const Box &box)
     } else {
       plan_walk(term, box);
     }
+  }
+}
+
+void Terms::plan_order(Term &term) const
+{
+  term.view = {};
+  term.view.of_order = true;
+  term.view.rows = term.view.columns = network_[term.quantity].set;
+  term.view.cutoff = term.field.cutoff();
+  term.wants_tiles = false;
+  term.obstacle = nullptr;
+  for (const PairPlan &plan : network_.pairs(term.quantity)) {
+    term.wants_tiles = term.wants_tiles || plan.wants_tiles;
+    if (plan.wants_tiles && plan.list < 0)
+      term.obstacle = plan.cutoff == no_cutoff ? without_cutoff : too_narrow;
+    // The survey goes by the longest pairs of its own sites.
+    if (plan.rows == term.view.rows && plan.cutoff == term.view.cutoff)
+      term.view.columns = plan.columns;
   }
 }
 
@@ -212,9 +207,24 @@ bool Terms::plan_suits(const Box &box) const
   });
 }
 
+std::vector<int> Terms::lists(int k) const
+{
+  const Term &term = terms_[k];
+  if (term.view.on_tiles) return {term.list, term.list + term.sweeps()};
+  std::vector<int> lists;
+  if (term.quantity < 0) return lists;
+  for (const PairPlan &plan : network_.pairs(term.quantity)) {
+    if (plan.list < 0 || std::find(lists.begin(), lists.end(), plan.list) != lists.end()) continue;
+    const bool is_own = plan.rows == term.view.rows && plan.columns == term.view.columns;
+    lists.insert(is_own ? lists.begin() : lists.end(), plan.list);
+  }
+  return lists;
+}
+
 std::string Terms::problem(int k) const
 {
   const Term &term = terms_[k];
+  if (term.quantity >= 0) return network_.problem(term.quantity);
   for (const std::vector<int> &side : term.side) {
     for (const int part : side) {
       std::string problem = neighborhood_.shared().problem(part);

@@ -21,6 +21,35 @@ template <class T> GPUCOORD_INLINE T atomic_add(T *target, T amount)
 #endif
 }
 
+template <class T> GPUCOORD_INLINE T atomic_load(const T *source)
+{
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile T *>(source);
+#else
+  return __atomic_load_n(source, __ATOMIC_RELAXED);
+#endif
+}
+
+template <class T> GPUCOORD_INLINE void atomic_store(T *target, T value)
+{
+#ifdef __CUDA_ARCH__
+  *static_cast<volatile T *>(target) = value;
+#else
+  __atomic_store_n(target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+// False, and nothing is stored, unless the target is `old`.
+template <class T> GPUCOORD_INLINE bool atomic_replace(T *target, T old, T value)
+{
+#ifdef __CUDA_ARCH__
+  return atomicCAS(target, old, value) == old;
+#else
+  return __atomic_compare_exchange_n(target, &old, value, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED);
+#endif
+}
+
 // Stores `value` if the target is zero. Returns the old value.
 GPUCOORD_INLINE Word atomic_claim(Word *target, Word value)
 {
@@ -31,6 +60,26 @@ GPUCOORD_INLINE Word atomic_claim(Word *target, Word value)
   if (old == 0)
     __atomic_compare_exchange_n(target, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return old;
+#endif
+}
+
+GPUCOORD_INLINE void atomic_max(Word *target, Word value)
+{
+#ifdef __CUDA_ARCH__
+  if (value > *static_cast<volatile Word *>(target)) atomicMax(target, value);
+#else
+  for (Word old = 0; (old = atomic_load(target)) < value && !atomic_replace(target, old, value);) {
+  }
+#endif
+}
+
+GPUCOORD_INLINE void atomic_min(Word *target, Word value)
+{
+#ifdef __CUDA_ARCH__
+  if (value < *static_cast<volatile Word *>(target)) atomicMin(target, value);
+#else
+  for (Word old = 0; (old = atomic_load(target)) > value && !atomic_replace(target, old, value);) {
+  }
 #endif
 }
 

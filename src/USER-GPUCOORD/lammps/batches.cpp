@@ -134,7 +134,8 @@ void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double site
 {
   const Field &field = handle.colvar().field;
   if (pairs <= 1e7 || field.pairs) return;
-  if (field.cutoff() == no_cutoff && (field.distance || field.function.shape.formula != nullptr)) {
+  if (field.cutoff() == no_cutoff &&
+      (field.distance || field.is_order_parameter() || field.function.shape.formula != nullptr)) {
     warn(lmp_, handle.who(), "all " + format_number(pairs) + " pairs are visited on each step");
     return;
   }
@@ -175,8 +176,8 @@ void Batches::set_up()
 
   std::set<int> checked;
   for (const auto &handle : handles_)
-    for (const SiteList &side : handle->colvar().field.side)
-      for (const SitePart &part : side)
+    for (const SiteList *side : handle->colvar().field.sides())
+      for (const SitePart &part : *side)
         if (part.kind == SitePart::Kind::centre && part.whole == Whole::by_flags &&
             (part.bit == 0 || checked.insert(part.bit).second))
           warn_if_split(lmp_, handle->who(), part, ranks_);
@@ -184,16 +185,19 @@ void Batches::set_up()
 
 bool Batches::has_no_pair_in_reach(const ColvarHandle &handle) const
 {
-  if (handle.colvar().field.distance || handle.colvar().field.function.shape.formula != nullptr)
-    return false;
+  const Field &field = handle.colvar().field;
+  if (field.distance || field.function.shape.formula != nullptr) return false;
   const Seat &seat = seats_[number_.at(&handle)];
   const Batch &batch = *placed_[seat.placed].batch;
+  // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
+  if (field.is_order_parameter())
+    return !field.chain.has_weights(field.chain.size() - 1) && batch.field_total(seat.colvar) == 0;
   // What a function leaves of a pair that is several times too far apart. With a cutoff, one real
   // pair is enough, however many sites have none.
   constexpr double next_to_nothing = 1e-3;
   const double least = next_to_nothing * std::max(batch.sides(seat.colvar).fewer, 1.0);
   return batch.field_total(seat.colvar) <
-         (handle.colvar().field.cutoff() == no_cutoff ? least : std::min(least, 0.5));
+         (field.cutoff() == no_cutoff ? least : std::min(least, 0.5));
 }
 
 // Once a run, and again if the path changes.
@@ -284,6 +288,7 @@ void Batches::add_per_atom(double factor, double *table, int columns)
     // The force of a negative slope is the gradient.
     placed.batch->backward({{-factor}}, from_column(0));
     if (columns > 3) placed.batch->add_field(0, from_column(3));
+    if (columns > 4) placed.batch->add_weights(0, from_column(4));
   });
 }
 

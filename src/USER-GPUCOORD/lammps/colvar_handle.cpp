@@ -15,8 +15,8 @@ namespace {
 std::vector<std::string> parameters_of(const Field &field)
 {
   std::vector<std::string> names;
-  for (const SiteList &side : field.side)
-    for (const SitePart &part : side)
+  for (const SiteList *side : field.sides())
+    for (const SitePart &part : *side)
       for (const std::string &name : part.parameter)
         if (!name.empty()) names.push_back(name);
   return names;
@@ -26,8 +26,11 @@ void require_atom_data(const LAMMPS_NS::Atom &atom, const Field &field)
 {
   if (field.exclude_molecules && atom.molecule_flag == 0)
     throw Failure("'exclude molecule' needs an atom style with molecule IDs");
-  for (const SiteList &side : field.side) {
-    for (const SitePart &part : side) {
+  for (int k = 0; k < field.chain.size() && atom.tag_enable == 0; ++k)
+    if (std::holds_alternative<Cluster>(field.chain[k].operation))
+      throw Failure("a cluster needs atom IDs");
+  for (const SiteList *side : field.sides()) {
+    for (const SitePart &part : *side) {
       if (part.kind == SitePart::Kind::molecule_centres && atom.molecule_flag == 0)
         throw Failure("'per molecule' needs an atom style with molecule IDs");
       if (atom.tag_enable == 0 && (!part.ids.empty() || part.whole == Whole::by_chain))
@@ -55,16 +58,16 @@ ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colva
 bool ColvarHandle::is_tied_to_box() const
 {
   const Field &field = colvar_.field;
-  for (const SiteList &side : field.side)
-    for (const SitePart &part : side)
+  for (const SiteList *side : field.sides())
+    for (const SitePart &part : *side)
       if (part.kind == SitePart::Kind::point) return true;
-  return field.distance.value_or(-1) >= 0;
+  return field.distance.value_or(-1) >= 0 || field.chain.has_axes();
 }
 
 bool ColvarHandle::groups_exist() const
 {
-  for (const SiteList &side : colvar_.field.side)
-    for (const SitePart &part : side)
+  for (const SiteList *side : colvar_.field.sides())
+    for (const SitePart &part : *side)
       if (!part.group.empty() && lmp_->group->find(part.group) < 0) return false;
   return true;
 }
@@ -74,8 +77,8 @@ bool ColvarHandle::find_groups()
   return or_lammps_error(lmp_, who_, [&] {
     require_atom_data(*lmp_->atom, colvar_.field);
     bool moved = has_dynamic_group_ = false;
-    for (SiteList &side : colvar_.field.side) {
-      for (SitePart &part : side) {
+    for (SiteList *side : colvar_.field.sides()) {
+      for (SitePart &part : *side) {
         if (part.group.empty()) continue;
         const int index = lmp_->group->find(part.group);
         if (index < 0) throw Failure("group '" + part.group + "' does not exist");

@@ -53,8 +53,9 @@ public:
 
     // Microseconds on one rank, fitted to tools/run-benchmarks.
     const double per_site = !field.within_one_side() && std::min(first, second) <= 1 ? 0.01 : 0.1;
+    const double per_visit = field.is_order_parameter() ? 0.01 : 0.0008;
     const double on_host =
-        (0.0008 * visits + per_site * (first + second)) / ranks_.size() / threads_;
+        (per_visit * visits + per_site * (first + second)) / ranks_.size() / threads_;
     const double on_gpu = (200 + 0.015 * members(1) / ranks_.size()) * ranks_in_node_;
     return on_host > on_gpu;
   }

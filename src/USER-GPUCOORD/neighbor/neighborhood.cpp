@@ -102,6 +102,31 @@ void Neighborhood::finish_plan()
   tables_.grid_step = (tile_cutoff_ + skins_.widest()) / (1 << 29);
 }
 
+double Neighborhood::site_count(const std::vector<int> &side) const
+{
+  double count = 0;
+  for (const int part : side) count += static_cast<double>(shared_.site_count(part));
+  return count;
+}
+
+std::string Neighborhood::problem(const std::vector<int> &side) const
+{
+  for (const int part : side)
+    if (std::string problem = shared_.problem(part); !problem.empty()) return problem;
+  return "";
+}
+
+bool Neighborhood::has_repeats(const std::vector<int> &side)
+{
+  if (side.size() == 1 && roster_.part(side[0]).ids.empty()) return false;
+  std::vector<int> bodies;
+  for (const int part : side) shared_.add_bodies(part, false, bodies);
+  std::vector<char> seen(bodies.empty() ? 0 : *std::max_element(bodies.begin(), bodies.end()) + 1);
+  const bool repeats = std::any_of(bodies.begin(), bodies.end(),
+                                   [&](int body) { return std::exchange(seen[body], 1) != 0; });
+  return ranks_.sum(repeats ? 1 : 0) != 0;
+}
+
 void Neighborhood::see(const Frame &frame)
 {
   tables_.bodies.atoms = frame.atoms;

@@ -25,6 +25,12 @@ struct NeighborCounts {
   long outruns = 0; // Force calls that could not use their tiles.
 };
 
+// For tiles, which hold each pair in one image.
+inline bool is_too_narrow(const Box &box, double cutoff)
+{
+  return 2 * cutoff >= Lattice::of(box).narrowest_width();
+}
+
 class Neighborhood {
 public:
   Neighborhood(Backend &backend, Mailbox &mailbox, Communicator &ranks, SiteTables &tables);
@@ -50,6 +56,11 @@ public:
   int use_tiles(int rows, int columns, double cutoff, bool mixed);
   void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
   void finish_plan();
+
+  // Of a side, once a plan has begun. The last is collective.
+  [[nodiscard]] double site_count(const std::vector<int> &side) const;
+  [[nodiscard]] std::string problem(const std::vector<int> &side) const;
+  bool has_repeats(const std::vector<int> &side);
 
   // Tracks the sites, unless it is clear beforehand that they must be sorted.
   Renewal follow(const Frame &frame);

@@ -28,6 +28,7 @@ public:
 
   // Equal parts get one number.
   int add(const SitePart &part);
+  void need_ids() { needs_.ids = true; }
   void need_molecules() { needs_.molecules = true; }
 
   [[nodiscard]] Needs needs() const { return needs_; }

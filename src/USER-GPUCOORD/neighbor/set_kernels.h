@@ -170,12 +170,15 @@ template <> struct Kernel<Stage::collect_halo> {
   }
 };
 
-// These two do the same for a number on each slot, and put those that arrive in their slots.
+// These two do the same for the numbers on each slot, and put those that arrive in their slots.
 template <> struct Kernel<Stage::collect_values> {
   static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int k)
   {
-    const int slot = tables.set[launch.argument].slot_of_source[launch.index[k]];
-    static_cast<double *>(launch.to)[k] = static_cast<const double *>(launch.from)[slot];
+    const SetView &set = tables.set[launch.argument];
+    const int slot = set.slot_of_source[launch.index[k]];
+    for (std::ptrdiff_t c = 0, width = launch.width; c < width; ++c)
+      static_cast<double *>(launch.to)[k * width + c] =
+          static_cast<const double *>(launch.from)[c * set.count + slot];
   }
 };
 
@@ -183,8 +186,10 @@ template <> struct Kernel<Stage::place_values> {
   static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int k)
   {
     const SetView &set = tables.set[launch.argument];
-    static_cast<double *>(launch.to)[set.slot_of_source[set.members + k]] =
-        static_cast<const double *>(launch.from)[k];
+    const int slot = set.slot_of_source[set.members + k];
+    for (std::ptrdiff_t c = 0, width = launch.width; c < width; ++c)
+      static_cast<double *>(launch.to)[c * set.count + slot] =
+          static_cast<const double *>(launch.from)[k * width + c];
   }
 };
 

@@ -32,7 +32,7 @@ void SiteSets::begin_plan()
 {
   members_.clear();
   for (Set &set : sets_) {
-    set.in_use = set.mixed = false;
+    set.in_use = set.mixed = set.whole = false;
     set.cell_cutoff = no_cutoff;
     set.tile_cutoff = 0;
     set.view = {};
@@ -73,6 +73,12 @@ void SiteSets::want_tiles(int set, double cutoff, bool mixed)
 {
   sets_[set].tile_cutoff = std::max(sets_[set].tile_cutoff, cutoff);
   sets_[set].mixed = sets_[set].mixed || mixed;
+}
+
+void SiteSets::want_whole(int set, double cell_cutoff)
+{
+  want_cells(set, cell_cutoff);
+  sets_[set].whole = true;
 }
 
 void SiteSets::finish_plan()
@@ -128,7 +134,7 @@ void SiteSets::plan_halos(double radius)
   for (std::size_t k = 0; k < sets_.size(); ++k) {
     Set &set = sets_[k];
     if (!set.has_halo()) continue;
-    plan_halo(own[k], regions, lattice, radius, ranks_, set.halo);
+    plan_halo(own[k], regions, lattice, set.whole ? no_cutoff : radius, ranks_, set.halo);
     require_room(static_cast<std::size_t>(set.view.members) + set.halo.received);
     set.sent.assign(set.halo.sent);
     set.view.count = set.view.members + set.halo.received;
@@ -157,19 +163,20 @@ void SiteSets::exchange_halos()
   }
 }
 
-void SiteSets::exchange_values(int number, double *values)
+void SiteSets::exchange_values(int number, double *values, int width)
 {
   const Set &set = sets_[number];
   if (!set.has_halo()) return;
   const auto count = static_cast<int>(set.halo.sent.size());
-  backend_.enqueue(
-      {Stage::collect_values, count, number, values, values_.reserve(count), set.sent.data()});
-  values_.read(values_out_, count);
-  values_in_.resize(set.halo.received);
+  const std::size_t sent = set.halo.sent.size() * width;
+  backend_.enqueue({Stage::collect_values, count, number, values, values_.reserve(sent),
+                    set.sent.data(), false, width});
+  values_.read(values_out_, sent);
+  values_in_.resize(static_cast<std::size_t>(set.halo.received) * width);
   ranks_.exchange(values_out_.data(), set.halo.sent_counts, values_in_.data(),
-                  set.halo.received_counts, 1);
-  backend_.enqueue(
-      {Stage::place_values, set.halo.received, number, values_.assign(values_in_), values});
+                  set.halo.received_counts, width);
+  backend_.enqueue({Stage::place_values, set.halo.received, number, values_.assign(values_in_),
+                    values, nullptr, false, width});
 }
 
 void SiteSets::make_room(Set &set, const Frame &frame)
@@ -181,7 +188,7 @@ void SiteSets::make_room(Set &set, const Frame &frame)
   view.grid.table = set.cells.assign_zeros(view.grid.entries);
   view.body = set.body.reserve(count);
   view.reference = set.reference.reserve(count);
-  if (!set.has_tiles()) {
+  if (!set.has_tiles() && !set.whole) {
     sort_scratch_.reserve(count);
     return;
   }

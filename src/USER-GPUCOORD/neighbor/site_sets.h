@@ -20,6 +20,9 @@ public:
   int use(const std::vector<int> &parts, bool by_molecule, Scope scope);
   void want_cells(int set, double cutoff);
   void want_tiles(int set, double cutoff, bool mixed);
+
+  // Packs the set as for tiles, and makes all other ranks' sites its halo.
+  void want_whole(int set, double cell_cutoff);
   void finish_plan();
 
   [[nodiscard]] const SetView &operator[](int set) const { return sets_[set].view; }
@@ -32,8 +35,8 @@ public:
 
   void exchange_halos();
 
-  // Fills in a number for each slot of the set's halo.
-  void exchange_values(int set, double *values);
+  // Fills in the slots of the set's halo, in `width` columns that are as long as the set.
+  void exchange_values(int set, double *values, int width = 1);
 
   void track(bool at_pruning, Status *next_status);
 
@@ -48,6 +51,7 @@ private:
     double cell_cutoff = no_cutoff;
     double tile_cutoff = 0;
     bool mixed = false;
+    bool whole = false;
     SetView view;
     HaloPlan halo;
 

@@ -198,13 +198,21 @@ private:
     on_device([&] { launch_pruning(gpu_, step, pruning); });
   }
 
-  void do_sweep(const Step &step, const TileSweep &sweep) override
+  GridSumSpace *sum_space()
   {
     if (sum_space_.data() == nullptr)
       do_clear(sum_space_.reserve(sizeof(GridSumSpace)), sizeof(unsigned));
-    on_device([&] {
-      launch_sweep(gpu_, step, sweep, reinterpret_cast<GridSumSpace *>(sum_space_.data()));
-    });
+    return reinterpret_cast<GridSumSpace *>(sum_space_.data());
+  }
+
+  void do_sweep(const Step &step, const TileSweep &sweep) override
+  {
+    on_device([&] { launch_sweep(gpu_, step, sweep, sum_space()); });
+  }
+
+  void do_bonds(const Step &step, const BondWork &work) override
+  {
+    on_device([&] { launch_bonds(gpu_, step, work, sum_space()); });
   }
 
   int device_;

@@ -65,6 +65,7 @@ void launch_stages(const Gpu &gpu, const Step &step, const Launch *launch, int c
 void launch_search(const Gpu &gpu, const Step &step, const TileSearch &search);
 void launch_pruning(const Gpu &gpu, const Step &step, const TilePruning &pruning);
 void launch_sweep(const Gpu &gpu, const Step &step, const TileSweep &sweep, GridSumSpace *space);
+void launch_bonds(const Gpu &gpu, const Step &step, const BondWork &work, GridSumSpace *space);
 int sort_by_key(const Gpu &gpu, Buffer<char> &scratch, std::uint64_t *keys, int *order, int count,
                 int key_bits);
 

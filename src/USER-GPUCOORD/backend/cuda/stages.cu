@@ -50,7 +50,10 @@ __global__ void __launch_bounds__(stage_threads, 2)
     if (program.before[k] == Barrier::grid) cooperative_groups::this_grid().sync();
     if (program.before[k] == Barrier::block) __syncthreads();
     const Launch &launch = program.launch[k];
-    with_stage(launch.stage, [&](auto stage) { run_share<decltype(stage)::value>(step, launch); });
+    with_stage(launch.stage, [&](auto stage) {
+      if constexpr (!is_unfused<decltype(stage)::value>)
+        run_share<decltype(stage)::value>(step, launch);
+    });
   }
 }
 
@@ -61,6 +64,16 @@ std::int64_t threads_for(const Launch &launch)
     if (is_by_team<decltype(stage)::value>) threads *= warp_size;
   });
   return threads;
+}
+
+bool shares_launch(const Gpu &gpu, const Launch &launch)
+{
+  bool shares =
+      threads_for(launch) <= std::int64_t{most_turns} * gpu.multiprocessors * stage_threads;
+  with_stage(launch.stage, [&](auto stage) {
+    if (is_unfused<decltype(stage)::value>) shares = false;
+  });
+  return shares;
 }
 
 template <int candidate = 0>
@@ -111,8 +124,7 @@ void launch_stages(const Gpu &gpu, const Step &step, const Launch *launch, int c
 {
   int first = 0;
   for (int k = 0; k < count; ++k) {
-    if (threads_for(launch[k]) <= std::int64_t{most_turns} * gpu.multiprocessors * stage_threads)
-      continue;
+    if (shares_launch(gpu, launch[k])) continue;
     launch_together(gpu, step, launch + first, k - first);
     launch_alone(gpu, step, launch[k]);
     first = k + 1;

@@ -2,6 +2,7 @@
 // in order, so the bits of a result don't depend on the number of threads.
 #include "backend/host/kernels.h"
 #include "backend/processors.h"
+#include "colvar/order/bond_pass.h"
 
 #include <algorithm>
 #include <array>
@@ -57,6 +58,9 @@ int least_for_a_thread(Stage stage)
     case Stage::track:
     case Stage::sum_rows:
     case Stage::reduce_spans:
+    case Stage::sum_vectors:
+    case Stage::tally_clusters:
+    case Stage::pull_region:
     case Stage::form_adjoints: return 2;
     case Stage::walk_forward:
     case Stage::walk_backward: return 64;
@@ -154,6 +158,17 @@ private:
       for (int k = 0; k <= virial_size; ++k) part[0][k] += part[chunk][k];
     if (sweep.total != nullptr) *sweep.total = part[0][0];
     if (sweep.pass == Pass::virial) std::copy_n(&part[0][1], virial_size, sweep.virial);
+  }
+
+  void do_bonds(const Step &step, const BondWork &work) override
+  {
+    double part[most_chunks][virial_size]{};
+    in_chunks(ceil_div(work.pass.row_count, cluster_size), 16, [&](int chunk, int begin, int end) {
+      kernels_.bonds(step, work, begin, end, part[chunk]);
+    });
+    if (!work.pass.wants_virial) return;
+    for (const auto &own : part)
+      for (int k = 0; k < virial_size; ++k) work.pass.totals->virial[k] += own[k];
   }
 
   static int clusters(const TileListView &list) { return ceil_div(list.row_count, cluster_size); }

@@ -35,12 +35,14 @@ void run_stage(const Step &step, const Launch &launch, int begin, int end, bool 
 } // namespace
 
 #if GPUCOORD_SIMD_BYTES == 64
-const HostKernels avx512_kernels{"avx512", run_stage, search_clusters, prune_clusters, sweep_tiles};
+const HostKernels avx512_kernels{"avx512",       run_stage,   search_clusters,
+                                 prune_clusters, sweep_tiles, pass_bonds<64>};
 #elif GPUCOORD_SIMD_BYTES == 32
-const HostKernels avx2_kernels{"avx2", run_stage, search_clusters, prune_clusters, sweep_tiles};
+const HostKernels avx2_kernels{"avx2",         run_stage,   search_clusters,
+                               prune_clusters, sweep_tiles, pass_bonds<32>};
 #else
-const HostKernels baseline_kernels{"baseline", run_stage, search_clusters, prune_clusters,
-                                   sweep_tiles};
+const HostKernels baseline_kernels{"baseline",     run_stage,   search_clusters,
+                                   prune_clusters, sweep_tiles, pass_bonds<16>};
 #endif
 
 } // namespace gpucoord

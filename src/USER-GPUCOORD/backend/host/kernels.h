@@ -1,4 +1,5 @@
-// The loops of the host backend. kernels.cpp is compiled once for each instruction set.
+// The loops of the host backend. kernels.cpp and bonds.cpp are compiled once for each instruction
+// set.
 #pragma once
 
 #include "backend/backend.h"
@@ -16,7 +17,13 @@ struct HostKernels {
   // Adds the total, and then the virial, to `sums`.
   void (*sweep)(const Step &step, const TileSweep &sweep, int begin, int end,
                 double (&sums)[1 + virial_size]);
+  void (*bonds)(const Step &step, const BondWork &work, int begin, int end,
+                double (&virial)[virial_size]);
 };
+
+template <int simd_bytes>
+void pass_bonds(const Step &step, const BondWork &work, int begin, int end,
+                double (&virial)[virial_size]);
 
 extern const HostKernels baseline_kernels;
 extern const HostKernels avx2_kernels;

@@ -1,4 +1,4 @@
-// The vector types of one instruction set, as GCC and Clang spell them. Only for kernels.cpp, where
+// The vector types of one instruction set, as GCC and Clang spell them. Only for the kernels, where
 // everything is static or inlined, so that no copy built for a newer CPU escapes.
 #pragma once
 

@@ -69,13 +69,15 @@ struct SiteSlopes {
   double value;
   double &count;
   double *sum;
-  double *input; // To be added to. Null if the input is constant.
+  double *input; // To be added to.
 };
+
+constexpr int most_unrolled = 32;
 
 // Calls use(0) to use(count - 1), in a way that keeps a short array in registers.
 template <int capacity, class Use> GPUCOORD_INLINE void for_each_sum(int count, const Use &use)
 {
-  if constexpr (capacity <= 32) {
+  if constexpr (capacity <= most_unrolled) {
     GPUCOORD_UNROLL_FULLY
     for (int k = 0; k < capacity; ++k)
       if (k < count) use(k);

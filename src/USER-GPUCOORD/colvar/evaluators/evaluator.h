@@ -17,7 +17,10 @@ template <class V> struct PairValue {
 
 struct PairSum {
   double value;
-  double steepness; // The sum of the pairs' own. For distances, that is the number of pairs.
+
+  // The sum of the pairs' own. For distances, that is the number of pairs. An order parameter has
+  // the sum of its weights here.
+  double steepness;
 };
 
 template <class V> GPUCOORD_INLINE V largest_component(const Vec3<V> &a)

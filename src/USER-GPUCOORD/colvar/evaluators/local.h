@@ -34,7 +34,7 @@ struct Local {
     V value{};
     for_each_sum<capacity>(numbers,
                            [&](int k) GPUCOORD_LAMBDA { value += adjoint[k] * bond.input[k]; });
-    return {value, {}};
+    return {value, Vec3<V>{}};
   }
 
   [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
@@ -58,7 +58,7 @@ struct Local {
     }
     if (numbers == 1) slope.sum[0] = slope.value;
     pull_back_vector(site.sum, numbers, 1 / (1 + site.count), numbers == 1 ? 0 : value, slope);
-    for (int k = 0; k < numbers && slope.input != nullptr; ++k) slope.input[k] += slope.sum[k];
+    for (int k = 0; k < numbers; ++k) slope.input[k] += slope.sum[k];
   }
 };
 

@@ -22,7 +22,7 @@ struct NeighborCount {
   template <class V>
   static GPUCOORD_INLINE Projection<V> project(const Bond<V> & /*bond*/, const V * /*adjoint*/)
   {
-    return {};
+    return Projection<V>{};
   }
 
   static GPUCOORD_INLINE double finish(const SiteSums &site) { return site.count; }

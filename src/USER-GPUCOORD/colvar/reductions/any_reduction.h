@@ -10,7 +10,7 @@
 
 namespace gpucoord {
 
-// Calls use() with a non-linear reduction.
+// Calls use() with the reduction.
 template <class Use>
 GPUCOORD_INLINE void with_reduction(const Reduction &reduction, const FieldTotals &field,
                                     const Use &use)
@@ -28,7 +28,7 @@ GPUCOORD_INLINE void with_reduction(const Reduction &reduction, const FieldTotal
   else if (kind == Kind::lowest || kind == Kind::highest)
     use(Extremum{kind == Kind::highest ? 1.0 : -1.0});
   else if (kind == Kind::sum || kind == Kind::mean)
-    use(Sum{{}, kind == Kind::mean ? 1 / field.sites : 1});
+    use(kind == Kind::mean ? Sum{{}, 1 / field.sites, field.sum / field.sites} : Sum{{}, 1, 0});
   else
     use(SoftExtremum{kind == Kind::softmax ? reduction.width : -reduction.width});
 }

@@ -38,6 +38,11 @@ struct Between : WithoutPeak {
     const double width = window.width;
     return (density((window.lower - n) / width) - density((window.upper - n) / width)) / width;
   }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums & /*sums*/) const
+  {
+    return part_of(*this, n, 0).first;
+  }
 };
 
 } // namespace gpucoord

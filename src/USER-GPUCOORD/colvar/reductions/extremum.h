@@ -24,6 +24,8 @@ struct Extremum {
   {
     return ties_with(level(n), sums.peak) ? 1 / sums.second : 0;
   }
+
+  static GPUCOORD_INLINE double by_weight(double /*n*/, const ReducedSums & /*sums*/) { return 0; }
 };
 
 } // namespace gpucoord

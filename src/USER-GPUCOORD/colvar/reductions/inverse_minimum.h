@@ -30,6 +30,11 @@ struct InverseMinimum {
     const double value_over_n = level(n) / (sums.peak + std::log(sums.first));
     return value_over_n * value_over_n * sums.share(level(n));
   }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums &sums) const
+  {
+    return -value(sums) * value(sums) / beta * sums.share(level(n));
+  }
 };
 
 } // namespace gpucoord

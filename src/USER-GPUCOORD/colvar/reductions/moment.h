@@ -27,6 +27,12 @@ struct Moment : WithoutPeak {
   {
     return order * per_site * (integer_power(n - mean, order - 1) - sums.second * per_site);
   }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums &sums) const
+  {
+    const double through_mean = order * sums.second * per_site * (n - mean);
+    return per_site * (integer_power(n - mean, order) - value(sums) - through_mean);
+  }
 };
 
 } // namespace gpucoord

@@ -40,7 +40,7 @@ struct Reduction {
 
   [[nodiscard]] GPUCOORD_INLINE bool is_linear() const
   {
-    return (kind == Kind::sum || kind == Kind::mean) && !over_pairs && !weighted;
+    return (kind == Kind::sum || kind == Kind::mean) && !over_pairs;
   }
 
   [[nodiscard]] auto tied() const
@@ -88,5 +88,13 @@ struct ReducedSums {
 };
 
 struct WithoutPeak {};
+
+// What one site with a weight of 1 adds.
+template <class Kind> GPUCOORD_INLINE ReducedSums part_of(const Kind &kind, double n, double peak)
+{
+  ReducedSums part{peak, 0, 0};
+  kind.add(n, part);
+  return part;
+}
 
 } // namespace gpucoord

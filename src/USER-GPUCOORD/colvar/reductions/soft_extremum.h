@@ -24,6 +24,11 @@ struct SoftExtremum {
   {
     return sums.share(level(n));
   }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums &sums) const
+  {
+    return width * sums.share(level(n));
+  }
 };
 
 } // namespace gpucoord

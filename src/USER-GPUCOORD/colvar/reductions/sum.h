@@ -1,4 +1,4 @@
-// The sum or mean over pairs. Over sites they are linear, and need only the field's total.
+// The sum or the mean. Over sites, their values need only the field's totals.
 #pragma once
 
 #include "colvar/reductions/reduction.h"
@@ -7,6 +7,7 @@ namespace gpucoord {
 
 struct Sum : WithoutPeak {
   double factor;
+  double mean; // Zero for a sum.
 
   static GPUCOORD_INLINE void add(double n, ReducedSums &sums) { sums.first += n; }
 
@@ -18,6 +19,11 @@ struct Sum : WithoutPeak {
   [[nodiscard]] GPUCOORD_INLINE double slope(double /*n*/, const ReducedSums & /*sums*/) const
   {
     return factor;
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums & /*sums*/) const
+  {
+    return factor * (n - mean);
   }
 };
 

@@ -40,6 +40,11 @@ struct Threshold : WithoutPeak {
   {
     return (above ? -1 : 1) * at(n).slope;
   }
+
+  [[nodiscard]] GPUCOORD_INLINE double by_weight(double n, const ReducedSums & /*sums*/) const
+  {
+    return part_of(*this, n, 0).first;
+  }
 };
 
 } // namespace gpucoord

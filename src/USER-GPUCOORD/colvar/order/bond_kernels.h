@@ -1,0 +1,240 @@
+// The passes over bonds, for any evaluator and any backend. A backend supplies the `Rows` that go
+// through them together, one in each lane of its number type V:
+//
+//   Slots own                     the rows
+//   static V gather(data, slots)
+//   void for_each_bond(use)       use(separation, slots), with a zero separation in an idle lane
+//   void for_each_row(use)        use(lane, slot) for the rows that are this rank's
+#pragma once
+
+#include "colvar/order/bond_pass.h"
+#include "colvar/walk.h"
+
+namespace gpucoord {
+
+template <class V> struct SwitchedBond {
+  V inverse_length;
+  V value;
+  Vec3<V> gradient;
+};
+
+// Two sites in one place have no direction, and so no bond.
+template <class V>
+GPUCOORD_INLINE SwitchedBond<V> switched(const GeneralForm<double> &form, const Vec3<V> &separation)
+{
+  const V length2 = norm2(separation);
+  const auto is_bond = length2 > splat<V>(1e-200);
+  const PairTerm<V> term = pair_term(form, separation, is_bond);
+  return {Lanes<V>::inverse_sqrt(is_bond ? length2 : splat<V>(1)), term.value * form.scales.value,
+          term.gradient() * as<V>(form.scales.gradient)};
+}
+
+template <class Evaluator, class Rows> class BondKernel {
+public:
+  using V = typename Rows::V;
+  using Slots = typename Rows::Slots;
+
+  GPUCOORD_INLINE BondKernel(const BondPass &pass, const Evaluator &evaluator, const Rows &rows)
+      : pass_(pass), evaluator_(evaluator), rows_(rows)
+  {
+  }
+
+  template <BondRole role> GPUCOORD_INLINE void run(V (&virial)[virial_size]) const
+  {
+    if constexpr (role == BondRole::sums) add_up();
+    if constexpr (role == BondRole::pull_back)
+      rows_.for_each_row([&](int /*lane*/, int slot) GPUCOORD_LAMBDA { pull_back(slot); });
+    if constexpr (role == BondRole::as_site) pull_as_site(virial);
+    if constexpr (role == BondRole::as_neighbor) pull_as_neighbor();
+  }
+
+private:
+  static constexpr int capacity = Evaluator::capacity;
+  static constexpr int input_capacity = Evaluator::reads_input ? capacity : 1;
+
+  template <class Use> GPUCOORD_INLINE void for_each(const Use &use) const
+  {
+    for_each_sum<capacity>(evaluator_.width(), use);
+  }
+
+  // Clearing a long array whole would cost more than its few sums.
+  GPUCOORD_INLINE void clear(V (&sum)[capacity]) const
+  {
+    for_each_sum<capacity>(capacity <= most_unrolled ? capacity : evaluator_.width(),
+                           [&](int k) GPUCOORD_LAMBDA { sum[k] = V{}; });
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE std::ptrdiff_t of_row(int column, int slot) const
+  {
+    return std::ptrdiff_t{column} * pass_.row_count + slot;
+  }
+
+  static GPUCOORD_INLINE V gather(const double *data, int column, int count, const Slots &slots)
+  {
+    if (data == nullptr) return splat<V>(1);
+    return Rows::gather(data + std::ptrdiff_t{column} * count, slots);
+  }
+
+  GPUCOORD_INLINE void gather_input(int count, const Slots &slots, V (&input)[input_capacity]) const
+  {
+    if constexpr (Evaluator::reads_input)
+      for_each([&](int k)
+                   GPUCOORD_LAMBDA { input[k] = gather(pass_.input.data, k, count, slots); });
+  }
+
+  // Adds the slopes of the count and the sums of some sites, the latter times a sign.
+  GPUCOORD_INLINE void add_adjoints(int count, const Slots &slots, double sign, V &by_count,
+                                    V (&by_sum)[capacity]) const
+  {
+    const double *column = pass_.sums.slope;
+    by_count += Rows::gather(column, slots);
+    for_each([&](int k)
+                 GPUCOORD_LAMBDA { by_sum[k] += sign * Rows::gather(column += count, slots); });
+  }
+
+  GPUCOORD_INLINE void load_own_input(int slot, double (&input)[input_capacity]) const
+  {
+    for (int k = 0; Evaluator::reads_input && k < evaluator_.width(); ++k)
+      input[k] = pass_.own_input[of_row(k, slot)];
+  }
+
+  GPUCOORD_INLINE void add_up() const
+  {
+    V count{};
+    V sum[capacity];
+    V input[input_capacity]{};
+    clear(sum);
+    rows_.for_each_bond([&](const Vec3<V> &separation, const Slots &other) GPUCOORD_LAMBDA {
+      const SwitchedBond<V> s = switched(pass_.function, separation);
+      const V share = s.value * gather(pass_.weight.data, 0, 0, other);
+      gather_input(pass_.column_count, other, input);
+      count += share;
+      evaluator_.add(Bond<V>{separation, s.inverse_length, input, pass_.table}, share, sum);
+    });
+    rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
+      double own[1 + capacity];
+      own[0] = Lanes<V>::get(count, lane);
+      own[1] = 0;
+      for_each([&](int k) GPUCOORD_LAMBDA { own[1 + k] = Lanes<V>::get(sum[k], lane); });
+      store(slot, own);
+    });
+  }
+
+  GPUCOORD_INLINE void store(int slot, double (&own)[1 + capacity]) const
+  {
+    const int columns = 1 + evaluator_.width();
+    for (int k = 0; k < columns && !pass_.starts; ++k) own[k] += pass_.sums.data[of_row(k, slot)];
+    if (pass_.finishes) {
+      double input[input_capacity]{};
+      load_own_input(slot, input);
+      pass_.value.data[slot] = evaluator_.finish({own[0], own + 1, input});
+    }
+    for (int k = 0; k < columns; ++k) pass_.sums.data[of_row(k, slot)] = own[k];
+  }
+
+  GPUCOORD_INLINE void pull_back(int slot) const
+  {
+    const int columns = 1 + evaluator_.width();
+    double own[1 + capacity];
+    double slope[1 + capacity];
+    double input[input_capacity]{};
+    double by_input[input_capacity]{};
+    own[0] = pass_.sums.data[slot];
+    slope[0] = 0;
+    for (int k = 1; k < columns; ++k) {
+      own[k] = pass_.sums.data[of_row(k, slot)];
+      slope[k] = pass_.sums.slope[of_row(k, slot)];
+    }
+    load_own_input(slot, input);
+    evaluator_.pull_back({own[0], own + 1, input}, pass_.value.data[slot],
+                         {pass_.value.slope[slot], slope[0], slope + 1, by_input});
+    for (int k = 0; k < columns; ++k) pass_.sums.slope[of_row(k, slot)] = slope[k];
+    for (int k = 0; Evaluator::reads_input && k < evaluator_.width(); ++k)
+      pass_.own_input.pull(of_row(k, slot), by_input[k]);
+  }
+
+  // What a bond adds to the bias for each unit of its neighbour's weight, to first order.
+  GPUCOORD_INLINE Projection<V> worth(const Vec3<V> &separation, const SwitchedBond<V> &s,
+                                      const V *input, V by_count, const V *by_sum) const
+  {
+    const Projection<V> p =
+        evaluator_.project(Bond<V>{separation, s.inverse_length, input, pass_.table}, by_sum);
+    return {s.value * (by_count + p.value),
+            s.gradient * (by_count + p.value) + p.gradient * s.value};
+  }
+
+  GPUCOORD_INLINE void add_gradient(int lane, int slot, const Vec3<V> &gradient) const
+  {
+    pass_.gradient[slot] += {Lanes<V>::get(gradient.x, lane), Lanes<V>::get(gradient.y, lane),
+                             Lanes<V>::get(gradient.z, lane)};
+  }
+
+  GPUCOORD_INLINE void pull_as_site(V (&virial)[virial_size]) const
+  {
+    V own_by_count{};
+    V own_by_sum[capacity];
+    V input[input_capacity]{};
+    clear(own_by_sum);
+    add_adjoints(pass_.row_count, rows_.own, 1, own_by_count, own_by_sum);
+    Vec3<V> gradient{};
+    rows_.for_each_bond([&](const Vec3<V> &separation, const Slots &other) GPUCOORD_LAMBDA {
+      V by_count = own_by_count;
+      V by_sum[capacity];
+      clear(by_sum);
+      for_each([&](int k) GPUCOORD_LAMBDA { by_sum[k] = own_by_sum[k]; });
+      if (!Evaluator::reads_input && pass_.folds)
+        add_adjoints(pass_.column_count, other, evaluator_.parity(), by_count, by_sum);
+      gather_input(pass_.column_count, other, input);
+      const Vec3<V> g =
+          worth(separation, switched(pass_.function, separation), input, by_count, by_sum)
+              .gradient *
+          gather(pass_.weight.data, 0, 0, other);
+      gradient -= g;
+      if (pass_.wants_virial)
+        add_to_virial(separation * splat<V>(pass_.folds ? 0.5 : 1), g, virial);
+    });
+    rows_.for_each_row([&](int lane, int slot)
+                           GPUCOORD_LAMBDA { add_gradient(lane, slot, gradient); });
+  }
+
+  GPUCOORD_INLINE void pull_as_neighbor() const
+  {
+    V input[input_capacity]{};
+    V by_input[input_capacity]{};
+    gather_input(pass_.row_count, rows_.own, input);
+    Projection<V> total{};
+    rows_.for_each_bond([&](const Vec3<V> &to_site, const Slots &site) GPUCOORD_LAMBDA {
+      const Vec3<V> separation = to_site * splat<V>(-1);
+      V by_count{};
+      V by_sum[capacity];
+      clear(by_sum);
+      add_adjoints(pass_.column_count, site, 1, by_count, by_sum);
+      const SwitchedBond<V> s = switched(pass_.function, separation);
+      const Projection<V> one = worth(separation, s, input, by_count, by_sum);
+      total.value += one.value;
+      total.gradient += one.gradient;
+      if constexpr (Evaluator::reads_input)
+        for_each([&](int k) GPUCOORD_LAMBDA { by_input[k] += s.value * by_sum[k]; });
+    });
+    const V weight = gather(pass_.weight.data, 0, 0, rows_.own);
+    rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
+      add_gradient(lane, slot, total.gradient * weight);
+      pass_.weight.pull(slot, Lanes<V>::get(total.value, lane));
+      if constexpr (Evaluator::reads_input)
+        for_each([&](int k) GPUCOORD_LAMBDA {
+          pass_.input.pull(of_row(k, slot), Lanes<V>::get(by_input[k] * weight, lane));
+        });
+    });
+  }
+
+  const BondPass &pass_;
+  const Evaluator &evaluator_;
+  const Rows &rows_;
+};
+
+GPUCOORD_INLINE bool is_idle(const SiteTables &tables, const BondPass &pass)
+{
+  return tables.has_failed() || (pass.role != BondRole::sums && pass.totals->engaged == 0);
+}
+
+} // namespace gpucoord
