@@ -1,5 +1,6 @@
 #include "input/function_keywords.h"
 
+#include "colvar/order/chain.h"
 #include "core/failure.h"
 #include "input/custom_switch.h"
 
@@ -20,13 +21,13 @@ void finish_powers(Shape<double> &shape, const std::string &names)
                   std::to_string(shape.m));
 }
 
-Switch parse_rational_threshold(Arguments &in)
+Switch parse_rational_threshold(Arguments &in, const std::string &key)
 {
   Switch threshold;
-  threshold.r0 = in.positive("reduce's N0");
-  threshold.shape.n = in.integer("reduce's N", 1, max_power);
-  threshold.shape.m = in.integer("reduce's M", 0, 2 * max_power);
-  finish_powers(threshold.shape, "reduce's powers");
+  threshold.r0 = in.positive(key + "'s N0");
+  threshold.shape.n = in.integer(key + "'s N", 1, max_power);
+  threshold.shape.m = in.integer(key + "'s M", 0, 2 * max_power);
+  finish_powers(threshold.shape, key + "'s powers");
   if (in.accept("nmax")) {
     const double nmax = in.positive("nmax");
     try {
@@ -56,33 +57,36 @@ Switch parse_braced_threshold(Arguments &outer)
   return parser.finish();
 }
 
-Window parse_window(Arguments &in)
+Window parse_window(Arguments &in, const std::string &what)
 {
   Window window;
-  window.lower = in.number("reduce between's LOWER");
-  window.upper = in.number("reduce between's UPPER");
-  if (window.lower >= window.upper) throw Failure("reduce between needs LOWER < UPPER");
-  window.width = in.positive("reduce between's W");
+  window.lower = in.number(what + "'s LOWER");
+  window.upper = in.number(what + "'s UPPER");
+  if (window.lower >= window.upper) throw Failure(what + " needs LOWER < UPPER");
+  window.width = in.positive(what + "'s W");
   window.triangular = !in.accept("gaussian") && in.accept("triangular");
   return window;
 }
 
-Shape<double> parse_shape(Arguments &in, Shape<double> shape)
-{
-  shape.kind = static_cast<SwitchKind>(
-      in.choice("switch", {std::begin(switch_names), std::end(switch_names)}));
-  if (shape.kind == SwitchKind::custom)
-    shape.formula = custom_switch(in.word("switch custom's expression")).shape.formula;
-  return shape;
-}
-
 } // namespace
+
+void SwitchParser::read_shape()
+{
+  std::vector<std::string> names(std::begin(switch_names), std::end(switch_names));
+  names.emplace_back("step");
+  const std::size_t choice = in_.choice("switch", names);
+  is_step_ = names[choice] == "step";
+  Shape<double> &shape = function_.shape;
+  shape.kind = is_step_ ? SwitchKind::cubic : static_cast<SwitchKind>(choice);
+  if (shape.kind == SwitchKind::custom)
+    shape.formula = custom_switch(in_.word("switch custom's expression")).shape.formula;
+}
 
 bool SwitchParser::read(const std::string &key)
 {
   Shape<double> &shape = function_.shape;
   if (key == "switch")
-    shape = parse_shape(in_, shape);
+    read_shape();
   else if (key == "r0")
     function_.r0 = in_.positive(key);
   else if (key == "r0xyz")
@@ -113,12 +117,14 @@ bool SwitchParser::read(const std::string &key)
     stretch_ = in_.yes_or_no(key);
   else
     return false;
+  has_keywords_ = true;
   return true;
 }
 
 Switch SwitchParser::finish()
 {
   check_combinations();
+  if (is_step_) return sharp_cutoff(cutoff_);
   Shape<double> &shape = function_.shape;
   finish_powers(shape, "nn and mm");
   if (shape.kind == SwitchKind::q) function_ = Switch::q(beta_, lambda_ * reference_, function_.d0);
@@ -154,7 +160,10 @@ void SwitchParser::check_combinations() const
 
   const Shape<double> &shape = function_.shape;
   const bool scaled = in_.saw("r0") || in_.saw("r0xyz");
-  if (shape.kind == SwitchKind::cubic) {
+  if (is_step_) {
+    if (scaled || in_.saw("d0") || in_.saw("truncate") || !in_.saw("cutoff"))
+      throw Failure("switch step needs 'cutoff', and takes no other length");
+  } else if (shape.kind == SwitchKind::cubic) {
     if (scaled) throw Failure("switch cubic takes neither 'r0' nor 'r0xyz'");
     if (!in_.saw("cutoff")) throw Failure("switch cubic needs 'cutoff'");
     if (cutoff_ <= function_.d0) throw Failure("switch cubic needs a cutoff above d0");
@@ -172,6 +181,21 @@ void SwitchParser::check_combinations() const
     throw Failure("a and b must not exceed " + std::to_string(max_power));
 }
 
+Reduction parse_count(Arguments &in, Reduction::Kind kind, const std::string &what)
+{
+  Reduction count;
+  count.kind = kind;
+  if (kind == Reduction::Kind::between)
+    count.window = parse_window(in, what);
+  else if (in.accept("{"))
+    count.threshold = parse_braced_threshold(in);
+  else if (in.next_starts_with("{"))
+    throw Failure("the threshold's '{' needs a blank after it");
+  else
+    count.threshold = parse_rational_threshold(in, what);
+  return count;
+}
+
 Reduction parse_reduction(Arguments &in)
 {
   using Kind = Reduction::Kind;
@@ -180,14 +204,9 @@ Reduction parse_reduction(Arguments &in)
       in.choice("reduce", {"sum", "mean", "lessthan", "morethan", "between", "moment", "softmax",
                            "softmin", "min", "lowest", "highest"}));
   if (reduction.kind == Kind::lessthan || reduction.kind == Kind::morethan) {
-    if (in.accept("{"))
-      reduction.threshold = parse_braced_threshold(in);
-    else if (in.next_starts_with("{"))
-      throw Failure("the threshold's '{' needs a blank after it");
-    else
-      reduction.threshold = parse_rational_threshold(in);
+    reduction = parse_count(in, reduction.kind, "reduce");
   } else if (reduction.kind == Kind::between) {
-    reduction.window = parse_window(in);
+    reduction = parse_count(in, reduction.kind, "reduce between");
   } else if (reduction.kind == Kind::moment) {
     reduction.order = in.integer("reduce moment's K", 2, max_moment);
   } else if (reduction.kind == Kind::softmax || reduction.kind == Kind::softmin) {

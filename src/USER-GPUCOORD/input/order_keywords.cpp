@@ -1,0 +1,152 @@
+#include "input/order_keywords.h"
+
+#include "core/failure.h"
+#include "input/environment_keywords.h"
+#include "input/function_keywords.h"
+#include "input/shared_keywords.h"
+
+namespace gpucoord {
+namespace {
+
+// An order parameter that is made of a site's bonds.
+class BondParser : public SharedParser {
+public:
+  BondParser(Arguments &arguments, const std::string &group, const FindField &find)
+      : SharedParser(arguments, group, find), function(arguments), in_(arguments)
+  {
+    colvar.reduction.kind = Reduction::Kind::mean;
+  }
+
+  // `read_own` returns false for a keyword that is not the style's own.
+  template <class ReadOwn> void read_all(const ReadOwn &read_own)
+  {
+    while (!in_.done()) {
+      const std::string key = in_.keyword();
+      if (!read_own(key) && !function.read(key)) read(key);
+    }
+  }
+
+  // If it is `global`, the value is the length of the sites' mean vector.
+  Colvar finish(int quantity, bool global = false)
+  {
+    quantity = weigh_sites(quantity);
+    if (!global) return colvar_of(quantity);
+    if (colvar.reduction.kind != Reduction::Kind::mean)
+      throw Failure("'global yes' takes no reduction but the mean");
+    return colvar_of(chain.add({quantity, Alignment{}}));
+  }
+
+  SwitchParser function;
+
+private:
+  Arguments &in_;
+};
+
+} // namespace
+
+Colvar parse_steinhardt(const std::string &group, Arguments in, const FindField &find)
+{
+  BondParser bonds(in, group, find);
+  int degree = 6;
+  bool global = false;
+  bonds.read_all([&](const std::string &key) {
+    if (key == "degree") degree = in.integer(key, 1, highest_degree);
+    if (key == "global") global = in.yes_or_no(key);
+    return key == "degree" || key == "global";
+  });
+  const int sites = bonds.add_sites();
+  const int neighbors = bonds.add_neighbors();
+  return bonds.finish(bonds.chain.add_steinhardt(sites, neighbors, bonds.function.finish(), degree),
+                      global);
+}
+
+Colvar parse_local(const std::string &group, Arguments in, const FindField &find)
+{
+  const bool dots = in.choice("the operation", {"average", "dot"}) == 1;
+  const std::string source = in.compute_id("the compute after the operation");
+  BondParser bonds(in, group, find);
+  bool global = false;
+  bonds.read_all([&](const std::string &key) {
+    if (key == "group" || key == "ids2" || key == "point")
+      throw Failure("the neighbours need values too: give 'neighbors c_ID' for '" + key + "'");
+    if (key == "global") global = in.yes_or_no(key);
+    return key == "global";
+  });
+  const int sites = bonds.add_sites(source);
+  const int neighbors = bonds.add_neighbors();
+  const Switch function = bonds.function.finish();
+  return bonds.finish(dots ? bonds.chain.add_local_dot(sites, neighbors, function)
+                           : bonds.chain.add_local_average(sites, neighbors, function),
+                      global);
+}
+
+Colvar parse_fccubic(const std::string &group, Arguments in, const FindField &find)
+{
+  BondParser bonds(in, group, find);
+  double alpha = 3;
+  Vec3d degrees{};
+  bonds.read_all([&](const std::string &key) {
+    if (key == "alpha") alpha = in.number(key);
+    if (key == "angles") degrees = {in.number(key), in.number(key), in.number(key)};
+    return key == "alpha" || key == "angles";
+  });
+  if (alpha < 0 || alpha > 1e30) throw Failure("alpha must lie between 0 and 1e30");
+  const CubicHarmonic harmonic(alpha, degrees * (std::acos(-1.0) / 180));
+  const int sites = bonds.add_sites();
+  const int neighbors = bonds.add_neighbors();
+  return bonds.finish(
+      bonds.chain.add_cubic_harmonic(sites, neighbors, bonds.function.finish(), harmonic));
+}
+
+Colvar parse_environment(const std::string &group, Arguments in, const FindField &find)
+{
+  BondParser bonds(in, group, find);
+  EnvironmentParser environment(in);
+  bonds.read_all([&](const std::string &key) { return environment.read(key); });
+  environment.finish();
+  const int sites = bonds.add_sites();
+  std::vector<int> neighbors;
+  for (const std::string &named : environment.groups)
+    neighbors.push_back(bonds.add_neighbors(named));
+  if (neighbors.empty()) neighbors = {bonds.add_neighbors()};
+  const Switch function =
+      bonds.function.has_keywords() ? bonds.function.finish() : environment.default_switch();
+  environment.require_reach(function);
+  return bonds.finish(bonds.chain.add_environment(sites, neighbors, function,
+                                                  environment.references, environment.sigma,
+                                                  environment.sharpness));
+}
+
+Colvar parse_cluster(const std::string &group, Arguments in, const FindField &find)
+{
+  SharedParser shared(in, group, find);
+  Cluster cluster{0};
+  std::string summed;
+  bool counts_weights = false;
+  while (!in.done()) {
+    const std::string key = in.keyword();
+    if (key == "cutoff")
+      cluster.cutoff = in.positive(key);
+    else if (key == "rank")
+      cluster.rank = in.integer(key, 1, most_ranked_clusters);
+    else if (key == "of")
+      summed = in.compute_id(key);
+    else if (key == "count")
+      counts_weights = in.choice(key, {"sites", "weights"}) == 1;
+    else if (key == "group" || key == "ids2" || key == "point" || key == "neighbors" ||
+             key == "apply")
+      throw Failure("a cluster joins sites of one kind, so it takes no '" + key + "'");
+    else
+      shared.read(key);
+  }
+  if (!in.saw("cutoff")) throw Failure("keyword 'cutoff' is required");
+  in.forbid_together("of", "count");
+  if (counts_weights && in.saw("sites"))
+    throw Failure("'count weights' takes its weights from 'filter', 'slab' or 'sphere', and not "
+                  "from 'sites'");
+  cluster.counts_sites = summed.empty() && !counts_weights;
+  const int sites = shared.weigh_sites(shared.add_sites(summed));
+  return shared.colvar_of(shared.chain.add({sites, cluster}));
+}
+
+} // namespace gpucoord

@@ -1,0 +1,105 @@
+#include "input/shared_keywords.h"
+
+#include "core/failure.h"
+#include "input/function_keywords.h"
+
+namespace gpucoord {
+
+Device parse_device(Arguments &in)
+{
+  return static_cast<Device>(in.choice("device", {"auto", "cpu", "gpu"}));
+}
+
+SharedParser::SharedParser(Arguments &arguments, const std::string &group, FindField find)
+    : sites(arguments, group), in_(arguments), find_(std::move(find)), weights_(arguments)
+{
+}
+
+void SharedParser::read(const std::string &key)
+{
+  if (key == "sites")
+    source_ = in_.compute_id(key);
+  else if (key == "neighbors")
+    neighbors_ = in_.compute_id(key);
+  else if (key == "reduce")
+    colvar.reduction = parse_reduction(in_);
+  else if (key == "precision")
+    colvar.field.mixed = in_.choice(key, {"double", "mixed"}) == 1;
+  else if (key == "path")
+    colvar.field.path = static_cast<Path>(in_.choice(key, {"auto", "tiles", "points"}));
+  else if (key == "device")
+    colvar.device = parse_device(in_);
+  else if (key == "nmax")
+    throw Failure("'nmax' must come once, right after 'reduce lessthan' or 'morethan' N0 N M");
+  else if (!sites.read_for_neighbors(key) && !weights_.read(key))
+    throw Failure("unknown keyword '" + key + "'");
+}
+
+bool SharedParser::asks_for_chain() const
+{
+  return weights_.has_any() || in_.saw("origin") || in_.saw("outside") || in_.saw("apply") ||
+         in_.saw("sites") || in_.saw("neighbors");
+}
+
+void SharedParser::check_source() const
+{
+  const std::string since = "the sites are those of c_" + source_ + ", so ";
+  if (sites.side[0].group != "all")
+    throw Failure(since + "the group must be all, not '" + sites.side[0].group + "'");
+  for (const std::string key : {"ids1", "exclude"})
+    if (in_.saw(key)) throw Failure(since + "'" + key + "' belongs there");
+  if (sites.is_centred(0)) throw Failure(since + "a 'center' of group1 belongs there");
+}
+
+int SharedParser::add_sites(const std::string &source)
+{
+  if (!source.empty() && !source_.empty())
+    throw Failure("the sites are those of c_" + source + ", so 'sites' can't be given");
+  if (!source.empty()) source_ = source;
+  if (!source_.empty()) check_source();
+  for (const char *other : {"group", "ids2", "point"}) in_.forbid_together("neighbors", other);
+  weights_.finish(sites);
+  sites.settle_neighbors();
+  Field &field = colvar.field;
+  sites.finish(field, sites.has_second());
+  if (!field.periodic) throw Failure("order parameters and weights can't have 'pbc no'");
+  sites_ = source_.empty() ? chain.add_sites(field.side[0], field.exclude_molecules)
+                           : add_compute(chain, source_, find_);
+  return sites_;
+}
+
+int SharedParser::add_neighbors()
+{
+  if (!neighbors_.empty()) return weigh_neighbors(add_compute(chain, neighbors_, find_));
+  if (!sites.has_second()) return weigh_neighbors(sites_);
+  return weigh_neighbors(
+      chain.add_sites(colvar.field.side[1], chain.sites_of(sites_).exclude_molecules));
+}
+
+int SharedParser::add_neighbors(const std::string &group)
+{
+  SitePart atoms;
+  atoms.group = group;
+  return weigh_neighbors(chain.add_sites({atoms}, chain.sites_of(sites_).exclude_molecules));
+}
+
+int SharedParser::weigh_neighbors(int quantity)
+{
+  return weights_.are_for_neighbors() ? weights_.add_to(chain, quantity, find_) : quantity;
+}
+
+int SharedParser::weigh_sites(int quantity)
+{
+  return weights_.are_for_sites() ? weights_.add_to(chain, quantity, find_) : quantity;
+}
+
+Colvar SharedParser::colvar_of(int quantity)
+{
+  Colvar made = colvar;
+  made.field = Field::of(chain, quantity);
+  made.field.mixed = colvar.field.mixed;
+  made.field.path = colvar.field.path;
+  return made;
+}
+
+} // namespace gpucoord

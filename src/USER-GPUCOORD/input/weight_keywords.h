@@ -1,0 +1,45 @@
+// The keywords that weight sites by where they are, or by another compute's values.
+#pragma once
+
+#include "input/site_keywords.h"
+
+#include <functional>
+
+namespace gpucoord {
+
+// The field of the compute with this ID. Throws if there is none.
+using FindField = std::function<Field(const std::string &id)>;
+
+// Returns the number of the compute's quantity in the chain.
+int add_compute(Chain &chain, const std::string &id, const FindField &find);
+
+class WeightParser {
+public:
+  explicit WeightParser(Arguments &arguments) : in_(arguments) {}
+
+  // Reads the keyword's values. False if it is not one of these.
+  bool read(const std::string &key);
+  void finish(const SiteParser &sites);
+
+  [[nodiscard]] bool has_any() const { return has_region() || in_.saw("filter"); }
+  [[nodiscard]] bool are_for_sites() const { return target_ != Target::neighbors; }
+  [[nodiscard]] bool are_for_neighbors() const { return target_ != Target::sites; }
+
+  // Returns the weighted quantity.
+  int add_to(Chain &chain, int quantity, const FindField &find) const;
+
+private:
+  enum class Target : std::uint8_t { sites, neighbors, both };
+
+  [[nodiscard]] bool has_region() const { return in_.saw("slab") || in_.saw("sphere"); }
+  void read_slab();
+  void read_origin();
+
+  Arguments &in_;
+  Region region_;
+  std::string judge_;
+  Reduction filter_;
+  Target target_ = Target::sites;
+};
+
+} // namespace gpucoord
