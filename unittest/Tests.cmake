@@ -32,7 +32,8 @@ function(gpucoord_engine_program target)
   endif()
 endfunction()
 
-add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp")
+add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
+            "${gpucoord_tests}/support/order_oracle.cpp")
 gpucoord_configure(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
 

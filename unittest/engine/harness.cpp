@@ -2,6 +2,7 @@
 
 #include "backend/processors.h"
 #include "input/keywords.h"
+#include "input/order_keywords.h"
 
 #include <algorithm>
 #include <cstring>
@@ -183,6 +184,29 @@ gpucoord::Colvar parse(const Target &target, const std::string &definition, cons
   return colvar;
 }
 
+gpucoord::Colvar parse_script(const Target &target, const std::string &script, const System &system)
+{
+  const std::map<std::string, decltype(&gpucoord::parse_local)> parsers = {
+      {"gpucoord", gpucoord::parse_coordination},
+      {"gpucoord/steinhardt", gpucoord::parse_steinhardt},
+      {"gpucoord/local", gpucoord::parse_local},
+      {"gpucoord/environment", gpucoord::parse_environment},
+      {"gpucoord/fccubic", gpucoord::parse_fccubic},
+      {"gpucoord/cluster", gpucoord::parse_cluster}};
+  std::map<std::string, gpucoord::Field> fields;
+  gpucoord::Colvar colvar;
+  for (const std::string &line : oracle::lines_of(script)) {
+    const std::vector<std::string> words = oracle::split(line + " " + target.keywords);
+    colvar = parsers.at(words[2])(words[1], gpucoord::Arguments({words.begin() + 3, words.end()}),
+                                  [&](const std::string &id) { return fields.at(id); });
+    for (gpucoord::SiteList *side : colvar.field.sides())
+      for (gpucoord::SitePart &part : *side)
+        if (!part.group.empty()) part.bit = system.group_bit.at(part.group);
+    fields[words[0]] = colvar.field;
+  }
+  return colvar;
+}
+
 Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
                const std::vector<std::vector<gpucoord::Weighted>> &combinations)
     : atoms_on_device_(target.atoms_on_device)
@@ -230,8 +254,10 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> 
   }
   answer.value = batch_->values().front();
   if (request.counts) {
+    answer.counts.resize(2 * system.atoms.size());
+    batch_->add_field(0, {{answer.counts.data()}, count, 1, count});
+    answer.weights.assign(answer.counts.begin() + count, answer.counts.end());
     answer.counts.resize(count);
-    batch_->add_field(0, {{answer.counts.data()}, count, 1});
   }
   return answer;
 }

@@ -3,6 +3,7 @@
 
 #include "colvar/batch.h"
 #include "support/compare.h"
+#include "support/order_oracle.h"
 #include "support/random_cases.h"
 
 #include <gtest/gtest.h>
@@ -47,6 +48,10 @@ struct Request {
 
 // A definition is a compute's words after its ID.
 gpucoord::Colvar parse(const Target &target, const std::string &definition, const System &system);
+
+// The last compute of a script, as the oracle of order parameters takes it.
+gpucoord::Colvar parse_script(const Target &target, const std::string &script,
+                              const System &system);
 
 // A batch, kept from one evaluation to the next. Each colvar is an output, and so is any
 // combination.

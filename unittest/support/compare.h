@@ -1,11 +1,12 @@
 // The manual's tolerances, as a GoogleTest assertion.
 #pragma once
 
-#include "support/oracle.h"
+#include "support/order_oracle.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <sstream>
 
 namespace oracle {
 
@@ -49,6 +50,40 @@ inline testing::AssertionResult agrees(const Answer &got, const Answer &want, do
              << check.name << " is off by " << check.error << " of " << check.scale << " (value "
              << got.value << ", expected " << want.value << ")";
   return testing::AssertionSuccess();
+}
+
+// Checks the value, and whichever of the gradient, the virial and the sites' numbers `got` has.
+inline testing::AssertionResult agrees(const Answer &got, const OrderAnswer &want, double tolerance,
+                                       bool has_virial)
+{
+  std::ostringstream faults;
+  faults.precision(12);
+  const auto check = [&](const std::string &name, double is, double should, double scale) {
+    if (!(std::abs(is - should) <= tolerance * scale) && faults.tellp() < 400)
+      faults << name << " is " << is << ", expected " << should << "; ";
+  };
+  check("the value", got.value, want.value, want.magnitude);
+  for (std::size_t i = 0; i < got.counts.size(); ++i) {
+    const std::string of = " of atom " + std::to_string(i);
+    check("the weight" + of, got.weights.at(i), want.weights.at(i), 1);
+    if (want.weights[i] > tolerance)
+      check("the value" + of, got.counts[i], want.values[i], 1 + std::abs(want.values[i]));
+  }
+
+  double norm2 = 0;
+  for (const Triple &g : got.gradient) norm2 += square(g[0]) + square(g[1]) + square(g[2]);
+  for (const Probe &probe : want.probes) {
+    const bool strains = probe.shift.empty();
+    if (got.gradient.empty() || (strains && !has_virial)) continue;
+    double slope = 0;
+    for (std::size_t i = 0; i < probe.shift.size(); ++i)
+      for (int k = 0; k < 3; ++k) slope += got.gradient.at(i)[k] * probe.shift[i][k];
+    for (int k = 0; k < 6; ++k) slope += got.virial[k] * probe.strain[k];
+    check(strains ? "the slope along a strain" : "the slope along a shift", slope, probe.slope,
+          std::sqrt(norm2) + want.magnitude);
+  }
+  if (faults.tellp() == 0) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << faults.str();
 }
 
 } // namespace oracle

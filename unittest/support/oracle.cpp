@@ -1,5 +1,7 @@
 #include "support/oracle.h"
 
+#include "support/oracle_parts.h"
+
 #include <algorithm>
 #include <cmath>
 #include <fstream>
@@ -10,135 +12,6 @@
 
 namespace oracle {
 namespace {
-
-using Real = long double;
-
-// A number with its derivative, so that no slope is derived by hand here.
-struct Dual {
-  Real v, d;
-  Dual(Real value, Real derivative = 0) : v(value), d(derivative) {}
-};
-
-Dual operator+(Dual a, Dual b) { return {a.v + b.v, a.d + b.d}; }
-Dual operator-(Dual a, Dual b) { return {a.v - b.v, a.d - b.d}; }
-Dual operator*(Dual a, Dual b) { return {a.v * b.v, a.d * b.v + a.v * b.d}; }
-Dual operator/(Dual a, Dual b) { return {a.v / b.v, (a.d - a.v / b.v * b.d) / b.v}; }
-Dual exp(Dual a) { return {std::exp(a.v), std::exp(a.v) * a.d}; }
-Dual cos(Dual a) { return {std::cos(a.v), -std::sin(a.v) * a.d}; }
-
-Dual pow(Dual a, Real p)
-{
-  // The library's power is slow in long double, and most exponents here are small integers.
-  Real lower = 1;
-  if (p >= 1 && p <= 24 && p == static_cast<int>(p))
-    for (int k = 1; k < static_cast<int>(p); ++k) lower *= a.v;
-  else
-    lower = std::pow(a.v, p - 1);
-  return {lower * a.v, p * lower * a.d};
-}
-
-Dual rational(Dual x, int n, int m)
-{
-  if (std::abs(x.v - 1) > 0.01) return (1 - pow(x, n)) / (1 - pow(x, m));
-  const auto series = [&](int terms) {
-    Dual sum = 0;
-    for (int k = 0; k < terms; ++k) sum = sum * x + 1;
-    return sum;
-  };
-  return series(n) / series(m);
-}
-
-class Definition {
-public:
-  explicit Definition(const std::string &text) : words(split(text))
-  {
-    const auto open = std::find(words.begin(), words.end(), "{");
-    const auto close = std::find(open, words.end(), "}");
-    for (auto word = open; word != close; ++word)
-      if (word != open) braced += " " + *word;
-    words.erase(open, close);
-  }
-
-  [[nodiscard]] bool has(const std::string &key) const { return find(key) != words.end(); }
-  [[nodiscard]] std::string word(const std::string &key, int k = 1) const
-  {
-    return has(key) ? *(find(key) + k) : "";
-  }
-  [[nodiscard]] double number(const std::string &key, double otherwise, int k = 1) const
-  {
-    return has(key) ? std::stod(word(key, k)) : otherwise;
-  }
-
-  std::vector<std::string> words;
-  std::string braced; // A threshold's keywords.
-
-private:
-  [[nodiscard]] std::vector<std::string>::const_iterator find(const std::string &key) const
-  {
-    return std::find(words.begin() + 2, words.end(), key);
-  }
-};
-
-class SwitchingFunction {
-public:
-  explicit SwitchingFunction(const Definition &d)
-      : name_(d.has("custom") ? d.word("custom") : d.word("switch")), d0_(d.number("d0", 0)),
-        cutoff_(d.number("cutoff", INFINITY)),
-        r0_(name_ == "cubic" ? cutoff_ - d0_ : d.number("r0", 1)), a_(d.number("a", 0)),
-        b_(d.number("b", 0)), beta_(d.number("beta", 0)),
-        middle_(d.number("lambda", 1.8) * d.number("ref", 0)),
-        n_(static_cast<int>(d.number("nn", 6))), m_(static_cast<int>(d.number("mm", 0)))
-  {
-    if (m_ == 0) m_ = 2 * n_;
-    for (int k = 0; k < 3; ++k) scale[k] = d.number("r0xyz", 1, k + 1);
-    if (d.has("tolerance")) {
-      Real inside = d0_;
-      cutoff_ = d0_ + 1e6 * r0_;
-      for (int k = 0; k < 100; ++k) {
-        const Real middle = (inside + cutoff_) / 2;
-        (uncut(middle).v > d.number("tolerance", 0) ? inside : cutoff_) = middle;
-      }
-    }
-    if (std::isfinite(cutoff_) && d.word("stretch") != "no") floor_ = uncut(cutoff_).v;
-    jumps_ = floor_ == 0 || d.number("truncate", INFINITY) < cutoff_;
-    cutoff_ = std::min<Real>(cutoff_, d.number("truncate", INFINITY));
-  }
-
-  [[nodiscard]] Dual at(Real r) const
-  {
-    return r < cutoff_ ? (uncut(r) - floor_) / (1 - floor_) : 0;
-  }
-
-  [[nodiscard]] Jump jump_at(Real r) const
-  {
-    if (std::abs(r / cutoff_ - 1) >= 1e-6) return Jump::nothing;
-    return jumps_ ? Jump::value_and_slope : Jump::slope;
-  }
-
-  Triple scale{};
-
-private:
-  [[nodiscard]] Dual uncut(Real r) const
-  {
-    if (r <= d0_) return 1;
-    const Dual x = (Dual(r, 1) - d0_) / r0_;
-    if (name_ == "q") return 1 / (1 + exp(beta_ * (Dual(std::min<Real>(r, 1e3), 1) - middle_)));
-    if (name_ == "exp(-x)*cos(x)") return exp(0 - x) * cos(x);
-    if (name_ == "exp") return exp(0 - x);
-    if (name_ == "gaussian") return exp(0 - x * x / 2);
-    if (name_ == "tanh") return x.v > 5000 ? 0 : 2 / (exp(2 * x) + 1);
-    if (name_ == "smap") return pow(1 + (std::pow(Real{2}, a_ / b_) - 1) * pow(x, a_), -b_ / a_);
-    if (name_ == "cosinus") return x.v < 1 ? (1 + cos(std::acos(Real{-1}) * x)) / 2 : 0;
-    if (name_ == "cubic") return (x - 1) * (x - 1) * (1 + 2 * x);
-    return rational(x, n_, m_);
-  }
-
-  std::string name_;
-  Real d0_, cutoff_, r0_, a_, b_, beta_, middle_;
-  Real floor_ = 0;
-  bool jumps_ = false;
-  int n_, m_;
-};
 
 double length2(const Triple &d) { return d[0] * d[0] + d[1] * d[1] + d[2] * d[2]; }
 
@@ -165,23 +38,6 @@ void search_images(const System &s, int axis, const Triple &d, double fixed2, Tr
       search_images(s, axis - 1, image, so_far, best);
     }
   }
-}
-
-// An atom, a centre or a point, with the share of its gradient that each atom takes.
-struct Site {
-  std::array<Real, 3> x{};
-  int atom = -1;
-  std::vector<std::pair<int, double>> shares;
-  std::string molecule_of{}; // Names the centre of a molecule.
-};
-
-Triple separation(const System &s, const Site &a, const Site &b, bool images = true)
-{
-  Triple d{};
-  for (int k = 0; k < 3; ++k) d[k] = static_cast<double>(a.x[k] - b.x[k]);
-  Triple best = d;
-  if (images) search_images(s, 2, d, 0, best);
-  return best;
 }
 
 // In the order of the list, or else of their IDs.
@@ -234,26 +90,6 @@ Site centre_of(const System &s, const Definition &d, const std::vector<int> &mem
   for (Real &x : middle.x) x /= total;
   for (auto &share : middle.shares) share.second /= total;
   return middle;
-}
-
-std::vector<Site> sites_of(const System &s, const Definition &d, const std::string &group,
-                           const std::string &ids, bool centre)
-{
-  const std::vector<int> members = members_of(s, group, ids);
-  if (centre && !d.has("per")) return {centre_of(s, d, members)};
-  std::vector<Site> sites;
-  std::map<std::int64_t, std::vector<int>> molecules;
-  for (const int i : members) {
-    if (centre)
-      molecules[s.atoms[i].molecule].push_back(i);
-    else
-      sites.push_back(atom_site(s, i));
-  }
-  for (const auto &[molecule, atoms] : molecules) {
-    sites.push_back(centre_of(s, d, atoms));
-    sites.back().molecule_of = (ids.empty() ? group : ids) + " " + std::to_string(molecule);
-  }
-  return sites;
 }
 
 void add_gradient(Answer &answer, const Site &a, const Site &b, const Triple &d, const Triple &g)
@@ -317,18 +153,8 @@ std::vector<Real> reduce(const Definition &d, const std::vector<Real> &n, double
     const Dual own(n_i, 1);
     Dual term = own * (kind == "mean" ? 1 / count : pair_share);
     if (kind == "moment") term = pow(own - mean, parameter) / count;
-    if (kind == "between") term = between(d, own);
-    if (!d.braced.empty()) {
-      term = kind == "lessthan" ? threshold.at(n_i) : 1 - threshold.at(n_i);
-    } else if (kind == "lessthan" || kind == "morethan") {
-      const auto q = [&](Dual at) {
-        return rational(at / parameter, std::stoi(d.word("reduce", 3)),
-                        std::stoi(d.word("reduce", 4)));
-      };
-      const Real floor = d.has("nmax") ? q(d.number("nmax", 0)).v : 0;
-      term = n_i < d.number("nmax", INFINITY) ? (q(own) - floor) / (1 - floor) : 0;
-      if (kind == "morethan") term = 1 - term;
-    }
+    if (kind == "between" || kind == "lessthan" || kind == "morethan")
+      term = smooth_count(d, threshold, n_i);
     value += term.v;
     magnitude += std::abs(term.v);
     slope.push_back(term.d);
@@ -461,6 +287,49 @@ void distance(const System &s, const Definition &d, Answer &answer)
 }
 
 } // namespace
+
+Triple separation(const System &s, const Site &a, const Site &b, bool images)
+{
+  Triple d{};
+  for (int k = 0; k < 3; ++k) d[k] = static_cast<double>(a.x[k] - b.x[k]);
+  Triple best = d;
+  if (images) search_images(s, 2, d, 0, best);
+  return best;
+}
+
+std::vector<Site> sites_of(const System &s, const Definition &d, const std::string &group,
+                           const std::string &ids, bool centre)
+{
+  const std::vector<int> members = members_of(s, group, ids);
+  if (centre && !d.has("per")) return {centre_of(s, d, members)};
+  std::vector<Site> sites;
+  std::map<std::int64_t, std::vector<int>> molecules;
+  for (const int i : members) {
+    if (centre)
+      molecules[s.atoms[i].molecule].push_back(i);
+    else
+      sites.push_back(atom_site(s, i));
+  }
+  for (const auto &[molecule, atoms] : molecules) {
+    sites.push_back(centre_of(s, d, atoms));
+    sites.back().molecule_of = (ids.empty() ? group : ids) + " " + std::to_string(molecule);
+  }
+  return sites;
+}
+
+Dual smooth_count(const Definition &d, const SwitchingFunction &braced, Real n)
+{
+  const std::string kind = d.word("reduce");
+  if (kind == "between") return between(d, {n, 1});
+  if (!d.braced.empty()) return kind == "lessthan" ? braced.at(n) : 1 - braced.at(n);
+  const auto q = [&](Dual at) {
+    return rational(at / d.number("reduce", 0, 2), std::stoi(d.word("reduce", 3)),
+                    std::stoi(d.word("reduce", 4)));
+  };
+  const Real floor = d.has("nmax") ? q(d.number("nmax", 0)).v : 0;
+  const Dual below = n < d.number("nmax", INFINITY) ? (q({n, 1}) - floor) / (1 - floor) : 0;
+  return kind == "lessthan" ? below : 1 - below;
+}
 
 std::vector<std::string> split(const std::string &text)
 {

@@ -38,6 +38,7 @@ struct Answer {
   double magnitude = 0; // The sum of the magnitudes of the value's terms.
   std::vector<Triple> gradient;
   std::vector<double> counts;
+  std::vector<double> weights;    // Of an order parameter's sites, whose values are the counts.
   std::array<double, 6> virial{}; // Separation times gradient.
   double virial_magnitude = 0;
   Jump at_cutoff = Jump::nothing;

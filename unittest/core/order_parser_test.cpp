@@ -1,0 +1,141 @@
+// What the order parameters' keywords make, and what they refuse.
+#include "bias/temporary_folder.h"
+#include "input/keywords.h"
+#include "input/order_keywords.h"
+#include "support/oracle.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+namespace gpucoord {
+namespace {
+
+using testing::HasSubstr;
+using Parser = decltype(&parse_local);
+
+// The computes that a definition can name. As in LAMMPS, their groups have bits already.
+Field source(const std::string &id)
+{
+  const std::map<std::string, std::pair<Parser, const char *>> sources = {
+      {"q6", {parse_steinhardt, "r0 3"}},
+      {"q4", {parse_steinhardt, "r0 3 degree 4"}},
+      {"global", {parse_steinhardt, "r0 3 global yes"}},
+      {"apart", {parse_steinhardt, "r0 3 exclude molecule"}},
+      {"n", {parse_coordination, "r0 3"}},
+      {"open", {parse_coordination, "r0 3 pbc no"}}};
+  const auto &[parser, words] = sources.at(id);
+  Field field = parser("A", Arguments(oracle::split(words)), {}).field;
+  for (SiteList *side : field.sides())
+    for (SitePart &part : *side) part.bit = 2;
+  return field;
+}
+
+// The text starts with the group.
+Colvar parse(Parser parser, const std::string &text)
+{
+  const std::vector<std::string> words = oracle::split(text);
+  return parser(words[0], Arguments({words.begin() + 1, words.end()}), source);
+}
+
+void expect_errors(Parser parser, const std::vector<std::pair<std::string, std::string>> &cases)
+{
+  for (const auto &entry : cases)
+    EXPECT_THAT([&] { parse(parser, entry.first); },
+                testing::ThrowsMessage<Failure>(HasSubstr(entry.second)))
+        << entry.first;
+}
+
+TEST(OrderParser, HasTheManualsDefaults)
+{
+  using Kind = Reduction::Kind;
+  const Colvar q = parse(parse_steinhardt, "A r0 3");
+  EXPECT_EQ(q.reduction.kind, Kind::mean);
+  EXPECT_EQ(q.field.chain.vector_width(q.field.chain.size() - 1), 13);
+  EXPECT_EQ(parse(parse_cluster, "A cutoff 3").reduction.kind, Kind::sum);
+  EXPECT_DOUBLE_EQ(parse(parse_environment, "A lattice sc 3 sigma 0.25").field.cutoff(), 4);
+  EXPECT_FALSE(parse(parse_coordination, "A r0 3").field.is_order_parameter());
+}
+
+TEST(OrderParser, AFilterSharesWhatItsComputeHasMade)
+{
+  // The sites, their q6, and the filter.
+  EXPECT_EQ(parse(parse_steinhardt, "A r0 3 filter c_q6 morethan 1 6 12").field.chain.size(), 3);
+}
+
+TEST(OrderParser, NamesBadSitesAndWeights)
+{
+  expect_errors(parse_steinhardt,
+                {{"A", "'r0' is required"},
+                 {"A r0 3 degree 13", "degree must be an integer from 1 to 12"},
+                 {"A r0 3 global yes reduce sum", "no reduction but the mean"},
+                 {"A r0 3 pbc no", "can't have 'pbc no'"},
+                 {"A r0 3 pairs file", "unknown keyword 'pairs'"},
+                 {"A switch step", "switch step needs 'cutoff'"},
+                 {"A switch step cutoff 3 d0 1", "takes no other length"},
+                 {"A r0 3 sites c_n", "the group must be all"},
+                 {"all r0 3 sites c_n ids1 4", "'ids1' belongs there"},
+                 {"all r0 3 sites c_n center group1 per molecule", "of group1 belongs there"},
+                 {"all r0 3 sites c_global", "no value for each site"},
+                 {"A r0 3 neighbors c_n group B", "can't be combined with 'group'"},
+                 {"A r0 3 neighbors c_apart", "'exclude molecule', or neither"},
+                 {"A r0 3 neighbors c_open", "c_open: distances, listed pairs and sums without"},
+                 {"B r0 3 filter c_n morethan 1 6 12", "c_n must have the same sites"},
+                 {"A r0 3 filter n morethan 1 6 12", "must be c_ID"},
+                 {"A r0 3 filter c_n mean", "filter must be one of lessthan, morethan, between"},
+                 {"A r0 3 filter c_n between 2 1 1", "filter needs LOWER < UPPER"},
+                 {"A r0 3 sphere 4 6 12", "need 'origin'"},
+                 {"A r0 3 origin 1", "'origin' needs 'slab' or 'sphere'"},
+                 {"A r0 3 origin 1 slab r 0 1 1", "axis must be one of x, y, z"},
+                 {"A r0 3 origin 1 slab z 0 1 1 z 0 1 1", "axis z is repeated"},
+                 {"A r0 3 apply both", "'apply' needs"}});
+  expect_errors(parse_coordination, {{"A r0 3 outside yes", "'outside' needs"},
+                                     {"A r0 3 pairs f neighbors c_n", "'pairs' can't be"}});
+}
+
+TEST(OrderParser, NamesWhatEachStyleLacks)
+{
+  expect_errors(parse_local, {{"all c_q6 r0 3", "must be one of average, dot"},
+                              {"all dot c_n r0 3", "needs Steinhardt's vectors"},
+                              {"all dot c_q6 r0 3 global yes", "needs Steinhardt's vectors"},
+                              {"all dot c_q6 r0 3 group B", "give 'neighbors c_ID'"},
+                              {"all dot c_q6 r0 3 sites c_n", "'sites' can't be given"},
+                              {"all average c_q6 neighbors c_q4 r0 3", "the same degree"}});
+  expect_errors(parse_fccubic, {{"A r0 3 alpha -1", "alpha must lie between"},
+                                {"A r0 3 angles 1 2", "missing value for angles"}});
+  expect_errors(parse_cluster, {{"A", "'cutoff' is required"},
+                                {"A cutoff 3 r0 3", "unknown keyword 'r0'"},
+                                {"A cutoff 3 rank 0", "rank must be an integer from 1 to 100"},
+                                {"A cutoff 3 group B", "takes no 'group'"},
+                                {"all cutoff 3 of c_n count sites", "can't be combined"},
+                                {"all cutoff 3 sites c_n count weights", "not from 'sites'"}});
+}
+
+TEST(OrderParser, NamesBadReferences)
+{
+  const TemporaryFolder folder;
+  const auto files = [&](const std::string &name, const std::string &second_place) {
+    const std::string path = folder.path() / name;
+    std::ofstream(path) << "ATOM      1  O   WAT     1       1.000   0.000   0.000\n"
+                        << "ATOM      2  H   WAT     1    " << second_place << "\n";
+    return "A sigma 1 files 1 " + path;
+  };
+  const std::string good = files("good", "   0.000   1.000   0.000");
+  expect_errors(parse_environment,
+                {{"A sigma 1", "either 'lattice' or 'files'"},
+                 {"A lattice fcc 4", "'sigma' is required"},
+                 {"A lattice ice 4 sigma 1", "the lattice must be one of"},
+                 {"A lattice hcp 4 sigma 1", "second lattice constant must be a number"},
+                 {"A lattice sc 4 sigma 1 r0 0.3 cutoff 0.5", "leaves out a reference neighbour"},
+                 {"A sigma 1 files 1 /no/such/file", "can't read PDB file /no/such/file"},
+                 {files("bad", "   0.000   one     0.000"), "line 2"},
+                 {files("centred", "   0.000   0.000   0.000"), "atom 2 is at the origin"},
+                 {good + " lattice sc 1", "can't be combined with 'files'"},
+                 {good + " names 1 O A", "'H', which 'names' gives no group"},
+                 {good + " names 3 O A H B C B", "no atom in the files has the name 'C'"},
+                 {good + " names 2 O A O B", "the name 'O' is repeated"},
+                 {good + " names 2 O A H B group B", "can't be combined with 'group'"}});
+}
+
+} // namespace
+} // namespace gpucoord

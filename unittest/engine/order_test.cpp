@@ -1,0 +1,386 @@
+// Order parameters against their oracle, published values and stated edge cases.
+#include "engine/harness.h"
+#include "support/order_cases.h"
+
+#include "bias/temporary_folder.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <iomanip>
+
+namespace engine_test {
+namespace {
+
+using oracle::bonds;
+using oracle::ordered;
+using oracle::q6;
+using oracle::Triple;
+using testing::DoubleNear;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// The oracle is slow, and all targets ask it the same.
+const oracle::OrderAnswer &expected(const System &system, const std::string &script)
+{
+  static std::map<std::pair<std::string, std::vector<Triple>>, oracle::OrderAnswer> known;
+  std::vector<Triple> places(system.edge.begin(), system.edge.end());
+  for (const oracle::Atom &atom : system.atoms) places.push_back(atom.x);
+  const auto [entry, is_new] = known.try_emplace({script, places});
+  if (is_new) entry->second = oracle::evaluate_order(system, script);
+  return entry->second;
+}
+
+Driver driver_of(const Target &target, const std::string &script, const System &system)
+{
+  gpucoord::Colvar colvar = parse_script(target, script, system);
+  colvar.per_site = true;
+  return {target, {colvar}};
+}
+
+Answer evaluate(Driver &driver, const System &system, Request request = {true, true, true})
+{
+  constexpr double slope = -2;
+  Answer answer = driver.evaluate(system, {{slope}}, request);
+  for (Triple &gradient : answer.gradient)
+    for (double &component : gradient) component /= slope;
+  for (double &component : answer.virial) component /= slope;
+  return answer;
+}
+
+testing::AssertionResult follows(Driver &driver, const System &system, const std::string &script,
+                                 Request request = {true, true, true})
+{
+  const Answer got = evaluate(driver, system, request);
+  const double tolerance =
+      driver->plan(0).mixed ? oracle::mixed_tolerance : oracle::double_tolerance;
+  return agrees(got, expected(system, script), tolerance, request.virial)
+         << "for " << script << " on " << driver->plan(0).path;
+}
+
+class Order : public EngineTest {
+protected:
+  static Answer answer_of(const System &system, const std::string &script)
+  {
+    Driver driver = driver_of(GetParam(), script, system);
+    return evaluate(driver, system);
+  }
+
+  // Each kind of request may have kernels of its own.
+  static void expect_oracle(const System &system, const std::string &script)
+  {
+    EXPECT_GT(expected(system, script).magnitude, 0) << script << " has nothing to compare";
+    Driver per_site = driver_of(GetParam(), script, system);
+    EXPECT_TRUE(follows(per_site, system, script));
+    Driver plain(GetParam(), {parse_script(GetParam(), script, system)});
+    EXPECT_TRUE(follows(plain, system, script, {false, false, false}));
+    EXPECT_TRUE(follows(plain, system, script, {true, false, false}));
+  }
+
+  static void expect_nothing(const System &system, const std::string &script)
+  {
+    const Answer got = answer_of(system, script);
+    EXPECT_NEAR(got.value, 0, 1e-12) << script;
+    EXPECT_THAT(got.gradient, Each(Each(DoubleNear(0, 1e-12)))) << script;
+    EXPECT_THAT(got.virial, Each(DoubleNear(0, 1e-12))) << script;
+  }
+};
+FOR_ALL_TARGETS(Order);
+
+System liquid(Shape shape = Shape::cubic, double size = 10.5, int atoms = 70)
+{
+  Dice dice(15);
+  return random_system(dice, atoms, 2 * atoms / 3, 2 * atoms / 3, size, shape);
+}
+
+System atoms_at(const std::vector<Triple> &places, const Triple &size = {30, 30, 30})
+{
+  System system;
+  for (int k = 0; k < 3; ++k) system.edge[k][k] = size[k];
+  system.group_bit = {{"all", 1}, {"nobody", 2}};
+  for (const Triple &x : places)
+    system.atoms.push_back({static_cast<std::int64_t>(system.atoms.size()) + 1, x});
+  return system;
+}
+
+// Nearest neighbours are 1 apart.
+System crystal(const std::string &name)
+{
+  const double root3 = std::sqrt(3.0);
+  const double edge = name == "fcc" ? std::sqrt(2.0) : name == "bcc" ? 2 / root3 : 1;
+  const Triple cell =
+      name == "hcp" ? Triple{1, root3, std::sqrt(8.0 / 3)} : Triple{edge, edge, edge};
+  const std::map<std::string, std::vector<Triple>> bases = {
+      {"sc", {{0, 0, 0}}},
+      {"bcc", {{0, 0, 0}, {0.5, 0.5, 0.5}}},
+      {"fcc", {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}}},
+      {"hcp", {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 5.0 / 6, 0.5}, {0, 1.0 / 3, 0.5}}}};
+  std::vector<Triple> places;
+  for (const double x : {0, 1, 2})
+    for (const double y : {0, 1, 2})
+      for (const double z : {0, 1, 2})
+        for (const Triple &b : bases.at(name))
+          places.push_back({(x + b[0]) * cell[0], (y + b[1]) * cell[1], (z + b[2]) * cell[2]});
+  return atoms_at(places, {3 * cell[0], 3 * cell[1], 3 * cell[2]});
+}
+
+const std::string first_shell = " switch step cutoff 1.25 ";
+
+TEST_P(Order, EachStyleFollowsTheOracle)
+{
+  for (const std::string &script : oracle::single_styles) expect_oracle(liquid(), script);
+}
+
+TEST_P(Order, EachDegreeFollowsTheOracle)
+{
+  const System system = liquid(Shape::cubic, 9, 24);
+  for (int degree = 1; degree <= 12; ++degree)
+    expect_oracle(system, "s all gpucoord/steinhardt degree " + std::to_string(degree) + bonds);
+}
+
+TEST_P(Order, EachSwitchFollowsTheOracle)
+{
+  const System system = liquid(Shape::cubic, 10.5, 30);
+  std::vector<std::string> switches = oracle::switches_with_cutoff;
+  switches.insert(switches.end(), {oracle::further_switches[0], oracle::further_switches[2], "r0 3",
+                                   "r0 3 cutoff 5 truncate 4", "r0 3 cutoff 4 stretch no"});
+  for (const std::string &function : switches)
+    expect_oracle(system, "s all gpucoord/fccubic reduce moment 2 " + function);
+}
+
+TEST_P(Order, ChainsFollowTheOracle)
+{
+  for (const std::string &script : oracle::chains) expect_oracle(liquid(Shape::tilted, 11), script);
+}
+
+TEST_P(Order, RegionsFollowTheOracle)
+{
+  for (const std::string &script : oracle::regions) expect_oracle(liquid(), script);
+}
+
+TEST_P(Order, EachReductionCountsSitesByWeight)
+{
+  const System system = liquid(Shape::cubic, 9, 36);
+  for (const std::string &reduction : oracle::order_reductions)
+    expect_oracle(system, "s all gpucoord/steinhardt origin 1 slab z -1 1 2.5 triangular" + bonds +
+                              "reduce " + reduction);
+}
+
+TEST_P(Order, AnyBoxWillDo)
+{
+  const std::string script = q6 + "l all gpucoord/local average c_q" + bonds +
+                             "; c all gpucoord/cluster cutoff 2.6 of c_l";
+  for (const Shape shape : {Shape::sheared, Shape::slab, Shape::tilted_wire, Shape::open})
+    expect_oracle(liquid(shape, 10, 45), script);
+  // The cutoff is over half of these.
+  expect_oracle(liquid(Shape::cubic, 6, 14), script);
+  expect_oracle(liquid(Shape::tilted, 7.5, 20), script);
+}
+
+TEST_P(Order, SitesMayBeListsAndCentres)
+{
+  System system = liquid(Shape::cubic, 10, 120);
+  for (oracle::Atom &atom : system.atoms) atom.molecule = 1 + atom.id / 6;
+  const std::string centres = "q all gpucoord/steinhardt center group1 per molecule" + bonds;
+  for (const std::string &script :
+       {centres, centres + "; l all gpucoord/local dot c_q" + bonds,
+        centres + "; c all gpucoord/cluster cutoff 3 of c_q",
+        "s all gpucoord/fccubic ids1 1-119:2 ids2 121-239:2 center both per molecule whole chain" +
+            bonds,
+        "s A gpucoord/fccubic group B center group2 per molecule weight equal" + bonds,
+        "s all gpucoord/steinhardt ids1 1-9:2 center group1 group B" + bonds,
+        "s all gpucoord/steinhardt ids1 7 ids2 1-199:2" + bonds,
+        "s all gpucoord/steinhardt ids1 99,3,11-61:2" + bonds})
+    expect_oracle(system, script);
+}
+
+TEST_P(Order, ReferencesMayComeFromFilesWithNames)
+{
+  const gpucoord::TemporaryFolder folder;
+  Dice dice(2);
+  std::string files = " files 3";
+  for (int k = 0; k < 3; ++k) {
+    const std::string name = folder.path() / (std::to_string(k) + ".pdb");
+    files += " " + name;
+    std::ofstream file(name);
+    for (int atom = 1; atom <= 3 + k; ++atom) {
+      file << "ATOM      " << atom << (atom % 2 == 0 ? "  O  " : "  H  ") << " WAT     1    ";
+      for (int axis = 0; axis < 3; ++axis)
+        file << std::fixed << std::setprecision(3) << std::setw(8) << dice.between(-1.7, 1.7);
+      file << "\n";
+    }
+  }
+  // A fresh folder each time would defeat the oracle's cache, so the system is small.
+  const System system = liquid(Shape::cubic, 9, 24);
+  const std::string style = "e all gpucoord/environment sigma 0.5 sharpness 20" + bonds;
+  expect_oracle(system, style + files);
+  expect_oracle(system, style + files + " names 2 O A H B");
+}
+
+TEST_P(Order, FollowsAtomsThatOutrunTheLists)
+{
+  const std::string script = q6 + "l all gpucoord/local average c_q apply both" + ordered + bonds +
+                             "; c all gpucoord/cluster cutoff 3.4 of c_l";
+  for (const bool steady : {false, true}) {
+    System system = liquid(Shape::cubic, 11.5, 50);
+    Driver driver = driver_of(GetParam(), script, system);
+    Dice dice(3);
+    for (int step = 0; step < 10; ++step) {
+      const double stride = step % 4 == 3 ? 1.5 : 0.04;
+      for (oracle::Atom &atom : system.atoms)
+        for (double &x : atom.x) x += dice.between(-stride, stride);
+      ASSERT_TRUE(follows(driver, system, script)) << ", step " << step << ", steady " << steady;
+      driver.steady = steady;
+    }
+  }
+}
+
+TEST_P(Order, ARerunGivesTheSameBits)
+{
+  const System system = liquid(Shape::tilted, 20, 500);
+  const std::string script = q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds +
+                             "; c all gpucoord/cluster cutoff 3.4 of c_l";
+  const Answer first = answer_of(system, script);
+  const Answer second = answer_of(system, script);
+  EXPECT_NE(first.value, 0);
+  EXPECT_EQ(first.value, second.value);
+  EXPECT_EQ(first.gradient, second.gradient);
+  EXPECT_EQ(first.virial, second.virial);
+}
+
+TEST_P(Order, VariablesOfOneBatchKeepTheirOwnSlopes)
+{
+  const System system = liquid(Shape::tilted, 11);
+  const std::vector<std::string> scripts = {oracle::chains[0],  oracle::chains[1],
+                                            oracle::chains[8],  oracle::chains[13],
+                                            oracle::regions[1], "n A gpucoord group B" + bonds};
+  std::vector<gpucoord::Colvar> colvars;
+  colvars.reserve(scripts.size());
+  for (const std::string &script : scripts)
+    colvars.push_back(parse_script(GetParam(), script, system));
+  Driver driver(GetParam(), colvars);
+  const double tolerance =
+      GetParam().is_mixed() ? oracle::mixed_tolerance : oracle::double_tolerance;
+  for (std::size_t k = 0; k < scripts.size(); ++k) {
+    std::vector<gpucoord::Pull> pulls(scripts.size());
+    pulls[k].slope = 1;
+    Answer got = driver.evaluate(system, pulls, {true, true, false});
+    got.value = driver->values()[k];
+    EXPECT_TRUE(agrees(got, expected(system, scripts[k]), tolerance, true)) << scripts[k];
+  }
+}
+
+// Those of Steinhardt, Nelson and Ronchetti's clusters. That of bcc has 14 neighbours.
+TEST_P(Order, CrystalsHaveThePublishedValues)
+{
+  const std::tuple<const char *, double, double> published[] = {{"fcc", 0.19094, 0.57452},
+                                                                {"hcp", 0.09722, 0.48476},
+                                                                {"bcc", 0.03637, 0.51069},
+                                                                {"sc", 0.76376, 0.35355}};
+  for (const auto &[name, four, six] : published) {
+    for (const auto &[degree, value] : {std::pair("4", four), std::pair("6", six)}) {
+      const std::string q = "q all gpucoord/steinhardt" + first_shell + "degree " + degree;
+      const System system = crystal(name);
+      EXPECT_THAT(answer_of(system, q).counts, Each(DoubleNear(value, 5e-6))) << name << degree;
+      EXPECT_NEAR(answer_of(system, q + " global yes").value, value, 5e-6) << name << degree;
+      EXPECT_NEAR(answer_of(system, q + "; l all gpucoord/local dot c_q" + first_shell).value, 1,
+                  1e-12);
+    }
+  }
+}
+
+TEST_P(Order, ACrystalMatchesItsOwnReference)
+{
+  EXPECT_NEAR(answer_of(crystal("fcc"), "f all gpucoord/fccubic" + first_shell).value, 1, 1e-12);
+  const std::pair<const char *, const char *> lattices[] = {
+      {"sc", "1"}, {"bcc", "1.154700538"}, {"fcc", "1.414213562"}, {"hcp", "1 1.632993162"}};
+  for (const auto &[name, constants] : lattices) {
+    const std::string script =
+        std::string("e all gpucoord/environment sigma 0.04 lattice ") + name + " " + constants;
+    EXPECT_THAT(answer_of(crystal(name), script).counts, Each(DoubleNear(1, 1e-12))) << name;
+  }
+}
+
+TEST_P(Order, ASiteWithNoNeighbourHasZero)
+{
+  const System lonely = atoms_at({{1, 1, 1}, {15, 15, 15}});
+  for (const std::string &script :
+       {"s all gpucoord/steinhardt" + bonds, "s all gpucoord/steinhardt global yes" + bonds,
+        "s all gpucoord/steinhardt group nobody" + bonds, "s all gpucoord/fccubic" + bonds,
+        "s all gpucoord/environment lattice fcc 4 sigma 0.5" + bonds,
+        q6 + "l all gpucoord/local dot c_q" + bonds,
+        q6 + "l all gpucoord/local average c_q" + bonds})
+    expect_nothing(lonely, script);
+}
+
+TEST_P(Order, ABondAlongZIsLikeAnyOther)
+{
+  const System system = atoms_at({{5, 5, 5}, {5, 5, 8}, {5, 5, 2.5}, {7, 6, 5.5}});
+  for (const char *degree : {"3", "6", "12"})
+    expect_oracle(system, "s all gpucoord/steinhardt" + bonds + "degree " + degree);
+  const System pair = atoms_at({{5, 5, 5}, {5, 5, 8}});
+  EXPECT_THAT(answer_of(pair, q6).counts, Each(DoubleNear(1, 1e-14)));
+}
+
+TEST_P(Order, AVectorOfZeroHasNoForce)
+{
+  const std::string q = "q all gpucoord/steinhardt degree 3 switch cubic d0 0.8 cutoff 1.3";
+  for (const std::string &script :
+       {q, q + " global yes", q + "; l all gpucoord/local dot c_q" + first_shell,
+        q + "; l all gpucoord/local average c_q" + first_shell})
+    expect_nothing(crystal("fcc"), script);
+}
+
+TEST_P(Order, CoincidentSitesLeaveAllFinite)
+{
+  const Answer got = answer_of(atoms_at({{5, 5, 5}, {5, 5, 5}, {7, 6, 5}}),
+                               q6 + "l all gpucoord/local average c_q" + bonds);
+  EXPECT_THAT(got.value, DoubleNear(0.5, 0.5 + 1e-12));
+  EXPECT_THAT(got.gradient, Each(Each(DoubleNear(0, 10))));
+}
+
+TEST_P(Order, AnyReductionOverNoWeightIsZero)
+{
+  const System system = liquid(Shape::cubic, 9, 36);
+  const std::string none = " filter c_q morethan { switch cubic d0 2 cutoff 3 } ";
+  for (const std::string &reduction : oracle::order_reductions)
+    expect_nothing(system, q6 + "s all gpucoord/fccubic" + bonds + none + "reduce " + reduction);
+  expect_nothing(system, q6 + "s all gpucoord/steinhardt global yes" + bonds + none);
+  expect_nothing(system, q6 + "c all gpucoord/cluster cutoff 3" + none);
+}
+
+TEST_P(Order, OfTiedClustersTheLaterIsTheLarger)
+{
+  const System system = atoms_at({{1, 1, 1}, {9, 9, 9}, {20, 20, 20}, {9, 9, 10}, {1, 2, 1}});
+  const std::string cluster = "c all gpucoord/cluster cutoff 1.5 rank ";
+  EXPECT_THAT(answer_of(system, cluster + "1").weights, ElementsAre(0, 1, 0, 1, 0));
+  EXPECT_THAT(answer_of(system, cluster + "2").weights, ElementsAre(1, 0, 0, 0, 1));
+  EXPECT_THAT(answer_of(system, cluster + "3").weights, ElementsAre(0, 0, 1, 0, 0));
+  expect_nothing(system, cluster + "4");
+  EXPECT_THAT(answer_of(system, cluster + "1 ids1 2,1,3-5").weights, ElementsAre(1, 0, 0, 0, 1));
+}
+
+TEST_P(Order, AClusterGoesThroughTheBoundary)
+{
+  const std::string cluster = "c all gpucoord/cluster cutoff 1.2";
+  System system = atoms_at({{0.5, 1, 1}, {29.5, 1, 1}, {1.5, 1, 1}, {28.5, 1, 1}, {15, 1, 1}});
+  EXPECT_EQ(answer_of(system, cluster).value, 4);
+  system.periodic[0] = false;
+  EXPECT_EQ(answer_of(system, cluster).value, 2);
+
+  // A thread that meets its own image, with its IDs out of order.
+  std::vector<Triple> ring(300);
+  for (int k = 0; k < 300; ++k) ring[k] = {k * 77 % 300 + 0.5, 1, 1};
+  EXPECT_EQ(answer_of(atoms_at(ring, {300, 5, 5}), cluster).value, 300);
+}
+
+TEST_P(Order, ARepeatedSiteIsAnError)
+{
+  EXPECT_THAT([] { answer_of(liquid(), "s all gpucoord/steinhardt ids1 1,3,1" + bonds); },
+              testing::ThrowsMessage<gpucoord::Failure>(
+                  testing::AnyOf(HasSubstr("twice"), HasSubstr("repeat"))));
+}
+
+} // namespace
+} // namespace engine_test

@@ -1,0 +1,71 @@
+// Scripts of order parameters on groups A and B, for the engine tests and the LAMMPS tests alike.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace oracle {
+
+inline const std::string bonds = " r0 3 cutoff 4.4 ";
+inline const std::string q6 = "q all gpucoord/steinhardt" + bonds + ";";
+
+// It is exactly zero below 0.3, so that some sites are absent.
+inline const std::string ordered = " filter c_q morethan { switch cubic d0 0.3 cutoff 0.45 } ";
+
+inline const std::vector<std::string> single_styles = {
+    "s A gpucoord/steinhardt" + bonds,
+    "s A gpucoord/steinhardt degree 3 group B" + bonds,
+    "s all gpucoord/steinhardt degree 4 global yes switch step cutoff 4.1",
+    "s A gpucoord/steinhardt degree 7 global yes group B exclude molecule" + bonds,
+    "s all gpucoord/fccubic" + bonds,
+    "s A gpucoord/fccubic alpha 27 angles 20 -35 110 group B exclude molecule" + bonds,
+    "s all gpucoord/environment lattice fcc 3.6 sigma 0.45",
+    "s A gpucoord/environment lattice bcc 3 sigma 0.6 group B" + bonds,
+    "s A gpucoord/cluster cutoff 2.9",
+    "s all gpucoord/cluster cutoff 2.3 rank 2"};
+
+inline const std::vector<std::string> chains = {
+    q6 + "l all gpucoord/local average c_q" + bonds,
+    q6 + "l all gpucoord/local dot c_q switch cubic d0 2 cutoff 3.9 reduce morethan { switch cubic "
+         "d0 0.02 cutoff 0.3 }",
+    q6 + "l all gpucoord/local average c_q global yes" + bonds,
+    q6 + "l all gpucoord/local average c_q" + bonds + "; m all gpucoord/local dot c_l" + bonds,
+    "n A gpucoord group B" + bonds + "; l all gpucoord/local average c_n reduce moment 2" + bonds,
+    "f A gpucoord/fccubic exclude molecule" + bonds + "; l all gpucoord/local average c_f" + bonds,
+    "a A gpucoord/steinhardt degree 9" + bonds + "; b B gpucoord/steinhardt degree 9" + bonds +
+        "; l all gpucoord/local dot c_a neighbors c_b" + bonds,
+    q6 + "n all gpucoord apply both" + ordered + bonds,
+    q6 + "s all gpucoord/steinhardt degree 4 global yes" + ordered + bonds,
+    q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds,
+    q6 + "w all gpucoord/fccubic" + ordered + bonds +
+        "; e A gpucoord/environment lattice sc 2.6 sigma 0.45 neighbors c_w",
+    q6 + "c all gpucoord/cluster cutoff 3.4" + ordered,
+    q6 + "c all gpucoord/cluster cutoff 3.4 count weights" + ordered,
+    q6 + "l all gpucoord/local average c_q" + ordered + bonds +
+        "; c all gpucoord/cluster cutoff 3.4 of c_l",
+    q6 + "c all gpucoord/cluster cutoff 3.4 count weights" + ordered +
+        "; f all gpucoord/fccubic sites c_c reduce sum" + bonds};
+
+inline const std::vector<std::string> regions = {
+    "s A gpucoord/steinhardt origin 3 sphere { switch cubic d0 2 cutoff 5 }" + bonds,
+    "s A gpucoord/fccubic origin 5 slab z -2 1.5 0.6 reduce sum" + bonds,
+    "n A gpucoord group B origin 1 slab x -1 3 1.5 triangular y -3 2 0.5 outside yes" + bonds,
+    "n all gpucoord origin 7 sphere 4 6 12 nmax 5 apply neighbors reduce moment 2" + bonds,
+    "s A gpucoord/steinhardt origin point 1 4 -2 sphere 4 6 12 nmax 5 apply both" + bonds,
+    "n A gpucoord origin 1,3,9 whole chain slab y -2 2 0.5 sphere 4 6 12 nmax 5" + bonds};
+
+// Their thresholds suit q6.
+inline const std::vector<std::string> order_reductions = {"sum",
+                                                          "mean",
+                                                          "lessthan 0.5 4 10",
+                                                          "morethan { switch smap r0 0.4 a 4 b 6 }",
+                                                          "between 0.4 0.6 0.05",
+                                                          "moment 2",
+                                                          "moment 3",
+                                                          "softmax 0.1",
+                                                          "softmin 0.1",
+                                                          "min 2",
+                                                          "lowest",
+                                                          "highest"};
+
+} // namespace oracle
