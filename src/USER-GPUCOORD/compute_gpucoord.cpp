@@ -9,5 +9,5 @@ using namespace gpucoord;
 ComputeGpucoord::ComputeGpucoord(LAMMPS *lmp, int narg, char **arg)
     : ComputeGpucoordBase(lmp, narg, arg, 4)
 {
-  define([&] { return parse_coordination(arg[1], style_arguments(narg, arg)); });
+  define([&] { return parse_coordination(arg[1], style_arguments(narg, arg), sources()); });
 }

@@ -55,6 +55,7 @@ void ComputeGpucoordBase::define(const std::function<Colvar()> &parse)
     ranks.agree();
     return parsed;
   });
+  if (colvar.field.is_order_parameter()) size_peratom_cols = order_columns;
   handle_ = std::make_shared<ColvarHandle>(lmp, who_, std::move(colvar));
   combination_ = {{handle_, 1}};
   or_lammps_error(lmp, who_, [&] { owner_->add(handle_); });
@@ -65,6 +66,30 @@ void ComputeGpucoordBase::add_part(double coefficient, const std::string &part_i
   depth_ = std::max(depth_, find(lmp, part_id).depth_ + 1);
   require_depth(depth_);
   parts_.emplace_back(coefficient, part_id);
+}
+
+std::function<Field(const std::string &)> ComputeGpucoordBase::sources()
+{
+  return [this](const std::string &source_id) {
+    ComputeGpucoordBase &source = find(lmp, source_id);
+    if (!source.handle_)
+      throw Failure("compute " + source_id + " is a combination, which has no value for each site");
+    source.flatten(0);
+    sources_[source_id] = source.handle_;
+    return source.handle_->colvar().field;
+  };
+}
+
+// A copy of an old definition would give numbers that the script no longer describes.
+void ComputeGpucoordBase::require_sources(int depth_above)
+{
+  for (const auto &[source_id, handle] : sources_) {
+    ComputeGpucoordBase &source = find(lmp, source_id);
+    if (source.handle_ != handle)
+      throw Failure("compute " + source_id + " has been redefined, so compute " + id +
+                    ", which is made from it, must be deleted and defined again too");
+    source.flatten(depth_above + 1);
+  }
 }
 
 ComputeGpucoordBase &ComputeGpucoordBase::find(LAMMPS *lmp, const std::string &id)
@@ -89,7 +114,12 @@ void ComputeGpucoordBase::flatten(int depth_above)
 {
   if (is_flattening_) throw Failure(std::string("compute ") + id + " is part of itself");
   require_depth(depth_above);
-  if (handle_ || flattened_at_ == owner_->deletions()) return;
+  if (flattened_at_ == owner_->deletions()) return;
+  if (handle_) {
+    require_sources(depth_above);
+    flattened_at_ = owner_->deletions();
+    return;
+  }
 
   struct Visit {
     bool &under_way;

@@ -4,6 +4,7 @@
 #include "compute.h"
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -12,6 +13,7 @@ class BatchOwner;
 class ColvarHandle;
 struct Addend;
 struct Colvar;
+struct Field;
 } // namespace gpucoord
 
 namespace LAMMPS_NS {
@@ -32,20 +34,28 @@ public:
   double memory_usage() override;
 
 protected:
+  // The gradient, the site's value and its weight.
+  static constexpr int order_columns = 5;
+
   ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int columns);
 
   // A compute is either one colvar, or a combination of other computes by their IDs.
   void define(const std::function<gpucoord::Colvar()> &parse);
   void add_part(double coefficient, const std::string &part_id);
 
+  // For a parser: copies the fields of other computes, and notes that this one is made of them.
+  std::function<gpucoord::Field(const std::string &)> sources();
+
   std::string who_;
 
 private:
   void flatten(int depth_above);
+  void require_sources(int depth_above);
 
   std::shared_ptr<gpucoord::BatchOwner> owner_;
   std::shared_ptr<gpucoord::ColvarHandle> handle_;
   std::vector<std::pair<double, std::string>> parts_;
+  std::map<std::string, std::shared_ptr<gpucoord::ColvarHandle>> sources_; // As they were.
   std::vector<gpucoord::Addend> combination_;
   long flattened_at_ = -1; // The owner's count of deletions.
   bool is_flattening_ = false;

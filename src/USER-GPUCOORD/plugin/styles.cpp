@@ -1,7 +1,12 @@
 // Registers the styles with a running LAMMPS, once the loader has checked it.
 #include "compute_gpucoord.h"
+#include "compute_gpucoord_cluster.h"
 #include "compute_gpucoord_combine.h"
 #include "compute_gpucoord_distance.h"
+#include "compute_gpucoord_environment.h"
+#include "compute_gpucoord_fccubic.h"
+#include "compute_gpucoord_local.h"
+#include "compute_gpucoord_steinhardt.h"
 #include "fix_gpucoord.h"
 
 #include "lammpsplugin.h"
@@ -47,5 +52,10 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
   add("compute", "gpucoord", create<ComputeGpucoord>);
   add("compute", "gpucoord/distance", create<ComputeGpucoordDistance>);
   add("compute", "gpucoord/combine", create<ComputeGpucoordCombine>);
+  add("compute", "gpucoord/steinhardt", create<ComputeGpucoordSteinhardt>);
+  add("compute", "gpucoord/local", create<ComputeGpucoordLocal>);
+  add("compute", "gpucoord/environment", create<ComputeGpucoordEnvironment>);
+  add("compute", "gpucoord/fccubic", create<ComputeGpucoordFccubic>);
+  add("compute", "gpucoord/cluster", create<ComputeGpucoordCluster>);
   add("fix", "gpucoord", create<FixGpucoord>);
 }
