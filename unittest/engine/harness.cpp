@@ -254,10 +254,10 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> 
   }
   answer.value = batch_->values().front();
   if (request.counts) {
-    answer.counts.resize(2 * system.atoms.size());
-    batch_->add_field(0, {{answer.counts.data()}, count, 1, count});
-    answer.weights.assign(answer.counts.begin() + count, answer.counts.end());
     answer.counts.resize(count);
+    answer.weights.resize(count);
+    batch_->add_field(0, {{answer.counts.data()}, count, 1});
+    batch_->add_weights(0, {{answer.weights.data()}, count, 1});
   }
   return answer;
 }
