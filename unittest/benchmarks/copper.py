@@ -13,6 +13,7 @@ SHELL = "copper gpucoord r0 3.2 cutoff 6.0"
 class Bias(NamedTuple):
     computes: list[str]
     plumed: str = ""  # Without this, each compute gets a harmonic restraint.
+    peer: str = ""  # A per-atom compute of LAMMPS's, evaluated on each step in place of a bias.
 
 
 def ions(count: int) -> Bias:
@@ -48,6 +49,16 @@ def biases(atoms: int) -> dict[str, Bias]:
             f"COORDINATIONNUMBER SPECIES=1-{atoms} SWITCH={{RATIONAL R_0=3.2 D_MAX=6}} MEAN",
             "c.mean",
         ),
+        "q6": Bias(["copper gpucoord/steinhardt r0 3.0 nn 12 cutoff 3.6"]),
+        "orientorder": Bias([], peer="orientorder/atom degrees 1 6 nnn NULL cutoff 3.6"),
+        "plumed-q6": unedited(
+            f"Q6 SPECIES=1-{atoms} SWITCH={{RATIONAL R_0=3 NN=12 D_MAX=3.6}} MEAN", "c.mean"
+        ),
+        "plumed-envsim": unedited(
+            f"ENVIRONMENTSIMILARITY SPECIES=1-{atoms} SIGMA=0.45 CRYSTAL_STRUCTURE=FCC "
+            "LATTICE_CONSTANTS=3.7 MORE_THAN={RATIONAL R_0=0.5 NN=12}",
+            "c.morethan",
+        ),
     }
 
 
@@ -72,6 +83,9 @@ run 300
 
 def switches(name: str, bias: Bias) -> tuple[str, str]:
     """The commands that switch a bias on, and off. It is too weak to change the trajectory."""
+    if bias.peer:
+        mean = "compute m all reduce ave c_p[1]\nfix b all ave/time 1 1 1 c_m\n"
+        return f"compute p all {bias.peer}\n{mean}", "unfix b\nuncompute m\nuncompute p\n"
     numbers = range(len(bias.computes))
     fixes = [f"harmonic c_c{k} 1e-12 0" for k in numbers]
     if bias.plumed:

@@ -1,13 +1,14 @@
 // Reads one workload a line from standard input, and prints its timing as a line of JSON:
 //
-//   ENGINE ATOMS MINORITY VACUUM STEPS GROUP1 KEYWORDS... [+ GROUP1 KEYWORDS...]
+//   ENGINE ATOMS MINORITY VACUUM STEPS GROUP1 [STYLE] KEYWORDS... [+ GROUP1 ...]
 //
 // ENGINE is gpu, list (the GPU baseline), cpu, or one of the host's instruction sets. The groups
-// are all, few (the minority) and rest. The keywords are those of compute gpucoord, and
-// the variables of a line form one batch.
+// are all, few (the minority) and rest. The keywords are those of compute gpucoord, or of
+// gpucoord/STYLE. The variables of a line form one batch, and c_0 is the first of them.
 #include "backend/processors.h"
 #include "benchmarks/workload.h"
 #include "input/keywords.h"
+#include "input/order_keywords.h"
 
 #include <iostream>
 #include <iterator>
@@ -140,14 +141,22 @@ Timing measure(const Workload &workload, const std::string &engine)
           batch.plan(0).path};
 }
 
-Colvar read_colvar(std::istream &in)
+Colvar read_colvar(std::istream &in, const std::vector<Colvar> &earlier)
 {
   std::vector<std::string> words;
   for (std::string word; in >> word && word != "+";) words.push_back(word);
-  if (words.empty()) throw Failure("a variable is missing");
-  Colvar colvar = parse_coordination(words[0], Arguments({words.begin() + 1, words.end()}));
-  for (SiteList &side : colvar.field.side)
-    for (SitePart &part : side)
+  if (words.size() < 2) throw Failure("a variable is missing");
+  const std::map<std::string, decltype(&parse_local)> styles = {{"steinhardt", parse_steinhardt},
+                                                                {"local", parse_local},
+                                                                {"environment", parse_environment},
+                                                                {"fccubic", parse_fccubic},
+                                                                {"cluster", parse_cluster}};
+  const bool has_style = styles.count(words[1]) != 0;
+  Colvar colvar = (has_style ? styles.at(words[1]) : parse_coordination)(
+      words[0], Arguments({words.begin() + (has_style ? 2 : 1), words.end()}),
+      [&](const std::string &id) { return earlier.at(std::stoul(id)).field; });
+  for (SiteList *side : colvar.field.sides())
+    for (SitePart &part : *side)
       if (!part.group.empty())
         part.bit = 1 << Arguments({part.group}).choice("a group", {"all", "few", "rest"});
   return colvar;
@@ -160,7 +169,7 @@ void run(const std::string &line)
   Workload workload;
   if (!(in >> engine >> workload.atoms >> workload.minority >> workload.vacuum >> workload.steps))
     throw Failure("can't read the workload '" + line + "'");
-  while (in) workload.colvars.push_back(read_colvar(in));
+  while (in) workload.colvars.push_back(read_colvar(in, workload.colvars));
 
   Timing timing{};
   timing.path = "";

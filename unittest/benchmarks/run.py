@@ -20,6 +20,14 @@ Copies = tuple[int, int, int]
 ENGINE_WORKLOADS = {
     name: "all" + WORKLOADS[name].removeprefix("ow gpucoord") for name in ("shell", "wide")
 }
+BONDS = " r0 3.8 nn 12 cutoff 4.6"  # 14 neighbours, as in a dense liquid.
+ORDER_WORKLOADS = {
+    "q6": "all steinhardt" + BONDS,
+    "q6 and its local average": f"all steinhardt{BONDS} + all local average c_0{BONDS}",
+    "environment": "all environment lattice fcc 4.93 sigma 0.4",
+    "fccubic": "all fccubic" + BONDS,
+    "cluster": "all cluster cutoff 4.6",
+}
 KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
@@ -128,6 +136,25 @@ class Benchmarks:
                 f"{kind}, {name}, {sizes[-1]} / {sizes[-2]} sites: time, memory",
                 f"{with_error(times, 1)}, {10 * mean(memory):.1f}",
             )
+
+    def order(self, kind: str, atoms: int) -> Iterator[Row]:
+        for name, variable in ORDER_WORKLOADS.items():
+            small, large = (self.engine(kind, n, variable) for n in (atoms, 10 * atoms))
+            yield (
+                f"{kind}, {name}, {atoms} sites: us, bytes a site",
+                f"{small['whole_us']:.0f}, {small['bytes_per_atom']:.0f}",
+            )
+            memory = 10 * large["bytes_per_atom"] / small["bytes_per_atom"]
+            yield (
+                f"{kind}, {name}, ten times the sites: time, memory",
+                f"{large['whole_us'] / small['whole_us']:.1f}, {memory:.1f}",
+            )
+
+    def cpu_order(self) -> Iterator[Row]:
+        return self.order("cpu", 10000)
+
+    def gpu_order(self) -> Iterator[Row]:
+        return self.order("gpu", 1000000)
 
     def cpu(self) -> Iterator[Row]:
         lammps = water.Lammps(self.lmp)
@@ -307,7 +334,8 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["cpu", "cpu_copper", "peers", "gpu_engine", "gpu_lammps", "gpu_copper", "gpu_copies"]
+    parts = ["cpu", "cpu_order", "cpu_copper", "peers"]
+    parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
     parser.add_argument("--cells", nargs="+", type=int, choices=[10, 20, 50], help="of copper")
