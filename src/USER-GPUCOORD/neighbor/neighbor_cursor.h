@@ -12,6 +12,17 @@ struct Neighbors {
   int columns;
   double cutoff;
   Tiles tiles; // All null without tiles.
+
+  [[nodiscard]] GPUCOORD_INLINE bool are_on_tiles(const SiteTables &tables) const
+  {
+    return tiles.range != nullptr && !tables.is_outrun();
+  }
+
+  // A little long, since the caller has the last word on a pair at the cutoff.
+  [[nodiscard]] GPUCOORD_INLINE double loose_cutoff2() const
+  {
+    return cutoff * cutoff * (1 + 1e-12);
+  }
 };
 
 struct CellPlace {
@@ -42,8 +53,7 @@ public:
 
   GPUCOORD_INLINE NeighborCursor(const SiteTables &tables, const Neighbors &neighbors, int row)
       : own_(tables.set[neighbors.rows].site[row]), columns_(tables.set[neighbors.columns].site),
-        by_cells_(neighbors.tiles.range == nullptr || tables.is_outrun()),
-        row_in_tile_(row % cluster_size)
+        by_cells_(!neighbors.are_on_tiles(tables)), row_in_tile_(row % cluster_size)
   {
     if (by_cells_) return;
     const TileRange range = neighbors.tiles.range[row / cluster_size];
@@ -51,10 +61,10 @@ public:
     place_.slots = {0, static_cast<int>(range.count)};
   }
 
-  // False if there is no more. It may find a site that is beyond the cutoff by rounding.
+  // False if there is no more.
   GPUCOORD_INLINE bool advance(const SiteTables &tables, const Neighbors &neighbors)
   {
-    const double cutoff2 = neighbors.cutoff * neighbors.cutoff * (1 + 1e-12);
+    const double cutoff2 = neighbors.loose_cutoff2();
     while (by_cells_ ? next_in_cells(tables, neighbors) : next_in_tiles(tables, neighbors.tiles))
       if (norm2(separation) < cutoff2) return true;
     by_cells_ = false;

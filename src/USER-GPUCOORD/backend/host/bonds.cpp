@@ -3,6 +3,7 @@
 #include "backend/host/simd.h"
 #include "colvar/order/bond_kernels.h"
 
+#include <optional>
 #include <utility>
 
 namespace gpucoord {
@@ -33,14 +34,12 @@ public:
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    NeighborCursor cursor[double_lanes];
-    for (int lane = 0; lane < double_lanes; ++lane)
-      if (is_own_[lane]) cursor[lane] = NeighborCursor(step_, neighbors_, own.of[lane]);
     Block block;
+    Progress progress;
     do {
-      fill(cursor, block);
+      fill(progress, block);
       for (int k = 0; k < block.length; ++k) use(block.separation[k], block.slots[k]);
-    } while (block.length == Block::room);
+    } while (!progress.is_done);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const
@@ -54,10 +53,30 @@ public:
 
 private:
   struct Block {
-    static constexpr int room = 32;
+    static constexpr int room = 40;
     int length;
+    int found[double_lanes];
     Vec3<V> separation[room];
     Slots slots[room];
+
+    GPUCOORD_INLINE void put(int k, int lane, int slot, const Vec3d &d)
+    {
+      slots[k].of[lane] = slot;
+      separation[k].x[lane] = d.x;
+      separation[k].y[lane] = d.y;
+      separation[k].z[lane] = d.z;
+    }
+  };
+
+  // Of a local type, so that this instruction set's code for it stays in this file.
+  struct Cursors {
+    NeighborCursor of[double_lanes];
+  };
+
+  struct Progress {
+    bool is_done = false;
+    unsigned tiles = 0;
+    std::optional<Cursors> cursors; // Only without tiles.
   };
 
   template <int... lane>
@@ -67,27 +86,61 @@ private:
     return V{data[slots.of[lane]]...};
   }
 
-  __attribute__((noinline)) void fill(NeighborCursor (&cursors)[double_lanes], Block &block) const
+  // All rows together, and with no branch on a pair, which is far quicker than a cursor for each.
+  GPUCOORD_INLINE void fill_from_tiles(Progress &progress, Block &block) const
   {
-    const auto put = [&](int k, int lane, int slot, const Vec3d &separation) {
-      block.slots[k].of[lane] = slot;
-      block.separation[k].x[lane] = separation.x;
-      block.separation[k].y[lane] = separation.y;
-      block.separation[k].z[lane] = separation.z;
-    };
-    int found[double_lanes];
-    block.length = 0;
-    for (int lane = 0; lane < double_lanes; ++lane) {
-      NeighborCursor cursor = cursors[lane];
-      int k = 0;
-      for (; k < Block::room && cursor.advance(step_, neighbors_); ++k)
-        put(k, lane, cursor.slot, cursor.separation);
-      cursors[lane] = cursor;
-      found[lane] = k;
-      block.length = greater(block.length, k);
+    constexpr TileMask first_rows = 0x0101010101010101 * ((1U << double_lanes) - 1);
+    const Tiles &tiles = neighbors_.tiles;
+    const TileRange range = tiles.range[own.of[0] / cluster_size];
+    const Site *rows = step_.set[neighbors_.rows].site + own.of[0];
+    const Site *columns = step_.set[neighbors_.columns].site;
+    const double cutoff2 = neighbors_.loose_cutoff2();
+    int longest = 0;
+    for (; progress.tiles < range.count && longest + cluster_size <= Block::room;
+         ++progress.tiles) {
+      const TileColumn tile = tiles.column[range.first + progress.tiles];
+      const Vec3d shift =
+          tile.image() != 0 ? image_shift(step_.motion.lattice, tile.image()) : Vec3d{};
+      TileMask pairs =
+          tiles.mask[range.first + progress.tiles] >> own.of[0] % cluster_size & first_rows;
+      for (; pairs != 0; pairs &= pairs - 1) {
+        const unsigned bit = __builtin_ctzll(pairs);
+        const auto lane = static_cast<int>(bit % cluster_size);
+        const int slot = tile.first_site() + static_cast<int>(bit / cluster_size);
+        const Vec3d d = (columns[slot].position - rows[lane].position) + shift;
+        block.put(block.found[lane], lane, slot, d);
+        longest = greater(longest, block.found[lane] += norm2(d) < cutoff2 ? 1 : 0);
+      }
     }
+    progress.is_done = progress.tiles == range.count;
+  }
+
+  GPUCOORD_INLINE void fill_from_cells(Progress &progress, Block &block) const
+  {
+    const bool starts = !progress.cursors;
+    if (starts) progress.cursors = Cursors{};
+    progress.is_done = true;
+    for (int lane = 0; lane < double_lanes; ++lane) {
+      NeighborCursor &cursor = progress.cursors->of[lane];
+      if (starts && is_own_[lane]) cursor = NeighborCursor(step_, neighbors_, own.of[lane]);
+      int &k = block.found[lane];
+      for (; k < Block::room && cursor.advance(step_, neighbors_); ++k)
+        block.put(k, lane, cursor.slot, cursor.separation);
+      if (k == Block::room) progress.is_done = false;
+    }
+  }
+
+  __attribute__((noinline)) void fill(Progress &progress, Block &block) const
+  {
+    for (int &found : block.found) found = 0;
+    if (neighbors_.are_on_tiles(step_))
+      fill_from_tiles(progress, block);
+    else
+      fill_from_cells(progress, block);
+    block.length = 0;
+    for (const int found : block.found) block.length = greater(block.length, found);
     for (int lane = 0; lane < double_lanes; ++lane)
-      for (int k = found[lane]; k < block.length; ++k) put(k, lane, 0, {});
+      for (int k = block.found[lane]; k < block.length; ++k) block.put(k, lane, 0, {});
   }
 
   const Step &step_;

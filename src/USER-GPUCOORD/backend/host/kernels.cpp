@@ -10,20 +10,27 @@
 namespace gpucoord {
 namespace {
 
+// Flattened, since a lambda of a kernel that is left out of line would be shared among the
+// instruction sets.
+template <Stage stage>
+__attribute__((flatten)) void run_kernel(const Step &step, const Launch &launch, int begin, int end)
+{
+  for (int k = begin; k < end; ++k) {
+    if constexpr (is_by_team<stage>)
+      Kernel<stage>::run(step, launch, k, SoloTeam{});
+    else
+      Kernel<stage>::run(step, launch, k);
+  }
+}
+
 template <Stage stage>
 __attribute__((noinline)) void run_range(const Step &step, const Launch &launch, int begin, int end,
                                          [[maybe_unused]] bool alone)
 {
-  if constexpr (stage == Stage::walk_forward || stage == Stage::walk_backward) {
+  if constexpr (stage == Stage::walk_forward || stage == Stage::walk_backward)
     walk_tasks<stage == Stage::walk_backward>(step, begin, end, alone);
-  } else {
-    for (int k = begin; k < end; ++k) {
-      if constexpr (is_by_team<stage>)
-        Kernel<stage>::run(step, launch, k, SoloTeam{});
-      else
-        Kernel<stage>::run(step, launch, k);
-    }
-  }
+  else
+    run_kernel<stage>(step, launch, begin, end);
 }
 
 void run_stage(const Step &step, const Launch &launch, int begin, int end, bool alone)

@@ -143,16 +143,21 @@ void sweep_tile_rows(const Step &step, const TileSweep &sweep, const Form form, 
     sums[1 + k] += Lanes<Doubles>::sum(virial[k]) * form.scales.virial[k];
 }
 
+// Flattened, so that none of it is shared among the instruction sets.
+__attribute__((flatten)) inline void sweep_by_cells(const Step &step, const TileSweep &sweep,
+                                                    int begin, int end,
+                                                    double (&sums)[1 + virial_size])
+{
+  for (int row = begin * cluster_size; row < lesser(end * cluster_size, sweep.list.row_count);
+       ++row)
+    sweep_row_by_cells(step, sweep, row, sums);
+}
+
 inline void sweep_tiles(const Step &step, const TileSweep &sweep, int begin, int end,
                         double (&sums)[1 + virial_size])
 {
   if (step.has_failed() || (sweep.engaged != nullptr && *sweep.engaged == 0)) return;
-  if (step.is_outrun()) {
-    for (int row = begin * cluster_size; row < lesser(end * cluster_size, sweep.list.row_count);
-         ++row)
-      sweep_row_by_cells(step, sweep, row, sums);
-    return;
-  }
+  if (step.is_outrun()) return sweep_by_cells(step, sweep, begin, end, sums);
   with_form<double>(sweep.function, 1, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {
       sweep_tile_rows<decltype(pass)::value>(step, sweep, form, begin, end, sums);

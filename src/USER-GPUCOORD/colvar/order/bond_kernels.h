@@ -12,23 +12,6 @@
 
 namespace gpucoord {
 
-template <class V> struct SwitchedBond {
-  V inverse_length;
-  V value;
-  Vec3<V> gradient;
-};
-
-// Two sites in one place have no direction, and so no bond.
-template <class V>
-GPUCOORD_INLINE SwitchedBond<V> switched(const GeneralForm<double> &form, const Vec3<V> &separation)
-{
-  const V length2 = norm2(separation);
-  const auto is_bond = length2 > splat<V>(1e-200);
-  const PairTerm<V> term = pair_term(form, separation, is_bond);
-  return {Lanes<V>::inverse_sqrt(is_bond ? length2 : splat<V>(1)), term.value * form.scales.value,
-          term.gradient() * as<V>(form.scales.gradient)};
-}
-
 template <class Evaluator, class Rows> class BondKernel {
 public:
   using V = typename Rows::V;
@@ -105,7 +88,7 @@ private:
     V input[input_capacity]{};
     clear(sum);
     rows_.for_each_bond([&](const Vec3<V> &separation, const Slots &other) GPUCOORD_LAMBDA {
-      const SwitchedBond<V> s = switched(pass_.function, separation);
+      const SwitchedBond<V> s = pass_.function(separation);
       const V share = s.value * gather(pass_.weight.data, 0, 0, other);
       gather_input(pass_.column_count, other, input);
       count += share;
@@ -186,8 +169,7 @@ private:
         add_adjoints(pass_.column_count, other, evaluator_.parity(), by_count, by_sum);
       gather_input(pass_.column_count, other, input);
       const Vec3<V> g =
-          worth(separation, switched(pass_.function, separation), input, by_count, by_sum)
-              .gradient *
+          worth(separation, pass_.function(separation), input, by_count, by_sum).gradient *
           gather(pass_.weight.data, 0, 0, other);
       gradient -= g;
       if (pass_.wants_virial)
@@ -209,7 +191,7 @@ private:
       V by_sum[capacity];
       clear(by_sum);
       add_adjoints(pass_.column_count, site, 1, by_count, by_sum);
-      const SwitchedBond<V> s = switched(pass_.function, separation);
+      const SwitchedBond<V> s = pass_.function(separation);
       const Projection<V> one = worth(separation, s, input, by_count, by_sum);
       total.value += one.value;
       total.gradient += one.gradient;

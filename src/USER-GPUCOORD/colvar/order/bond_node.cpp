@@ -29,7 +29,7 @@ public:
   // Each shell has two plans: to the neighbours, and back.
   void plan(const Box &box) override
   {
-    function_ = {work_.formulas.for_kernels(bonds_.function), 1};
+    function_ = BondSwitch(work_.formulas.for_kernels(bonds_.function));
     for (PlannedShell &planned : shells_) {
       plan_pairs(box, set, planned.neighbors.set, bonds_.function.reach());
       plan_pairs(box, planned.neighbors.set, set, bonds_.function.reach());
@@ -100,7 +100,7 @@ private:
   std::vector<PlannedShell> shells_;
   int width_ = 0;
   bool reads_input_ = false;
-  GeneralForm<double> function_{};
+  BondSwitch function_;
   Numbers sums_;
 };
 

@@ -18,12 +18,52 @@ enum class BondRole : std::uint8_t {
   as_neighbor // Through those of others. The rows are the neighbours here.
 };
 
+template <class V> struct SwitchedBond {
+  V inverse_length;
+  V value;
+  Vec3<V> gradient;
+};
+
+// The switching function. It is chosen for each bond, to spare each evaluator more kernels.
+class BondSwitch {
+public:
+  BondSwitch() = default;
+
+  explicit BondSwitch(const Switch &function) : general_(function, 1)
+  {
+    with_form<double>(function, 1, [&](const auto &form) {
+      using Form = std::decay_t<decltype(form)>;
+      is_even_ = !std::is_same_v<Form, GeneralForm<double>> && !takes_several_pairs<Form>;
+    });
+    if (is_even_) even_ = {function, 1};
+  }
+
+  // Two sites in one place have no direction, and so no bond.
+  template <class V> GPUCOORD_INLINE SwitchedBond<V> operator()(const Vec3<V> &separation) const
+  {
+    const V length2 = norm2(separation);
+    const auto is_bond = length2 > splat<V>(1e-200);
+    const V inverse_length = Lanes<V>::inverse_sqrt(is_bond ? length2 : splat<V>(1));
+    const auto in_form = [&](const auto &form) GPUCOORD_LAMBDA {
+      const PairTerm<V> term = pair_term(form, separation, is_bond);
+      return SwitchedBond<V>{inverse_length, term.value * form.scales.value,
+                             term.gradient() * as<V>(form.scales.gradient)};
+    };
+    return is_even_ ? in_form(even_) : in_form(general_);
+  }
+
+private:
+  bool is_even_ = false;
+  EvenRationalForm<double, 0> even_{};
+  GeneralForm<double> general_{};
+};
+
 struct BondPass {
   BondRole role;
   Neighbors neighbors;
   int row_count;
   int column_count;
-  GeneralForm<double> function;
+  BondSwitch function;
   const double *table;
 
   Numbers sums; // The count is their first column.
@@ -47,24 +87,22 @@ struct BondWork {
 
 // A backend compiles a kernel for each evaluator and each role. Calls use() with the two, the
 // second as a compile-time constant.
-template <class Use>
+template <std::size_t candidate = 0, class Use>
 GPUCOORD_HOST_INLINE void with_bond_kernel(const BondWork &work, const Use &use)
 {
-  std::visit(
-      [&](const auto &evaluator) {
-        using Role = BondRole;
-        switch (work.pass.role) {
-          case Role::sums: use(evaluator, std::integral_constant<Role, Role::sums>{}); break;
-          case Role::pull_back:
-            use(evaluator, std::integral_constant<Role, Role::pull_back>{});
-            break;
-          case Role::as_site: use(evaluator, std::integral_constant<Role, Role::as_site>{}); break;
-          case Role::as_neighbor:
-            use(evaluator, std::integral_constant<Role, Role::as_neighbor>{});
-            break;
-        }
-      },
-      work.evaluator);
+  using Role = BondRole;
+  if constexpr (candidate < std::variant_size_v<BondEvaluator>) {
+    // Not by std::visit, whose exception would be shared among the instruction sets.
+    const auto *evaluator = std::get_if<candidate>(&work.evaluator);
+    if (evaluator == nullptr) return with_bond_kernel<candidate + 1>(work, use);
+    switch (work.pass.role) {
+      case Role::sums: return use(*evaluator, std::integral_constant<Role, Role::sums>{});
+      case Role::pull_back: return use(*evaluator, std::integral_constant<Role, Role::pull_back>{});
+      case Role::as_site: return use(*evaluator, std::integral_constant<Role, Role::as_site>{});
+      case Role::as_neighbor:
+        return use(*evaluator, std::integral_constant<Role, Role::as_neighbor>{});
+    }
+  }
 }
 
 } // namespace gpucoord
