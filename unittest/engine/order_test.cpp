@@ -27,9 +27,9 @@ const oracle::OrderAnswer &expected(const System &system, const std::string &scr
   static std::map<std::pair<std::string, std::vector<Triple>>, oracle::OrderAnswer> known;
   std::vector<Triple> places(system.edge.begin(), system.edge.end());
   for (const oracle::Atom &atom : system.atoms) places.push_back(atom.x);
-  const auto [entry, is_new] = known.try_emplace({script, places});
-  if (is_new) entry->second = oracle::evaluate_order(system, script);
-  return entry->second;
+  const std::pair key(script, places);
+  if (known.count(key) == 0) known.emplace(key, oracle::evaluate_order(system, script));
+  return known.at(key);
 }
 
 Driver driver_of(const Target &target, const std::string &script, const System &system)
@@ -332,12 +332,10 @@ TEST_P(Order, AVectorOfZeroHasNoForce)
     expect_nothing(crystal("fcc"), script);
 }
 
-TEST_P(Order, CoincidentSitesLeaveAllFinite)
+TEST_P(Order, SitesInOnePlaceHaveNoBond)
 {
-  const Answer got = answer_of(atoms_at({{5, 5, 5}, {5, 5, 5}, {7, 6, 5}}),
-                               q6 + "l all gpucoord/local average c_q" + bonds);
-  EXPECT_THAT(got.value, DoubleNear(0.5, 0.5 + 1e-12));
-  EXPECT_THAT(got.gradient, Each(Each(DoubleNear(0, 10))));
+  expect_nothing(atoms_at({{5, 5, 5}, {5, 5, 5}}), q6);
+  expect_nothing(atoms_at({{5, 5, 5}, {5, 5, 5}}), "f all gpucoord/fccubic" + bonds);
 }
 
 TEST_P(Order, AnyReductionOverNoWeightIsZero)

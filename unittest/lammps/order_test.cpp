@@ -122,23 +122,51 @@ TEST(Order, CentresOfMoleculesDo)
                 "3.6 of c_l");
 }
 
+const std::string nucleus = q6 + "l all gpucoord/local average c_q apply both" + ordered + bonds +
+                            "; c all gpucoord/cluster cutoff 3.6 of c_l";
+
+TEST(Order, TheyFollowAtomsBetweenRanksInAChangingBox)
+{
+  expect_oracle(gas(), nucleus,
+                "unfix md; fix md all npt temp 900 900 200 aniso 3000 3000 2000; atom_modify sort "
+                "10 2; run 150 post no");
+}
+
+TEST(Order, SomeRanksMayHaveNoSites)
+{
+  expect_oracle(gas("block -4 8 0 3 0 3"), nucleus);
+  expect_oracle(gas("block -4 8 0 3 0 3"), oracle::regions[0]);
+  expect_oracle(gas(), "s ion gpucoord/steinhardt group B" + bonds);
+}
+
+TEST(Order, AMinimiserGoesDownTheirSlope)
+{
+  const Simulation simulation;
+  simulation.run(gas());
+  define(simulation, "q all gpucoord/steinhardt switch cubic d0 3 cutoff 4.4");
+  simulation.run("fix b all gpucoord harmonic c_q 1e4 0.4; run 0 post no");
+  EXPECT_LT(simulation.value("f_b[1]"), 0.38);
+  simulation.run("minimize 0 1e-6 50 200");
+  EXPECT_NEAR(simulation.value("f_b[1]"), 0.4, 1e-5);
+}
+
 TEST(Order, SteinhardtAgreesWithOrientorder)
 {
   Fluid fluid;
   fluid.after_atoms = "displace_atoms all random 0.4 0.4 0.4 7 units box";
+  fluid.before_box = "atom_modify sort 0 0";
+  const Simulation stock(MPI_COMM_WORLD, false);
+  stock.run(fluid.script() + "; compute theirs all orientorder/atom nnn NULL cutoff 3.7 degrees 12 "
+                             "1 2 3 4 5 6 7 8 9 10 11 12; run 0 post no");
   const Simulation simulation(fluid);
-  // In KOKKOS's form of it, its results would be on the device.
-  simulation.run("suffix off; compute theirs all orientorder/atom nnn NULL cutoff 3.7 degrees 12 1 "
-                 "2 3 4 5 6 7 8 9 10 11 12");
-  if (options().kokkos()) simulation.run("suffix on");
   for (int l = 1; l <= 12; ++l)
     define(simulation,
            fmt::format("q{0} all gpucoord/steinhardt degree {0} switch step cutoff 3.7", l));
   simulation.run("run 0 post no");
   for (int l = 1; l <= 12; ++l)
-    EXPECT_THAT(per_atom(simulation, "q" + std::to_string(l), 4),
-                testing::Pointwise(testing::DoubleNear(options().tolerance),
-                                   per_atom(simulation, "theirs", l)))
+    EXPECT_THAT(
+        per_atom(simulation, "q" + std::to_string(l), 4),
+        testing::Pointwise(testing::DoubleNear(options().tolerance), per_atom(stock, "theirs", l)))
         << "degree " << l;
 }
 

@@ -22,7 +22,7 @@ inline const std::vector<std::string> single_styles = {
     "s all gpucoord/environment lattice fcc 3.6 sigma 0.45",
     "s A gpucoord/environment lattice bcc 3 sigma 0.6 group B" + bonds,
     "s A gpucoord/cluster cutoff 2.9",
-    "s all gpucoord/cluster cutoff 2.3 rank 2"};
+    "s all gpucoord/cluster cutoff 2.3 rank 2 exclude molecule"};
 
 inline const std::vector<std::string> chains = {
     q6 + "l all gpucoord/local average c_q" + bonds,

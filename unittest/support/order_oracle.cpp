@@ -237,9 +237,9 @@ private:
     Real share;
   };
 
-  // The keywords that have numbers or braces of their own.
+  // The keywords that have numbers, braces or other keywords among their values.
   struct Clauses {
-    std::string filter, sphere, reduction, slab[3], origin_point;
+    std::string filter, sphere, reduction, slab[3], origin_point, target;
   };
 
   [[nodiscard]] Vector apart(const Site &from, const Site &to) const;
@@ -335,7 +335,7 @@ Quantity Interpreter::neighbors(const Definition &d, const Quantity &own) const
 
 Quantity Interpreter::weighed(const Definition &d, Quantity quantity, bool as_sites) const
 {
-  const std::string target = d.has("apply") ? d.word("apply") : "sites";
+  const std::string target = clauses_.target.empty() ? "sites" : split(clauses_.target)[0];
   if (target == (as_sites ? "neighbors" : "sites")) return quantity;
   if (!clauses_.filter.empty()) {
     const std::string judge = split(clauses_.filter)[0];
@@ -497,6 +497,7 @@ void Interpreter::run(std::string line)
 {
   clauses_.reduction = take_clause(line, "reduce", 1);
   clauses_.filter = take_clause(line, "filter", 2);
+  clauses_.target = take_clause(line, "apply", 1);
   clauses_.sphere = take_clause(line, "sphere", 0);
   clauses_.origin_point = take_clause(line, "point", 0);
   for (int k = 0; k < 3; ++k) clauses_.slab[k] = take_clause(line, {"xyz"[k]}, 0);
