@@ -106,6 +106,8 @@ TEST(OrderParser, NamesWhatEachStyleLacks)
   expect_errors(parse_cluster, {{"A", "'cutoff' is required"},
                                 {"A cutoff 3 r0 3", "unknown keyword 'r0'"},
                                 {"A cutoff 3 rank 0", "rank must be an integer from 1 to 100"},
+                                {"A cutoff 3 filter c_n morethan 4 6 12", "must reach zero"},
+                                {"A cutoff 3 filter c_n lessthan { r0 4 }", "must reach zero"},
                                 {"A cutoff 3 group B", "takes no 'group'"},
                                 {"all cutoff 3 of c_n count sites", "can't be combined"},
                                 {"all cutoff 3 sites c_n count weights", "not from 'sites'"}});

@@ -14,7 +14,10 @@ BIASES = {
         "harmonic {\ncolvars s\ncenters 0.2\nforceConstant 50\n}\n",
         "",
     ),
-    "plumed": ("UNITS LENGTH=A ENERGY=kcal/mol\nRESTRAINT ARG=solid AT=0.2 KAPPA=50\n", "c_solid"),
+    "plumed": (
+        "UNITS LENGTH=A ENERGY=kcal/mol\nRESTRAINT ARG=c_solid AT=0.2 KAPPA=50\n",
+        "c_solid",
+    ),
 }
 
 

@@ -144,6 +144,9 @@ Colvar parse_cluster(const std::string &group, Arguments in, const FindField &fi
   if (counts_weights && in.saw("sites"))
     throw Failure("'count weights' takes its weights from 'filter', 'slab' or 'sphere', and not "
                   "from 'sites'");
+  if (shared.weights().filter_has_tail())
+    throw Failure("a cluster's filter must reach zero, or its tail would join all sites: give "
+                  "morethan a 'd0' or lessthan a cutoff, as in { switch cubic d0 0.5 cutoff 0.7 }");
   cluster.counts_sites = summed.empty() && !counts_weights;
   const int sites = shared.weigh_sites(shared.add_sites(summed));
   return shared.colvar_of(shared.chain.add({sites, cluster}));
