@@ -9,15 +9,9 @@ compute solid all gpucoord/local dot c_q6 r0 4.5 cutoff 6 origin 1 sphere 7 6 12
 fix md all nve
 """
 BIASES = {
-    "colvars": (
-        "colvar {\nname s\ngpucoord { compute solid }\n}\n"
-        "harmonic {\ncolvars s\ncenters 0.2\nforceConstant 50\n}\n",
-        "",
-    ),
-    "plumed": (
-        "UNITS LENGTH=A ENERGY=kcal/mol\nRESTRAINT ARG=c_solid AT=0.2 KAPPA=50\n",
-        "c_solid",
-    ),
+    "colvars": "colvar {\nname s\ngpucoord { compute solid }\n}\n"
+    "harmonic {\ncolvars s\ncenters 0.2\nforceConstant 50\n}\n",
+    "plumed": "UNITS ENERGY=kcal/mol\ns: EXTRACV NAME=solid\nRESTRAINT ARG=s AT=0.2 KAPPA=50\n",
 }
 
 
@@ -31,9 +25,8 @@ def test_forces_and_virial_are_those_of_our_own_restraint(tmp_path, program, ran
     free.run(f"{system}run 30{finish()}")
     assert abs(own.table("forces.txt") - free.table("forces.txt")).max() > 0.01
 
-    text, listed = BIASES[program]
     biased = Lammps(tmp_path / program, environment=with_plumed(PEER))
-    biased.write("bias.in", text)
-    fix = f"fix b all gpucoord {program} bias.in {listed}"
+    biased.write("bias.in", BIASES[program])
+    fix = f"fix b all gpucoord {program} bias.in"
     biased.run(f"{system}{fix}\nrun 30{finish()}", ranks=ranks)
     assert_same(biased, own, "forces.txt", "pressure.txt")

@@ -106,6 +106,7 @@ Colvar parse_environment(const std::string &group, Arguments in, const FindField
   environment.finish();
   const int sites = bonds.add_sites();
   std::vector<int> neighbors;
+  neighbors.reserve(environment.groups.size());
   for (const std::string &named : environment.groups)
     neighbors.push_back(bonds.add_neighbors(named));
   if (neighbors.empty()) neighbors = {bonds.add_neighbors()};
