@@ -89,7 +89,7 @@ private:
   // All rows together, and with no branch on a pair, which is far quicker than a cursor for each.
   GPUCOORD_INLINE void fill_from_tiles(Progress &progress, Block &block) const
   {
-    constexpr TileMask first_rows = 0x0101010101010101 * ((1U << double_lanes) - 1);
+    constexpr TileMask first_rows = 0x0101010101010101U * ((1U << double_lanes) - 1);
     const Tiles &tiles = neighbors_.tiles;
     const TileRange range = tiles.range[own.of[0] / cluster_size];
     const Site *rows = step_.set[neighbors_.rows].site + own.of[0];
