@@ -22,7 +22,9 @@ public:
   explicit SimplePlumed(bool is_2_10) : is_2_10_(is_2_10) {}
 
   bool is_2_10_or_later() override { return is_2_10_; }
+  bool has_action(const std::string & /*name*/) override { return true; }
   double length_unit() override { return 10; }
+  double pdb_length_unit() override { return 1; }
   double number(const std::string &text) override { return std::strtod(text.c_str(), nullptr); }
 
   std::vector<double> group(const Words & /*definitions*/, const std::string &keywords) override

@@ -137,10 +137,12 @@ const PlumedInstance &PlumedProbe::calculator()
 }
 
 // The number of the API doesn't tell 2.10 from 2.9.
-bool PlumedProbe::is_2_10_or_later()
+bool PlumedProbe::is_2_10_or_later() { return has_action("PUT"); }
+
+bool PlumedProbe::has_action(const std::string &name)
 {
-  return answer("version", [&] {
-           return std::vector<double>(1, calculator().query<int>("checkAction PUT"));
+  return answer("action " + name, [&] {
+           return std::vector<double>(1, calculator().query<int>("checkAction " + name));
          })[0] != 0;
 }
 
@@ -148,6 +150,15 @@ double PlumedProbe::length_unit()
 {
   return answer("length",
                 [&] { return std::vector{1 / measure_units(input_, units_).length_to_plumed}; })[0];
+}
+
+// Angstroms, unless the units are natural.
+double PlumedProbe::pdb_length_unit()
+{
+  bool is_natural = units_.natural_units;
+  for (const PlumedAction &action : input_.actions)
+    is_natural = is_natural || (action.name == "UNITS" && action.has({"NATURAL"}));
+  return is_natural ? length_unit() : 0.1 / units_.length_in_nm;
 }
 
 double PlumedProbe::number(const std::string &expression)

@@ -21,7 +21,9 @@ public:
   void learn(const std::string &answers);
 
   bool is_2_10_or_later() override;
+  bool has_action(const std::string &name) override;
   double length_unit() override;
+  double pdb_length_unit() override;
   double number(const std::string &expression) override;
   std::vector<double> group(const Words &definitions, const std::string &keywords) override;
   std::vector<double> switch_values(const std::string &keywords,

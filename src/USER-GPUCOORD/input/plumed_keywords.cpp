@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <sstream>
 
 namespace gpucoord {
 
@@ -90,6 +91,14 @@ std::string exact_text(double number)
   std::array<char, 32> text{};
   return {text.data(),
           static_cast<std::size_t>(std::snprintf(text.data(), text.size(), "%.17g", number))};
+}
+
+double with_six_digits(double number)
+{
+  std::stringstream text;
+  text << number;
+  text >> number;
+  return number;
 }
 
 } // namespace gpucoord

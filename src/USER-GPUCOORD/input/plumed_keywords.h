@@ -34,4 +34,7 @@ private:
 // With all its digits.
 std::string exact_text(double number);
 
+// As it comes out when PLUMED passes it through text.
+double with_six_digits(double number);
+
 } // namespace gpucoord

@@ -14,8 +14,10 @@ public:
   virtual ~PlumedOracle() = default;
 
   virtual bool is_2_10_or_later() = 0;
-  // One of the input's units of length, in the MD program's.
+  virtual bool has_action(const std::string &name) = 0;
+  // One of the input's units of length, and one of a PDB file's, in the MD program's.
   virtual double length_unit() = 0;
+  virtual double pdb_length_unit() = 0;
   virtual double number(const std::string &expression) = 0;
 
   // The serial numbers in a GROUP with these keywords, after the definitions of this and all

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <sstream>
 
 namespace gpucoord {
 namespace {
@@ -27,15 +26,6 @@ Reduction our_reduction(Words words)
   return parse_reduction(in);
 }
 
-// PLUMED passes a histogram's bounds through text, with six digits.
-double with_six_digits(double bound)
-{
-  std::stringstream text;
-  text << bound;
-  text >> bound;
-  return bound;
-}
-
 class ReductionReader {
 public:
   ReductionReader(PlumedKeywords &in, double unit, PlumedOracle &oracle)
@@ -48,6 +38,8 @@ public:
     const std::string name = component_of(keyword);
     if (keyword == "MEAN" || keyword == "SUM" || keyword == "LOWEST" || keyword == "HIGHEST") {
       if (in_.flag(keyword)) found.push_back({name, our_reduction({name})});
+    } else if (keyword == "VMEAN" || keyword == "VSUM") {
+      if (in_.flag(keyword)) found.push_back({name, our_reduction({name.substr(1)}), true});
     } else if (keyword == "MOMENTS") {
       for (const std::string &entry : in_.list(keyword).value_or(Words{})) add_moments(entry);
     } else if (keyword == "HISTOGRAM") {
@@ -80,7 +72,7 @@ private:
     if (keyword == "LESS_THAN" || keyword == "MORE_THAN") {
       reduction.kind =
           keyword == "LESS_THAN" ? Reduction::Kind::lessthan : Reduction::Kind::morethan;
-      reduction.threshold = translate_switch(unlabelled, unit_, oracle_);
+      reduction.threshold = translate_threshold(unlabelled, unit_, oracle_);
     } else if (keyword == "BETWEEN") {
       const Bins bins = read_bins(in, words);
       reduction = window(bins, bins.lower, bins.upper);
@@ -163,6 +155,18 @@ std::vector<NamedReduction> translate_reductions(PlumedKeywords &in, const Words
   ReductionReader reader(in, unit, oracle);
   for (const std::string &keyword : keywords) reader.read(keyword);
   return std::move(reader.found);
+}
+
+Reduction translate_window(const std::string &definition, PlumedOracle &oracle)
+{
+  PlumedKeywords in({"BETWEEN=" + definition}, oracle);
+  return translate_reductions(in, {"BETWEEN"}, 1, oracle).front().reduction;
+}
+
+void require_same_below_zero(const Reduction &reduction)
+{
+  if (reduction.threshold.shape.kind == SwitchKind::custom)
+    throw Failure("the values can be negative, where a CUSTOM threshold may differ from ours");
 }
 
 } // namespace gpucoord

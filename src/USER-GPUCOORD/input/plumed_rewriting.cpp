@@ -44,16 +44,22 @@ bool is_of_another(const std::string &name, const std::string &label, const Plum
   return false;
 }
 
-void require_only_components_used(const std::string &label, const TranslatedAction &translation,
-                                  const PlumedUses &uses, bool is_2_10)
+void require_only_values_used(const PlumedInput &input, const Translations &taken,
+                              std::size_t index, const PlumedUses &uses, bool is_2_10)
 {
+  const std::string &label = input.actions[index].label;
+  const TranslatedAction &translation = taken.at(index);
   for (const auto &[name, mention] : uses.mentions(label)) {
+    if (taken.count(mention.action - input.actions.data()) != 0) continue;
     const std::string rest = name.substr(std::min(name.size(), label.size() + 1));
     const char joint = name[label.size()];
     if (joint != '\0' && joint != '.' &&
         (joint != '_' || !is_2_10 || is_of_another(name, label, uses)))
       continue;
-    const bool is_ours = has_component(translation, rest) || (joint == '.' && rest == "*");
+    const bool is_ours = joint == '\0' ? translation.has_only_value() && mention.as_argument
+                                       : has_component(translation, rest) ||
+                                             (joint == '.' && rest == "*" &&
+                                              !translation.values.empty());
     if (!is_ours || (is_2_10 && joint == '.' && !mention.as_argument))
       throw Failure(mention.action->title() + " uses " + name +
                     ", and we give PLUMED only the reductions");
@@ -78,7 +84,7 @@ bool shows_its_number(const PlumedAction &action)
 
 class Rewriter {
 public:
-  Rewriter(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
+  Rewriter(const PlumedInput &input, const Translations &taken,
            const PlumedUses &uses, bool is_2_10)
       : actions_(input.actions), taken_(taken), uses_(uses), is_2_10_(is_2_10)
   {
@@ -180,8 +186,12 @@ private:
 
   void stand_in(const PlumedAction &action, const TranslatedAction &translation)
   {
+    if (translation.values.empty()) {
+      drop(action);
+      return;
+    }
     const std::string label = label_of(action);
-    if (!translation.has_components()) {
+    if (translation.has_only_value()) {
       const bool keeps_number = action.label.empty() && constants_.empty();
       add_value(keeps_number ? "" : label, new_feed(translation.values.front(), 1));
       return;
@@ -285,7 +295,7 @@ private:
   }
 
   const std::vector<PlumedAction> &actions_;
-  const std::map<std::size_t, TranslatedAction> &taken_;
+  const Translations &taken_;
   const PlumedUses &uses_;
   bool is_2_10_;
   std::size_t index_ = 0;
@@ -303,15 +313,18 @@ bool loads_cuda_coordination(const PlumedAction &action)
          in_capitals(action.value("FILE")).find("CUDACOORDINATION") != std::string::npos;
 }
 
-void require_stand_in(const PlumedAction &action, const TranslatedAction &translation,
+void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10)
 {
+  const PlumedAction &action = input.actions[index];
+  const TranslatedAction &translation = taken.at(index);
+  if (!action.label.empty() && (translation.site_values || !translation.has_only_value()))
+    require_only_values_used(input, taken, index, uses, is_2_10);
   Words added;
   for (std::size_t k = 0; k < translation.values.size(); ++k)
     added.push_back(feed_name(first_feed + k));
-  if (translation.has_components()) {
+  if (!translation.has_only_value()) {
     if (action.label.empty()) throw Failure("it has no label");
-    require_only_components_used(action.label, translation, uses, is_2_10);
     if (is_2_10 && !uses.pattern_matching(action.label).empty())
       throw Failure("ARG=" + uses.pattern_matching(action.label) + " matches its values by atom");
     for (const auto &[name, mention] : uses.mentions("@"))
@@ -334,7 +347,7 @@ void require_stand_in(const PlumedAction &action, const TranslatedAction &transl
   }
 }
 
-Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
+Rewriting rewrite(const PlumedInput &input, const Translations &taken,
                   const PlumedUses &uses, bool is_2_10)
 {
   return Rewriter(input, taken, uses, is_2_10).result;

@@ -21,13 +21,15 @@ struct Rewriting {
   std::map<std::string, std::string> renamed; // The feed of an EXTRACV, if not its NAME.
 };
 
-// Throws if other actions could tell our values from the action's own. `first_feed` counts the
-// values that are taken over before it.
-void require_stand_in(const PlumedAction &action, const TranslatedAction &translation,
+// By the action's index.
+using Translations = std::map<std::size_t, TranslatedAction>;
+
+// Throws if an action that stays with PLUMED could tell our values from those of the action with
+// this index. `first_feed` counts the values that are taken over before it.
+void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10);
 
-// The translations are by the action's index.
-Rewriting rewrite(const PlumedInput &input, const std::map<std::size_t, TranslatedAction> &taken,
+Rewriting rewrite(const PlumedInput &input, const Translations &taken,
                   const PlumedUses &uses, bool is_2_10);
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.

@@ -19,6 +19,9 @@ public:
   // Throws if PLUMED's positions of these sites, by now, aren't those that we would take.
   SiteList resolve(const Words &entries, bool periodic);
 
+  // The last action so far that has shifted or turned all atoms, or empty.
+  [[nodiscard]] const std::string &reframed_by() const { return reframed_by_; }
+
 private:
   struct Definition {
     SiteList sites;
@@ -45,7 +48,7 @@ private:
   std::set<int> with_set_mass_;
   Words unsent_;            // Definitions that the oracle hasn't been told of.
   std::string shifted_by_;  // An action that has moved atoms, if only to other images.
-  std::string reframed_by_; // One that has shifted or turned them all.
+  std::string reframed_by_;
   int first_in_frame_ = 0;  // The virtual atoms before this one were placed in another frame.
   bool knows_all_atoms_ = true;
 };

@@ -1,6 +1,7 @@
 #include "input/plumed_translators.h"
 
 #include "core/failure.h"
+#include "input/plumed_order.h"
 #include "input/plumed_reductions.h"
 #include "input/plumed_switch.h"
 
@@ -11,36 +12,6 @@ namespace gpucoord {
 namespace {
 
 using Kind = SitePart::Kind;
-
-struct Source {
-  const PlumedAction &action;
-  PlumedKeywords in;
-  PlumedSites &sites;
-  PlumedOracle &oracle;
-
-  // The lists under `first` and `second`, or the one under `single`.
-  Field field(const std::string &single, const std::string &first, const std::string &second)
-  {
-    Field field;
-    field.periodic = !in.flag("NOPBC");
-    std::optional<Words> rows = in.list(first);
-    const std::optional<Words> columns = in.list(second);
-    if (!rows && !columns)
-      rows = in.list(single);
-    else if (single != first && !(rows && columns))
-      throw Failure(first + " and " + second + " need each other");
-    field.side[0] = sites.resolve(rows.value_or(Words{}), field.periodic);
-    if (columns) field.side[1] = sites.resolve(*columns, field.periodic);
-    return field;
-  }
-};
-
-Colvar sum_of(Field field)
-{
-  Colvar colvar;
-  colvar.field = std::move(field);
-  return colvar;
-}
 
 // An atom's ID, or a negative number for a virtual atom.
 std::vector<std::int64_t> site_numbers(const SiteList &sites)
@@ -107,7 +78,7 @@ std::vector<Colvar> paired_terms(Field field, const PlumedAction &action)
 }
 
 // We count the pairs within NL_CUTOFF on every step, where PLUMED finds them every NL_STRIDE.
-std::string cut_at_list(Source &source, Switch &function)
+std::string cut_at_list(PlumedSource &source, Switch &function)
 {
   if (!source.in.flag("NLIST")) return "";
   const double cutoff = source.in.required_number("NL_CUTOFF") * source.oracle.length_unit();
@@ -119,60 +90,21 @@ std::string cut_at_list(Source &source, Switch &function)
   return "is cut at NL_CUTOFF, where s is " + format_number(rest) + ", as if NL_STRIDE were 1";
 }
 
-TranslatedAction coordination(Source &source)
+TranslatedAction coordination(PlumedSource &source)
 {
-  std::optional<double> d_max;
+  SwitchDefaults defaults;
   if (source.action.name == "CUDACOORDINATION") {
     source.in.number("THREADS");
-    d_max = source.in.number("D_MAX");
-    if (d_max == 0.0) d_max.reset();
+    defaults.d_max = source.in.number("D_MAX");
+    if (defaults.d_max == 0.0) defaults.d_max.reset();
   }
   Field field = source.field("GROUPA", "GROUPA", "GROUPB");
-  field.function = translate_action_switch(source.in, source.oracle, d_max);
+  field.function = translate_action_switch(source.in, source.oracle, defaults);
   TranslatedAction translation;
   translation.remark = cut_at_list(source, field.function);
   const bool paired = source.in.flag("PAIR") && !field.within_one_side();
   translation.values = {
       {"", paired ? paired_terms(field, source.action) : std::vector{sum_of(field)}}};
-  return translation;
-}
-
-// This action skips a neighbour at no distance, so sites that always coincide must be one site.
-void merge_coinciding(SiteList &sites)
-{
-  for (SitePart &part : sites) {
-    part.instance = 0;
-    if (part.kind != Kind::centre || id_count(part.ids) != 1) continue;
-    SitePart atom;
-    atom.ids = part.ids;
-    part = atom;
-  }
-}
-
-Words reduction_keywords(PlumedOracle &oracle, Words order_in_2_9)
-{
-  if (!oracle.is_2_10_or_later()) return order_in_2_9;
-  return {"MOMENTS", "LESS_THAN", "MORE_THAN", "ALT_MIN", "MIN",     "MAX",
-          "HIGHEST", "LOWEST",    "SUM",       "MEAN",    "BETWEEN", "HISTOGRAM"};
-}
-
-TranslatedAction coordination_numbers(Source &source)
-{
-  source.in.flag("LOWMEM");
-  Colvar colvar = sum_of(source.field("SPECIES", "SPECIESA", "SPECIESB"));
-  for (SiteList &side : colvar.field.side) merge_coinciding(side);
-  colvar.field.function = translate_action_switch(source.in, source.oracle);
-  const Words keywords =
-      reduction_keywords(source.oracle, {"MEAN", "MORE_THAN", "LESS_THAN", "MAX", "MIN", "BETWEEN",
-                                         "HISTOGRAM", "MOMENTS", "ALT_MIN", "LOWEST", "HIGHEST"});
-  TranslatedAction translation;
-  for (const NamedReduction &named : translate_reductions(source.in, keywords, 1, source.oracle)) {
-    colvar.reduction = named.reduction;
-    // Our sum counts a pair within one group once, and not for each of its atoms.
-    const bool doubled =
-        colvar.reduction.kind == Reduction::Kind::sum && colvar.field.within_one_side();
-    translation.values.push_back({named.component, {colvar}, doubled ? 2.0 : 1.0});
-  }
   return translation;
 }
 
@@ -194,10 +126,12 @@ double count_pairs(const Field &field)
 TranslatedValue over_distances(const Field &field, const NamedReduction &named, double pairs,
                                double unit)
 {
+  if (named.of_vectors) throw Failure("distances have no " + named.component);
   const Reduction &reduction = named.reduction;
   Colvar colvar = sum_of(field);
   // These are coordination numbers, which needn't visit the pairs beyond D_MAX.
   if (reduction.kind == Reduction::Kind::lessthan || reduction.kind == Reduction::Kind::morethan) {
+    require_starts_at_zero(reduction.threshold);
     colvar.field.function = reduction.threshold;
     const bool above = reduction.kind == Reduction::Kind::morethan;
     return {named.component, {colvar}, above ? -1.0 : 1.0, above ? pairs : 0};
@@ -209,64 +143,83 @@ TranslatedValue over_distances(const Field &field, const NamedReduction &named, 
   return {named.component, {colvar}, std::pow(unit, -power)};
 }
 
-TranslatedAction distances(Source &source)
+TranslatedAction distances(PlumedSource &source)
 {
-  source.in.flag("LOWMEM");
   const Field field = source.field("GROUP", "GROUPA", "GROUPB");
   const double pairs = count_pairs(field);
   if (pairs == 0) throw Failure("it has no pairs");
   const double unit = source.oracle.length_unit();
-  const Words keywords = reduction_keywords(source.oracle, {"ALT_MIN", "LOWEST", "HIGHEST", "MEAN",
+  const Words keywords = source.reduction_keywords({"ALT_MIN", "LOWEST", "HIGHEST", "MEAN",
                                                             "MIN", "MAX", "LESS_THAN", "MORE_THAN",
                                                             "BETWEEN", "HISTOGRAM", "MOMENTS"});
   TranslatedAction translation;
   for (const NamedReduction &named : translate_reductions(source.in, keywords, unit, source.oracle))
     translation.values.push_back(over_distances(field, named, pairs, unit));
+  if (translation.values.empty()) throw Failure("it has no MEAN, MIN or other reduction");
   return translation;
 }
 
-using Translator = TranslatedAction (*)(Source &);
+struct Translator {
+  TranslatedAction (*translate)(PlumedSource &); // Null if we have none.
+  bool visits_pairs = true;
+};
 
-// Null for a neighbour sum that has none.
 const std::map<std::string, Translator> &translators()
 {
   static const std::map<std::string, Translator> by_name = {
-      {"COORDINATION", coordination},
-      {"CUDACOORDINATION", coordination},
-      {"COORDINATIONNUMBER", coordination_numbers},
-      {"DISTANCES", distances},
-      {"CONTACT_MATRIX", nullptr},
-      {"DHENERGY", nullptr},
-      {"ENVIRONMENTSIMILARITY", nullptr},
-      {"FCCUBIC", nullptr},
-      {"LOCAL_AVERAGE", nullptr},
-      {"LOCAL_Q3", nullptr},
-      {"LOCAL_Q4", nullptr},
-      {"LOCAL_Q6", nullptr},
-      {"Q3", nullptr},
-      {"Q4", nullptr},
-      {"Q6", nullptr}};
+      {"AROUND", {region, false}},
+      {"CLUSTER_NATOMS", {cluster}},
+      {"CLUSTER_PROPERTIES", {cluster}},
+      {"CONTACT_MATRIX", {contact_matrix}},
+      {"COORDINATION", {coordination}},
+      {"COORDINATIONNUMBER", {coordination_numbers}},
+      {"CUDACOORDINATION", {coordination}},
+      {"DENSITY", {density, false}},
+      {"DFSCLUSTERING", {clustering}},
+      {"DHENERGY", {nullptr}},
+      {"DISTANCES", {distances}},
+      {"ENVIRONMENTSIMILARITY", {environment_similarity}},
+      {"FCCUBIC", {cubic_harmonic}},
+      {"INSPHERE", {region, false}},
+      {"LOCAL_AVERAGE", {local_average}},
+      {"LOCAL_Q3", {local_steinhardt}},
+      {"LOCAL_Q4", {local_steinhardt}},
+      {"LOCAL_Q6", {local_steinhardt}},
+      {"MFILTER_BETWEEN", {filter, false}},
+      {"MFILTER_LESS", {filter, false}},
+      {"MFILTER_MORE", {filter, false}},
+      {"Q3", {steinhardt}},
+      {"Q4", {steinhardt}},
+      {"Q6", {steinhardt}}};
   return by_name;
 }
 
 } // namespace
 
-bool is_neighbor_sum(const PlumedAction &action)
+bool is_candidate(const PlumedAction &action)
 {
   return translators().count(action.name) != 0 &&
          (action.name != "DISTANCES" || action.has({"GROUP"}));
 }
 
-TranslatedAction translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
-                           int replica)
+bool is_neighbor_sum(const PlumedAction &action)
 {
-  const Translator translator = translators().at(action.name);
-  if (translator == nullptr) throw Failure("we have no such variable");
-  Source source{action, {action, oracle, replica}, sites, oracle};
+  return is_candidate(action) && translators().at(action.name).visits_pairs;
+}
+
+TranslatedAction translate(const PlumedAction &action, const PlumedContext &context)
+{
+  const Translator &translator = translators().at(action.name);
+  if (translator.translate == nullptr) throw Failure("we have no such variable");
+  PlumedSource source(action, context);
+  // These say only how PLUMED is to spend its processors and memory.
   source.in.flag("SERIAL");
-  TranslatedAction translation = translator(source);
+  if (translator.translate != coordination) {
+    source.in.flag("LOWMEM");
+    source.in.number("MAXDERIVATIVES");
+  }
+  TranslatedAction translation = translator.translate(source);
   source.in.finish();
-  if (translation.values.empty()) throw Failure("it has no MEAN, MIN or other reduction");
   return translation;
 }
 

@@ -1,7 +1,7 @@
 // One translator for each of PLUMED's actions that we can take over.
 #pragma once
 
-#include "colvar/colvar.h"
+#include "input/plumed_site_values.h"
 #include "input/plumed_sites.h"
 
 namespace gpucoord {
@@ -15,17 +15,31 @@ struct TranslatedValue {
 };
 
 struct TranslatedAction {
-  std::vector<TranslatedValue> values;
+  std::vector<TranslatedValue> values; // None if it only feeds other actions.
+  std::optional<SiteValues> site_values;
   std::string remark; // For the log.
 
-  [[nodiscard]] bool has_components() const { return !values.front().component.empty(); }
+  [[nodiscard]] bool has_only_value() const
+  {
+    return !values.empty() && values.front().component.empty();
+  }
 };
 
-// Whether its cost grows with the number of pairs. We can't translate every such action.
+// What the earlier actions have defined.
+struct PlumedContext {
+  PlumedSites &sites;
+  const SiteValuesByLabel &site_values;
+  PlumedOracle &oracle;
+  int replica;
+};
+
+// Whether it is a kind of action that we try to take over.
+bool is_candidate(const PlumedAction &action);
+
+// Whether its own cost grows with the number of pairs. We can't translate every such action.
 bool is_neighbor_sum(const PlumedAction &action);
 
 // Throws a Failure with the reason if we can't reproduce it.
-TranslatedAction translate(const PlumedAction &action, PlumedSites &sites, PlumedOracle &oracle,
-                           int replica);
+TranslatedAction translate(const PlumedAction &action, const PlumedContext &context);
 
 } // namespace gpucoord

@@ -34,7 +34,7 @@ PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
 {
   PlumedTakeover takeover;
   ranks.guard([&] {
-    if (std::any_of(input.actions.begin(), input.actions.end(), is_neighbor_sum))
+    if (std::any_of(input.actions.begin(), input.actions.end(), is_candidate))
       require_numbered_atoms(lmp);
     PlumedProbe probe(input, describe_units(lmp), lmp->atom->natoms);
     const auto decide = [&] {
