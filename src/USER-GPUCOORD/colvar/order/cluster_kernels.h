@@ -34,6 +34,13 @@ struct ClusterView : Mapping {
   ClusterTally *tally;
   Word *standing; // Of the largest clusters, down to the wanted one.
 
+  // Whether a site that is present can be joined to another. PLUMED gives the link a weight.
+  [[nodiscard]] GPUCOORD_INLINE bool can_link(int slot, int other) const
+  {
+    return source.presence(other) != 0 &&
+           (!absent_are_alone || source.weight[slot] * source.weight[other] >= least_weight);
+  }
+
   // Halves the path as it goes. A root is the lowest slot of its tree.
   [[nodiscard]] GPUCOORD_INLINE int root_of(int slot) const
   {
@@ -77,7 +84,7 @@ template <> struct Kernel<Stage::link_sites> : Unfused {
     const Neighbors neighbors = clusters.neighbors;
     for (NeighborCursor other(tables, neighbors, slot); other.advance(tables, neighbors);)
       if ((other.slot < slot || !is_own_slot(tables, clusters.set, other.slot)) &&
-          clusters.source.presence(other.slot) != 0 &&
+          clusters.can_link(slot, other.slot) &&
           norm2(other.separation) < neighbors.cutoff * neighbors.cutoff)
         clusters.join(slot, other.slot);
   }

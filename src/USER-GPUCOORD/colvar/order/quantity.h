@@ -56,7 +56,10 @@ struct Cluster {
   double cutoff;                 // Closer sites are joined, unless either is absent.
   int rank = 1;                  // 1 for the largest.
   bool counts_sites = false;     // Its sites then have a value and a weight of 1.
-  bool absent_are_alone = false; // Each absent site is then a cluster, as in PLUMED.
+
+  // As in PLUMED: each absent site is a cluster, and a link whose ends' weights multiply to less than
+  // least_weight is absent.
+  bool absent_are_alone = false;
 };
 
 // Scales the vectors to a length of 1.
