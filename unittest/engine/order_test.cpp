@@ -249,6 +249,45 @@ TEST_P(Order, ARerunGivesTheSameBits)
   EXPECT_EQ(first.virial, second.virial);
 }
 
+System repeated(const System &cell, int copies)
+{
+  System system = cell;
+  system.atoms.clear();
+  system.edge[0][0] *= copies;
+  for (int copy = 0; copy < copies; ++copy) {
+    for (oracle::Atom atom : cell.atoms) {
+      atom.id = static_cast<std::int64_t>(system.atoms.size()) + 1;
+      atom.x[0] += copy * cell.edge[0][0];
+      system.atoms.push_back(atom);
+    }
+  }
+  return system;
+}
+
+// The number of sites decides how many of a GPU's threads share the bonds of each.
+TEST_P(Order, ARepeatedCellHasTheCellsMean)
+{
+  const System cell = liquid();
+  const std::vector<int> sizes =
+      GetParam().instruction_set.empty() ? std::vector{150, 300, 600, 2400} : std::vector{20};
+  for (const std::string &script :
+       {"q all gpucoord/steinhardt" + bonds,
+        q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds}) {
+    const Answer one = answer_of(cell, script);
+    for (const int copies : sizes) {
+      const Answer all = answer_of(repeated(cell, copies), script);
+      EXPECT_NEAR(all.value, one.value, 1e-10) << copies;
+      for (int k = 0; k < 6; ++k) EXPECT_NEAR(all.virial[k], one.virial[k], 1e-10) << copies;
+      double worst = 0;
+      for (std::size_t i = 0; i < all.gradient.size(); ++i)
+        for (int k = 0; k < 3; ++k)
+          worst = std::max(worst, std::abs(all.gradient[i][k] * copies -
+                                           one.gradient[i % cell.atoms.size()][k]));
+      EXPECT_LT(worst, 1e-10) << copies << " copies, " << script;
+    }
+  }
+}
+
 TEST_P(Order, VariablesOfOneBatchKeepTheirOwnSlopes)
 {
   const System system = liquid(Shape::tilted, 11);

@@ -42,6 +42,8 @@ public:
     } while (!progress.is_done);
   }
 
+  static GPUCOORD_INLINE V total(V own_part) { return own_part; }
+
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const
   {
     GPUCOORD_ROLLED

@@ -3,6 +3,7 @@
 #include "core/portable.h"
 
 namespace gpucoord {
+namespace { // So that each instruction set has its own copy of all that a team runs.
 
 // On the host, a team is one thread.
 struct SoloTeam {
@@ -14,4 +15,5 @@ struct SoloTeam {
   static GPUCOORD_INLINE double bound(double own) { return own; }
 };
 
+} // namespace
 } // namespace gpucoord

@@ -86,27 +86,30 @@ template <int capacity, class Use> GPUCOORD_INLINE void for_each_sum(int count, 
   }
 }
 
-GPUCOORD_INLINE double dot(const double *a, const double *b, int width)
+template <int capacity> GPUCOORD_INLINE double dot(const double *a, const double *b, int width)
 {
   double sum = 0;
-  for (int k = 0; k < width; ++k) sum += a[k] * b[k];
+  for_each_sum<capacity>(width, [&](int k) GPUCOORD_LAMBDA { sum += a[k] * b[k]; });
   return sum;
 }
 
 // Scales the sums, and returns their length.
-GPUCOORD_INLINE double scale_vector(double *sum, int width, double factor)
+template <int capacity> GPUCOORD_INLINE double scale_vector(double *sum, int width, double factor)
 {
-  for (int k = 0; k < width; ++k) sum[k] *= factor;
-  return std::sqrt(dot(sum, sum, width));
+  for_each_sum<capacity>(width, [&](int k) GPUCOORD_LAMBDA { sum[k] *= factor; });
+  return std::sqrt(dot<capacity>(sum, sum, width));
 }
 
 // Undoes that, for a factor that is 1 / (count + a constant).
+template <int capacity>
 GPUCOORD_INLINE void pull_back_vector(const double *vector, int width, double factor, double length,
                                       const SiteSlopes &slope)
 {
   const double along = length > least_length ? slope.value / length : 0;
-  for (int k = 0; k < width; ++k) slope.sum[k] = (slope.sum[k] + along * vector[k]) * factor;
-  slope.count = -dot(slope.sum, vector, width);
+  for_each_sum<capacity>(width, [&](int k) GPUCOORD_LAMBDA {
+    slope.sum[k] = (slope.sum[k] + along * vector[k]) * factor;
+  });
+  slope.count = -dot<capacity>(slope.sum, vector, width);
 }
 
 } // namespace gpucoord

@@ -82,12 +82,12 @@ public:
 
   [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
   {
-    return scale_vector(site.sum, width(), site.per_count());
+    return scale_vector<capacity>(site.sum, width(), site.per_count());
   }
 
   GPUCOORD_INLINE void pull_back(const SiteSums &site, double value, const SiteSlopes &slope) const
   {
-    pull_back_vector(site.sum, width(), site.per_count(), value, slope);
+    pull_back_vector<capacity>(site.sum, width(), site.per_count(), value, slope);
   }
 
 private:

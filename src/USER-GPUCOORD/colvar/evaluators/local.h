@@ -24,24 +24,22 @@ struct Local {
 
   template <class V> GPUCOORD_INLINE void add(const Bond<V> &bond, V share, V *sum) const
   {
-    for_each_sum<capacity>(numbers,
-                           [&](int k) GPUCOORD_LAMBDA { sum[k] += share * bond.input[k]; });
+    for_each([&](int k) GPUCOORD_LAMBDA { sum[k] += share * bond.input[k]; });
   }
 
   template <class V>
   GPUCOORD_INLINE Projection<V> project(const Bond<V> &bond, const V *adjoint) const
   {
     V value{};
-    for_each_sum<capacity>(numbers,
-                           [&](int k) GPUCOORD_LAMBDA { value += adjoint[k] * bond.input[k]; });
+    for_each([&](int k) GPUCOORD_LAMBDA { value += adjoint[k] * bond.input[k]; });
     return {value, Vec3<V>{}};
   }
 
   [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
   {
-    if (dots) return dot(site.sum, site.input, numbers) * site.per_count();
-    for (int k = 0; k < numbers; ++k) site.sum[k] += site.input[k];
-    const double length = scale_vector(site.sum, numbers, 1 / (1 + site.count));
+    if (dots) return dot<capacity>(site.sum, site.input, numbers) * site.per_count();
+    for_each([&](int k) GPUCOORD_LAMBDA { site.sum[k] += site.input[k]; });
+    const double length = scale_vector<capacity>(site.sum, numbers, 1 / (1 + site.count));
     return numbers == 1 ? site.sum[0] : length;
   }
 
@@ -49,16 +47,23 @@ struct Local {
   {
     if (dots) {
       const double factor = slope.value * site.per_count();
-      for (int k = 0; k < numbers; ++k) {
+      for_each([&](int k) GPUCOORD_LAMBDA {
         slope.sum[k] = factor * site.input[k];
         slope.input[k] += factor * site.sum[k];
-      }
+      });
       slope.count = -factor * value;
       return;
     }
     if (numbers == 1) slope.sum[0] = slope.value;
-    pull_back_vector(site.sum, numbers, 1 / (1 + site.count), numbers == 1 ? 0 : value, slope);
-    for (int k = 0; k < numbers; ++k) slope.input[k] += slope.sum[k];
+    pull_back_vector<capacity>(site.sum, numbers, 1 / (1 + site.count), numbers == 1 ? 0 : value,
+                               slope);
+    for_each([&](int k) GPUCOORD_LAMBDA { slope.input[k] += slope.sum[k]; });
+  }
+
+private:
+  template <class Use> GPUCOORD_INLINE void for_each(const Use &use) const
+  {
+    for_each_sum<capacity>(numbers, use);
   }
 };
 

@@ -4,6 +4,7 @@
 //   Slots own                     the rows
 //   static V gather(data, slots)
 //   void for_each_bond(use)       use(separation, slots), with a zero separation in an idle lane
+//   V total(own_part)             over the threads that share a row's bonds
 //   void for_each_row(use)        use(lane, slot) for the rows that are this rank's
 #pragma once
 
@@ -40,11 +41,23 @@ private:
     for_each_sum<capacity>(evaluator_.width(), use);
   }
 
-  // Clearing a long array whole would cost more than its few sums.
-  GPUCOORD_INLINE void clear(V (&sum)[capacity]) const
+  // The count, and then the sums.
+  template <class Use> GPUCOORD_INLINE void for_each_column(const Use &use) const
   {
-    for_each_sum<capacity>(capacity <= most_unrolled ? capacity : evaluator_.width(),
-                           [&](int k) GPUCOORD_LAMBDA { sum[k] = V{}; });
+    for_each_sum<1 + capacity>(1 + evaluator_.width(), use);
+  }
+
+  // Clearing a long array whole would cost more than its few sums.
+  template <class T, int size> GPUCOORD_INLINE void clear(T (&sum)[size]) const
+  {
+    sum[0] = sum[size > 1 ? 1 : 0] = T{};
+    for_each_sum<size>(size <= most_unrolled ? size : size - capacity + evaluator_.width(),
+                       [&](int k) GPUCOORD_LAMBDA { sum[k] = T{}; });
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE Vec3<V> total_of(const Vec3<V> &own_part) const
+  {
+    return {rows_.total(own_part.x), rows_.total(own_part.y), rows_.total(own_part.z)};
   }
 
   [[nodiscard]] GPUCOORD_INLINE std::ptrdiff_t of_row(int column, int slot) const
@@ -77,8 +90,8 @@ private:
 
   GPUCOORD_INLINE void load_own_input(int slot, double (&input)[input_capacity]) const
   {
-    for (int k = 0; Evaluator::reads_input && k < evaluator_.width(); ++k)
-      input[k] = pass_.own_input[of_row(k, slot)];
+    if constexpr (Evaluator::reads_input)
+      for_each([&](int k) GPUCOORD_LAMBDA { input[k] = pass_.own_input[of_row(k, slot)]; });
   }
 
   GPUCOORD_INLINE void add_up() const
@@ -94,10 +107,12 @@ private:
       count += share;
       evaluator_.add(Bond<V>{separation, s.inverse_length, input, pass_.table}, share, sum);
     });
+    count = rows_.total(count);
+    for_each([&](int k) GPUCOORD_LAMBDA { sum[k] = rows_.total(sum[k]); });
     rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
       double own[1 + capacity];
+      clear(own);
       own[0] = Lanes<V>::get(count, lane);
-      own[1] = 0;
       for_each([&](int k) GPUCOORD_LAMBDA { own[1 + k] = Lanes<V>::get(sum[k], lane); });
       store(slot, own);
     });
@@ -105,35 +120,34 @@ private:
 
   GPUCOORD_INLINE void store(int slot, double (&own)[1 + capacity]) const
   {
-    const int columns = 1 + evaluator_.width();
-    for (int k = 0; k < columns && !pass_.starts; ++k) own[k] += pass_.sums.data[of_row(k, slot)];
+    if (!pass_.starts)
+      for_each_column([&](int k) GPUCOORD_LAMBDA { own[k] += pass_.sums.data[of_row(k, slot)]; });
     if (pass_.finishes) {
       double input[input_capacity]{};
       load_own_input(slot, input);
       pass_.value.data[slot] = evaluator_.finish({own[0], own + 1, input});
     }
-    for (int k = 0; k < columns; ++k) pass_.sums.data[of_row(k, slot)] = own[k];
+    for_each_column([&](int k) GPUCOORD_LAMBDA { pass_.sums.data[of_row(k, slot)] = own[k]; });
   }
 
   GPUCOORD_INLINE void pull_back(int slot) const
   {
-    const int columns = 1 + evaluator_.width();
     double own[1 + capacity];
     double slope[1 + capacity];
+    clear(own);
+    clear(slope);
     double input[input_capacity]{};
     double by_input[input_capacity]{};
-    own[0] = pass_.sums.data[slot];
-    slope[0] = 0;
-    for (int k = 1; k < columns; ++k) {
+    for_each_column([&](int k) GPUCOORD_LAMBDA {
       own[k] = pass_.sums.data[of_row(k, slot)];
       slope[k] = pass_.sums.slope[of_row(k, slot)];
-    }
+    });
     load_own_input(slot, input);
     evaluator_.pull_back({own[0], own + 1, input}, pass_.value.data[slot],
                          {pass_.value.slope[slot], slope[0], slope + 1, by_input});
-    for (int k = 0; k < columns; ++k) pass_.sums.slope[of_row(k, slot)] = slope[k];
-    for (int k = 0; Evaluator::reads_input && k < evaluator_.width(); ++k)
-      pass_.own_input.pull(of_row(k, slot), by_input[k]);
+    for_each_column([&](int k) GPUCOORD_LAMBDA { pass_.sums.slope[of_row(k, slot)] = slope[k]; });
+    if constexpr (Evaluator::reads_input)
+      for_each([&](int k) GPUCOORD_LAMBDA { pass_.own_input.pull(of_row(k, slot), by_input[k]); });
   }
 
   // What a bond adds to the bias for each unit of its neighbour's weight, to first order.
@@ -175,6 +189,7 @@ private:
       if (pass_.wants_virial)
         add_to_virial(separation * splat<V>(pass_.folds ? 0.5 : 1), g, virial);
     });
+    gradient = total_of(gradient);
     rows_.for_each_row([&](int lane, int slot)
                            GPUCOORD_LAMBDA { add_gradient(lane, slot, gradient); });
   }
@@ -198,6 +213,9 @@ private:
       if constexpr (Evaluator::reads_input)
         for_each([&](int k) GPUCOORD_LAMBDA { by_input[k] += s.value * by_sum[k]; });
     });
+    total = {rows_.total(total.value), total_of(total.gradient)};
+    if constexpr (Evaluator::reads_input)
+      for_each([&](int k) GPUCOORD_LAMBDA { by_input[k] = rows_.total(by_input[k]); });
     const V weight = gather(pass_.weight.data, 0, 0, rows_.own);
     rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
       add_gradient(lane, slot, total.gradient * weight);

@@ -59,7 +59,9 @@ template <> struct Kernel<Stage::align_vectors> : Unfused {
     const auto &map = *static_cast<const AlignmentView *>(launch.from);
     if (!is_own_slot(tables, map.set, slot)) return;
     const int width = map.source.width;
-    const double length = std::sqrt(dot(map.total, map.total, width));
+    double length2 = 0;
+    for (int k = 0; k < width; ++k) length2 += map.total[k] * map.total[k];
+    const double length = std::sqrt(length2);
     const double factor = length > least_length * map.total[width] ? 1 / length : 0;
     double along = 0;
     for (int k = 0; k < width; ++k) {
