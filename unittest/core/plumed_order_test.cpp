@@ -163,12 +163,11 @@ TEST_F(PlumedOrder, SaysWhyItLeavesAnAction)
 TEST_F(PlumedOrder, LeavesToANewerKernelWhatItDefinesOtherwise)
 {
   plumed.is_2_10 = true;
-  for (const char *text :
-       {"x: FCCUBIC SPECIES=1-9 ~ PHI=1 MEAN",
-        "c: FCCUBIC SPECIES=1-9 ~\nx: LOCAL_AVERAGE SPECIES=c ~ MEAN",
-        "c: COORDINATIONNUMBER SPECIES=1-9 ~\nx: MFILTER_MORE DATA=c ~ HIGHEST",
-        "c: DENSITY SPECIES=1-9\nx: AROUND DATA=c ATOM=10 XUPPER=1 SIGMA=1",
-        "c: Q6 SPECIES=1-9 ~\nx: LOCAL_Q6 SPECIESA=c SPECIESB=c ~ MEAN"}) {
+  for (const char *text : {"x: FCCUBIC SPECIES=1-9 ~ PHI=1 MEAN",
+                           "c: FCCUBIC SPECIES=1-9 ~\nx: LOCAL_AVERAGE SPECIES=c ~ MEAN",
+                           "c: COORDINATIONNUMBER SPECIES=1-9 ~\nx: MFILTER_MORE DATA=c ~ HIGHEST",
+                           "c: DENSITY SPECIES=1-9\nx: AROUND DATA=c ATOM=10 XUPPER=1 SIGMA=1",
+                           "c: Q6 SPECIES=1-9 ~\nx: LOCAL_Q6 SPECIESA=c SPECIESB=c ~ MEAN"}) {
     SCOPED_TRACE(text);
     plumed.has_modules = true;
     EXPECT_THAT(take(text).log, Contains(HasSubstr("(x) stays with PLUMED: we follow PLUMED 2.9")));

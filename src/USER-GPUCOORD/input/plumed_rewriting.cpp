@@ -56,10 +56,10 @@ void require_only_values_used(const PlumedInput &input, const Translations &take
     if (joint != '\0' && joint != '.' &&
         (joint != '_' || !is_2_10 || is_of_another(name, label, uses)))
       continue;
-    const bool is_ours = joint == '\0' ? translation.has_only_value() && mention.as_argument
-                                       : has_component(translation, rest) ||
-                                             (joint == '.' && rest == "*" &&
-                                              !translation.values.empty());
+    const bool is_ours = joint == '\0'
+                             ? translation.has_only_value() && mention.as_argument
+                             : has_component(translation, rest) ||
+                                   (joint == '.' && rest == "*" && !translation.values.empty());
     if (!is_ours || (is_2_10 && joint == '.' && !mention.as_argument))
       throw Failure(mention.action->title() + " uses " + name +
                     ", and we give PLUMED only the reductions");
@@ -84,8 +84,8 @@ bool shows_its_number(const PlumedAction &action)
 
 class Rewriter {
 public:
-  Rewriter(const PlumedInput &input, const Translations &taken,
-           const PlumedUses &uses, bool is_2_10)
+  Rewriter(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
+           bool is_2_10)
       : actions_(input.actions), taken_(taken), uses_(uses), is_2_10_(is_2_10)
   {
     result.input = input;
@@ -347,8 +347,8 @@ void require_stand_in(const PlumedInput &input, const Translations &taken, std::
   }
 }
 
-Rewriting rewrite(const PlumedInput &input, const Translations &taken,
-                  const PlumedUses &uses, bool is_2_10)
+Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
+                  bool is_2_10)
 {
   return Rewriter(input, taken, uses, is_2_10).result;
 }

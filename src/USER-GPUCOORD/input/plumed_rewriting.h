@@ -29,8 +29,8 @@ using Translations = std::map<std::size_t, TranslatedAction>;
 void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10);
 
-Rewriting rewrite(const PlumedInput &input, const Translations &taken,
-                  const PlumedUses &uses, bool is_2_10);
+Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
+                  bool is_2_10);
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.
 bool loads_cuda_coordination(const PlumedAction &action);

@@ -119,8 +119,8 @@ TranslatedAction region(PlumedSource &source)
   SiteValues values = source.values_of(source.chain.add({data.quantity, region}), data);
   values.weights = Weights::smooth;
   if (data.label->action != "DENSITY")
-    return source.reduce(std::move(values),
-                         {"VMEAN", "MEAN", "LESS_THAN", "MORE_THAN", "BETWEEN", "HISTOGRAM", "SUM"});
+    return source.reduce(std::move(values), {"VMEAN", "MEAN", "LESS_THAN", "MORE_THAN", "BETWEEN",
+                                             "HISTOGRAM", "SUM"});
   source.leave_to_2_10("a region of a DENSITY is a vector, and not its sum");
   TranslatedAction translation = without_reductions(values);
   translation.values = {{"", {sum_of(values.field)}}};
@@ -172,8 +172,8 @@ TranslatedAction cluster(PlumedSource &source)
   const bool counts_sites = source.action.name == "CLUSTER_NATOMS";
   if (!counts_sites) source.leave_to_2_10("a cluster's property comes from ARG");
   const double rank = source.in.number("CLUSTER").value_or(1);
-  const auto most = std::min<std::int64_t>(site_count(nodes.label->field.side[0]),
-                                           most_ranked_clusters);
+  const auto most =
+      std::min<std::int64_t>(site_count(nodes.label->field.side[0]), most_ranked_clusters);
   if (rank < 1 || rank > static_cast<double>(most) || rank != std::floor(rank))
     throw Failure("we take CLUSTER from 1 to " + std::to_string(most));
   const Cluster choice{nodes.label->link_cutoff, static_cast<int>(rank), counts_sites, true};

@@ -46,10 +46,10 @@ private:
   std::set<std::string> other_labels_;
   Words virtual_atoms_;
   std::set<int> with_set_mass_;
-  Words unsent_;            // Definitions that the oracle hasn't been told of.
-  std::string shifted_by_;  // An action that has moved atoms, if only to other images.
+  Words unsent_;           // Definitions that the oracle hasn't been told of.
+  std::string shifted_by_; // An action that has moved atoms, if only to other images.
   std::string reframed_by_;
-  int first_in_frame_ = 0;  // The virtual atoms before this one were placed in another frame.
+  int first_in_frame_ = 0; // The virtual atoms before this one were placed in another frame.
   bool knows_all_atoms_ = true;
 };
 

@@ -149,9 +149,9 @@ TranslatedAction distances(PlumedSource &source)
   const double pairs = count_pairs(field);
   if (pairs == 0) throw Failure("it has no pairs");
   const double unit = source.oracle.length_unit();
-  const Words keywords = source.reduction_keywords({"ALT_MIN", "LOWEST", "HIGHEST", "MEAN",
-                                                            "MIN", "MAX", "LESS_THAN", "MORE_THAN",
-                                                            "BETWEEN", "HISTOGRAM", "MOMENTS"});
+  const Words keywords =
+      source.reduction_keywords({"ALT_MIN", "LOWEST", "HIGHEST", "MEAN", "MIN", "MAX", "LESS_THAN",
+                                 "MORE_THAN", "BETWEEN", "HISTOGRAM", "MOMENTS"});
   TranslatedAction translation;
   for (const NamedReduction &named : translate_reductions(source.in, keywords, unit, source.oracle))
     translation.values.push_back(over_distances(field, named, pairs, unit));

@@ -53,12 +53,12 @@ struct Filter {
 // Keeps the sites of one connected cluster. Of two equal clusters, the larger is that whose first
 // site comes later: in its list, or by ID in a group.
 struct Cluster {
-  double cutoff;                 // Closer sites are joined, unless either is absent.
-  int rank = 1;                  // 1 for the largest.
-  bool counts_sites = false;     // Its sites then have a value and a weight of 1.
+  double cutoff;             // Closer sites are joined, unless either is absent.
+  int rank = 1;              // 1 for the largest.
+  bool counts_sites = false; // Its sites then have a value and a weight of 1.
 
-  // As in PLUMED: each absent site is a cluster, and a link whose ends' weights multiply to less than
-  // least_weight is absent.
+  // As in PLUMED: each absent site is a cluster, and a link whose ends' weights multiply to less
+  // than least_weight is absent.
   bool absent_are_alone = false;
 };
 
