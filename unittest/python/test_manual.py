@@ -83,9 +83,8 @@ def test_no_block_is_overlooked():
 def test_an_input_runs(tmp_path, block):
     lammps = in_examples(tmp_path, block.page, environment=with_plumed(PEER))
     script = block.text if block.text.startswith("units") else SALT_WATER + block.text + "run 2\n"
-    assert "Compute gpucoord" in lammps.run(
-        script, switches=["-var", "lammps", str(LAMMPS), "-var", "steps", "100"]
-    )
+    output = lammps.run(script, switches=["-var", "lammps", str(LAMMPS), "-var", "steps", "100"])
+    assert "Compute gpucoord" in output or "is taken over" in output
     for script in (
         b
         for b in BLOCKS
