@@ -198,6 +198,17 @@ TEST(Warnings, ABiasAfterRigidBodies)
   EXPECT_THAT(log_of(bias + rigid + "run 0"), Not(HasSubstr("define it before")));
 }
 
+TEST(Warnings, ABiasedCountThatMovesInSteps)
+{
+  const auto log_with = [](const std::string &style) {
+    return log_of("compute c A " + style + "; fix b all gpucoord linear c_c 1; run 0");
+  };
+  EXPECT_THAT(log_with("gpucoord switch step cutoff 5"), HasSubstr("exerts no force"));
+  EXPECT_THAT(log_with("gpucoord/cluster cutoff 5 count sites"), HasSubstr("exerts no force"));
+  EXPECT_THAT(log_with("gpucoord/steinhardt switch step cutoff 5"), Not(HasSubstr("no force")));
+  EXPECT_THAT(log_with("gpucoord switch cubic d0 3 cutoff 5"), Not(HasSubstr("no force")));
+}
+
 TEST(Warnings, ABiasedVariableWithNoPairInReach)
 {
   const auto log_with = [](const std::string &keywords) {

@@ -96,8 +96,8 @@ void BiasForce::init(bool inner_level)
     dimensions.push_back(dimension_of(variable));
     for (const Addend &addend : variable)
       if (addend.handle->is_tied_to_box() && !driver_->change_of_frame().empty())
-        warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute's "
-                                           "'point' or 'component' stays in the frame of the box");
+        warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute with "
+                                           "a point or an axis stays in the frame of the box");
   }
   variables_ = std::move(variables);
   driver_->init(dimensions, inner_level);
@@ -107,12 +107,17 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
 {
   if (std::exchange(has_looked_for_pairs_, true)) return;
   const std::vector<std::string> ids = driver_->computes();
-  for (std::size_t k = 0; k < variables_.size(); ++k)
-    for (const Addend &addend : variables_[k])
+  for (std::size_t k = 0; k < variables_.size(); ++k) {
+    for (const Addend &addend : variables_[k]) {
+      if (k < listed_ && addend.handle->moves_in_steps())
+        warn_("c_" + ids[k] +
+              " has a count that changes only in steps, so a bias on that exerts no force");
       if (batches.has_no_pair_in_reach(*addend.handle))
         warn_((k < listed_ ? "c_" + ids[k] : addend.handle->who()) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
               "groups, and the unit of its lengths");
+    }
+  }
 }
 
 void BiasForce::prepare(ForceCall call)

@@ -64,6 +64,15 @@ bool ColvarHandle::is_tied_to_box() const
   return field.distance.value_or(-1) >= 0 || field.chain.has_axes();
 }
 
+bool ColvarHandle::moves_in_steps() const
+{
+  const Field &field = colvar_.field;
+  if (!field.is_order_parameter())
+    return !field.distance && field.function.tied() == sharp_cutoff(field.function.cutoff).tied();
+  const auto *cluster = std::get_if<Cluster>(&field.chain[field.chain.size() - 1].operation);
+  return cluster != nullptr && cluster->counts_sites;
+}
+
 bool ColvarHandle::groups_exist() const
 {
   for (const SiteList *side : colvar_.field.sides())

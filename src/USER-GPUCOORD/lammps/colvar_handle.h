@@ -24,6 +24,9 @@ public:
   // Whether a shift or a turn of all atoms would change it, because of a point or an axis.
   [[nodiscard]] bool is_tied_to_box() const;
 
+  // Whether it counts a cluster's sites, or pairs within a sharp cutoff, and so has no gradient.
+  [[nodiscard]] bool moves_in_steps() const;
+
   // Looks its groups up anew, since one may have been deleted or made again. True if any has moved.
   bool find_groups();
   [[nodiscard]] bool groups_exist() const;
