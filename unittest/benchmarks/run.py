@@ -48,7 +48,8 @@ class Benchmarks:
     def engine(
         self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
     ) -> dict[str, Any]:
-        steps = 200 if kind == "gpu" or (atoms < 100000 and "cutoff" in variable) else 30
+        quick = kind == "gpu" or (atoms < 100000 and "cutoff" in variable)
+        steps = 60 if variable in ORDER_WORKLOADS.values() else 200 if quick else 30
         done = subprocess.run(
             [self.build / "engine_benchmark"],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
@@ -139,11 +140,14 @@ class Benchmarks:
 
     def order(self, kind: str, atoms: int) -> Iterator[Row]:
         for name, variable in ORDER_WORKLOADS.items():
-            small, large = (self.engine(kind, n, variable) for n in (atoms, 10 * atoms))
+            small = self.engine(kind, atoms, variable)
             yield (
                 f"{kind}, {name}, {atoms} sites: us, bytes a site",
                 f"{small['whole_us']:.0f}, {small['bytes_per_atom']:.0f}",
             )
+            if name not in ("q6", "cluster"):
+                continue
+            large = self.engine(kind, 10 * atoms, variable)
             memory = 10 * large["bytes_per_atom"] / small["bytes_per_atom"]
             yield (
                 f"{kind}, {name}, ten times the sites: time, memory",
