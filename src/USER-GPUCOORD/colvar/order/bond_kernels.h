@@ -50,7 +50,7 @@ private:
   // Clearing a long array whole would cost more than its few sums.
   template <class T, int size> GPUCOORD_INLINE void clear(T (&sum)[size]) const
   {
-    sum[0] = sum[size > 1 ? 1 : 0] = T{};
+    for (int k = 0; k <= size - capacity; ++k) sum[k] = T{}; // Compilers can't tell the width.
     for_each_sum<size>(size <= most_unrolled ? size : size - capacity + evaluator_.width(),
                        [&](int k) GPUCOORD_LAMBDA { sum[k] = T{}; });
   }
