@@ -236,13 +236,14 @@ TEST_P(Order, FollowsAtomsThatOutrunTheLists)
   }
 }
 
+const std::string long_chain = q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds +
+                               "; c all gpucoord/cluster cutoff 3.4 of c_l";
+
 TEST_P(Order, ARerunGivesTheSameBits)
 {
   const System system = liquid(Shape::tilted, 20, 500);
-  const std::string script = q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds +
-                             "; c all gpucoord/cluster cutoff 3.4 of c_l";
-  const Answer first = answer_of(system, script);
-  const Answer second = answer_of(system, script);
+  const Answer first = answer_of(system, long_chain);
+  const Answer second = answer_of(system, long_chain);
   EXPECT_NE(first.value, 0);
   EXPECT_EQ(first.value, second.value);
   EXPECT_EQ(first.gradient, second.gradient);
@@ -410,6 +411,41 @@ TEST_P(Order, AClusterGoesThroughTheBoundary)
   std::vector<Triple> ring(300);
   for (int k = 0; k < 300; ++k) ring[k] = {k * 77 % 300 + 0.5, 1, 1};
   EXPECT_EQ(answer_of(atoms_at(ring, {300, 5, 5}), cluster).value, 300);
+}
+
+TEST_P(Order, RecoversFromAFailureAtEveryAllocationAndLaunch)
+{
+  const System system = liquid(Shape::cubic, 9, 24);
+  const long live = gpucoord::allocation_counts().live;
+  long passes = 0;
+  for (bool reached = true; reached; ++passes) {
+    Driver driver = driver_of(GetParam(), long_chain, system);
+    gpucoord::inject_failure(passes);
+    bool thrown = false;
+    try {
+      evaluate(driver, system);
+    } catch (const gpucoord::Failure &) {
+      thrown = true;
+    }
+    reached = gpucoord::inject_failure(-1) < 0;
+    ASSERT_EQ(thrown, reached) << "failure point " << passes;
+    ASSERT_TRUE(follows(driver, system, long_chain)) << ", after failure point " << passes;
+  }
+  EXPECT_GT(passes, 50);
+  EXPECT_EQ(gpucoord::allocation_counts().live, live);
+}
+
+TEST_P(Order, ANonNumericCoordinateIsAnError)
+{
+  for (const bool steady : {false, true}) {
+    System system = liquid();
+    Driver driver = driver_of(GetParam(), long_chain, system);
+    driver.steady = steady;
+    for (int step = 0; step < 6; ++step) evaluate(driver, system);
+    system.atoms[5].x[1] = NAN;
+    EXPECT_THAT([&] { evaluate(driver, system); },
+                testing::ThrowsMessage<gpucoord::Failure>(HasSubstr("non-numeric coordinate")));
+  }
 }
 
 TEST_P(Order, ARepeatedSiteIsAnError)
