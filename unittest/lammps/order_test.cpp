@@ -6,6 +6,8 @@
 #include "compute.h"
 #include "modify.h"
 
+#include <map>
+
 namespace lammps_test {
 namespace {
 
@@ -155,18 +157,21 @@ TEST(Order, SteinhardtAgreesWithOrientorder)
   Fluid fluid;
   fluid.after_atoms = "displace_atoms all random 0.4 0.4 0.4 7 units box";
   fluid.before_box = "atom_modify sort 0 0";
-  const Simulation stock(MPI_COMM_WORLD, false);
-  stock.run(fluid.script() + "; compute theirs all orientorder/atom nnn NULL cutoff 3.7 degrees 12 "
-                             "1 2 3 4 5 6 7 8 9 10 11 12; run 0 post no");
+  std::map<int, std::vector<double>> theirs;
+  { // LAMMPS 4Feb2025 gives a plugin to one instance at a time.
+    const Simulation stock(MPI_COMM_WORLD, false);
+    stock.run(fluid.script() + "; compute theirs all orientorder/atom nnn NULL cutoff 3.7 "
+                               "degrees 12 1 2 3 4 5 6 7 8 9 10 11 12; run 0 post no");
+    for (int l = 1; l <= 12; ++l) theirs[l] = per_atom(stock, "theirs", l);
+  }
   const Simulation simulation(fluid);
   for (int l = 1; l <= 12; ++l)
     define(simulation,
            fmt::format("q{0} all gpucoord/steinhardt degree {0} switch step cutoff 3.7", l));
   simulation.run("run 0 post no");
   for (int l = 1; l <= 12; ++l)
-    EXPECT_THAT(
-        per_atom(simulation, "q" + std::to_string(l), 4),
-        testing::Pointwise(testing::DoubleNear(options().tolerance), per_atom(stock, "theirs", l)))
+    EXPECT_THAT(per_atom(simulation, "q" + std::to_string(l), 4),
+                testing::Pointwise(testing::DoubleNear(options().tolerance), theirs[l]))
         << "degree " << l;
 }
 
