@@ -33,9 +33,13 @@ def water(lmp, package, **environment):
     return call(lmp, "-in", example, *variables, "-log", "none", **environment)
 
 
-def build(source, work, *options):
-    call("cmake", "-S", source, "-B", work / "build", "-G", "Ninja", WITHOUT_CUDA, *options)
-    call("cmake", "--build", work / "build", CCACHE_BASEDIR=work)
+def build(source, package, *options):
+    """In the package's folder and with the checkout's flags, most objects come from the cache."""
+    cache = (ROOT / "build/CMakeCache.txt").read_text().splitlines()
+    flags = [f"-D{line}" for line in cache if line.startswith("GPUCOORD_WERROR:")]
+    flags += [WITHOUT_CUDA, "-DCMAKE_CXX_EXTENSIONS=off"]
+    call("cmake", "-S", source, "-B", package / "build", "-G", "Ninja", *flags, *options)
+    call("cmake", "--build", package / "build", CCACHE_BASEDIR=package)
 
 
 @pytest.fixture(scope="module")
@@ -49,10 +53,9 @@ def installed(tmp_path_factory):
     shutil.unpack_archive(archive, work)
     (source,) = work.glob("user-gpucoord-*")
     options = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DCMAKE_INSTALL_LIBDIR=lib"]
-    build(source, work, f"-DLAMMPS_BUILD_DIR={PLAIN}", *options)
-    call("cmake", "--install", work / "build", "--prefix", work / "prefix")
+    build(source, source, f"-DLAMMPS_BUILD_DIR={PLAIN}", *options)
+    call("cmake", "--install", source / "build", "--prefix", work / "prefix")
     shutil.rmtree(source)
-    shutil.rmtree(work / "build")
     return work / "prefix"
 
 
@@ -69,9 +72,8 @@ def test_a_git_clone_builds_into_lammps(tmp_path):
     clone = tmp_path / "clone"
     call("git", "clone", f"file://{ROOT}", clone)
     hook = f"-DCMAKE_PROJECT_lammps_INCLUDE={clone}/cmake/USER-GPUCOORD.cmake"
-    # With the preset's options, LAMMPS's own objects come from the cache.
-    build(LAMMPS / "cmake", tmp_path, "-C", clone / "cmake/lammps-preset.cmake", hook)
-    assert LOG_LINE in water(tmp_path / "build/lmp", clone)
+    build(LAMMPS / "cmake", clone, "-C", clone / "cmake/lammps-preset.cmake", hook)
+    assert LOG_LINE in water(clone / "build/lmp", clone)
 
 
 @pytest.mark.parametrize(
