@@ -15,6 +15,7 @@ int Roster::add(const SitePart &part)
   const auto [entry, is_new] = number_.emplace(part, size());
   if (!is_new) return entry->second;
   parts_.push_back(&entry->first);
+  finder_.add(entry->first.ids);
   const bool chained = part.is_centred() && part.whole == Whole::by_chain;
   needs_.ids = needs_.ids || !part.ids.empty() || chained;
   needs_.molecules = needs_.molecules || part.kind == SitePart::Kind::molecule_centres;
@@ -22,39 +23,6 @@ int Roster::add(const SitePart &part)
   needs_.masses =
       needs_.masses || (part.is_centred() && !part.equal_weights) || !part.inner.empty();
   return entry->second;
-}
-
-void Roster::index_wanted_ids()
-{
-  std::vector<std::int64_t> ids;
-  std::size_t distinct = 0;
-  const auto drop_repeats = [&] {
-    std::sort(ids.begin(), ids.end());
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-    distinct = ids.size();
-  };
-  for (const SitePart *part : parts_) {
-    for_each_id(part->ids, [&](std::int64_t id) { ids.push_back(id); });
-    if (ids.size() > 2 * distinct) drop_repeats();
-  }
-  drop_repeats();
-  if (ids.empty()) return;
-  // A table is much quicker than a search, and this one is at most a few times the list's size.
-  const auto span = static_cast<std::size_t>(ids.back() - ids.front()) + 1;
-  if (span < 16 * ids.size() + 65536) {
-    slot_by_id_.assign(span, -1);
-    for (std::size_t k = 0; k < ids.size(); ++k)
-      slot_by_id_[ids[k] - ids.front()] = static_cast<int>(k);
-  }
-  wanted_ = std::move(ids);
-}
-
-int Roster::slot_of(std::int64_t id) const
-{
-  if (id < wanted_.front() || id > wanted_.back()) return -1;
-  if (!slot_by_id_.empty()) return slot_by_id_[id - wanted_.front()];
-  const auto found = std::lower_bound(wanted_.begin(), wanted_.end(), id);
-  return *found == id ? static_cast<int>(found - wanted_.begin()) : -1;
 }
 
 IntegerArray Roster::keep(const IntegerArray &array, int count, Buffer<char> &on_backend,
@@ -77,12 +45,7 @@ Snapshot Roster::resolve(const Atoms &atoms)
   id_ = {id_bytes_.data(), atoms.id.wide};
   molecule_ = {molecule_bytes_.data(), atoms.molecule.wide};
 
-  if (wanted_.empty()) index_wanted_ids();
-  std::vector<int> atom_of_slot(wanted_.size(), -1);
-  for (int i = 0; i < count && !wanted_.empty(); ++i) {
-    const int slot = slot_of(id_[i]);
-    if (slot >= 0) atom_of_slot[slot] = i;
-  }
+  finder_.look_at(id_, count);
 
   members_.assign(parts_.size(), {});
   std::vector<double> totals;
@@ -91,15 +54,11 @@ Snapshot Roster::resolve(const Atoms &atoms)
     Members &found = members_[k];
     snapshot.bits |= bit;
     found.has_places = !part(k).ids.empty();
-    int place = 0;
-    for_each_id(part(k).ids, [&](std::int64_t id) {
-      const int atom = atom_of_slot[slot_of(id)];
-      if (atom >= 0 && (mask[atom] & bit) == bit) {
-        found.atom.push_back(atom);
-        found.place.push_back(place);
-      }
-      ++place;
-    });
+    for (const auto [place, atom] : finder_.find(part(k).ids)) {
+      if ((mask[atom] & bit) != bit) continue;
+      found.atom.push_back(atom);
+      found.place.push_back(place);
+    }
     for (int i = 0; i < count && !found.has_places && bit != 0; ++i)
       if ((mask[i] & bit) != 0) found.atom.push_back(i);
     totals.push_back(static_cast<double>(found.atom.size()));

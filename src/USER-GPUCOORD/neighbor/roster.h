@@ -4,7 +4,7 @@
 
 #include "backend/buffer.h"
 #include "core/communicator.h"
-#include "neighbor/site_list.h"
+#include "neighbor/id_finder.h"
 #include "neighbor/site_tables.h"
 
 #include <map>
@@ -45,8 +45,6 @@ public:
 private:
   IntegerArray keep(const IntegerArray &array, int count, Buffer<char> &on_backend,
                     std::vector<char> &on_host);
-  void index_wanted_ids();
-  [[nodiscard]] int slot_of(std::int64_t id) const;
   void find_missing(int k);
 
   Communicator &ranks_;
@@ -54,9 +52,7 @@ private:
   std::map<SitePart, int> number_;
   std::vector<const SitePart *> parts_;
   std::vector<Members> members_;
-
-  std::vector<std::int64_t> wanted_; // All listed IDs, sorted.
-  std::vector<int> slot_by_id_;      // From the first of them, unless they are far apart.
+  IdFinder finder_;
 
   Buffer<char> kept_mask_, kept_id_, kept_molecule_;
   std::vector<char> mask_bytes_, id_bytes_, molecule_bytes_;
