@@ -136,6 +136,27 @@ TEST_P(Batches, ASideCanMixAtomsCentresPointsAndRepeats)
   }
 }
 
+// A CPU has room to keep the gradients of only some of these.
+TEST_P(Batches, ManyIonsWithoutACutoffTakeBoundedMemory)
+{
+  Dice dice(11);
+  const System system = random_system(dice, 3000, 0, 3000, 40);
+  const auto bytes_for = [&](int count) {
+    std::vector<std::string> texts(count);
+    for (int k = 0; k < count; ++k)
+      texts[k] = "all gpucoord group B r0 3 ids1 " + std::to_string(2 * k + 1);
+    Driver driver(GetParam(), parse_all(GetParam(), texts, system));
+    std::vector<Pull> pulls(count);
+    pulls.front() = pulls.back() = {1};
+    Answer want = oracle::evaluate(system, texts.front());
+    add_bias(want, oracle::evaluate(system, texts.back()), 1);
+    EXPECT_TRUE(
+        agrees(driver.evaluate(system, pulls, {true, true}), want, oracle::double_tolerance));
+    return static_cast<double>(driver->backend().bytes());
+  };
+  EXPECT_LT(bytes_for(1000), 1.5 * bytes_for(500));
+}
+
 TEST_P(Batches, LaunchesDoNotGrowWithTheVariables)
 {
   Dice dice(21);

@@ -232,18 +232,20 @@ TEST_P(Lifetime, RepeatsToTheBitOnAnyNumberOfThreads)
 {
   Dice dice(8);
   const System system = random_system(dice, 5000, 4500, 600, 40);
-  const auto run = [&]([[maybe_unused]] int threads) {
+  for (const char *keywords : {"cutoff 6 reduce moment 2", ""}) {
+    const auto run = [&]([[maybe_unused]] int threads) {
 #ifdef _OPENMP
-    omp_set_num_threads(threads);
+      omp_set_num_threads(threads);
 #endif
-    return Subject(GetParam(), "A gpucoord group B r0 3 cutoff 6 reduce moment 2", system)
-        .evaluate(system);
-  };
-  const Answer first = run(2);
-  const Answer second = run(1);
-  EXPECT_EQ(first.value, second.value);
-  EXPECT_EQ(first.virial, second.virial);
-  EXPECT_TRUE(first.gradient == second.gradient);
+      return Subject(GetParam(), std::string("A gpucoord group B r0 3 ") + keywords, system)
+          .evaluate(system);
+    };
+    const Answer first = run(2);
+    const Answer second = run(1);
+    EXPECT_EQ(first.value, second.value);
+    EXPECT_EQ(first.virial, second.virial);
+    EXPECT_TRUE(first.gradient == second.gradient);
+  }
 }
 
 TEST_P(Lifetime, ASteadyStepAllocatesNothing)

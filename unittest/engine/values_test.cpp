@@ -141,6 +141,14 @@ TEST_P(Values, ManySitesOnBothSidesWithoutACutoff)
     EXPECT_TRUE(matches_oracle(system, "A gpucoord/distance " + second + " reduce moment 2"));
 }
 
+// A CPU takes the rows in bands, and the columns in slices and blocks.
+TEST_P(Values, ThousandsOfSitesWithoutACutoff)
+{
+  Dice dice(20);
+  EXPECT_TRUE(matches_oracle(random_system(dice, 1100, 1100, 0, 30), "A gpucoord r0 2.5"));
+  EXPECT_TRUE(matches_oracle(random_system(dice, 4300, 3, 4300, 50), "A gpucoord group B r0 2.5"));
+}
+
 TEST_P(Values, TiesShareTheGradient)
 {
   Dice dice(18);

@@ -45,7 +45,7 @@ Schedule::Schedule(Backend &backend, Communicator &ranks, Formulas &formulas, St
       virial_span_(backend), task_sum_(backend), span_sum_(backend), span_reduced_(backend),
       adjoints_(backend), output_slope_(backend), colvar_slope_(backend), weight_(backend),
       task_virial_(backend), term_virial_(backend), span_virial_(backend), kept_(backend),
-      kept_count_(backend), scattered_(backend), scatter_(backend)
+      kept_count_(backend), band_gradient_(backend), scattered_(backend), scatter_(backend)
 {
   std::vector<std::vector<Weighted>> uses(colvars.size());
   for (int output = 0; output < count_of(outputs); ++output) {
@@ -127,6 +127,30 @@ void Schedule::lay_out_walks(Terms &terms, const SiteSets &sets)
   touchers = processor.is_device ? 32 * std::min(tasks, processor.teams) : std::min(tasks, 1);
 }
 
+// Where a linear term meets all its columns, it has too many pairs to keep, but not too many sites.
+void Schedule::lay_out_bands(Terms &terms, const SiteSets &sets)
+{
+  constexpr int most_bands = 16; // Each can have a thread, and takes memory for every column.
+  constexpr int least_band_rows = 64;
+  const std::int64_t room = std::int64_t{2} * most_bands * step_.bodies.first_halo + 1000000;
+  band_gradients_ = 0;
+  for (int k = 0; k < terms.size(); ++k) {
+    TermView &view = terms[k].view;
+    const SetView &columns = sets[view.columns];
+    view.band_rows = 0;
+    if (backend_.processor().is_device || !view.is_walked() || !view.linear || view.over_pairs ||
+        !meets_all_columns(view, columns) || !is_dense(view))
+      continue;
+    view.band_rows = std::max(ceil_div(view.row_count, most_bands), least_band_rows);
+    view.first_band_gradient = band_gradients_;
+    const std::int64_t size = BandLayout{view, columns.count}.size();
+    if (band_gradients_ + size <= room)
+      band_gradients_ += size;
+    else
+      view.band_rows = 0;
+  }
+}
+
 void Schedule::lay_out_fields(Terms &terms, const SiteSets &sets)
 {
   std::size_t pool = 0;
@@ -202,6 +226,7 @@ void Schedule::lay_out(Terms &terms, const Network &network, const SiteSets &set
   term_count_ = terms.size();
   upload_combinations();
   lay_out_walks(terms, sets);
+  lay_out_bands(terms, sets);
   lay_out_fields(terms, sets);
   lay_out_colvars(terms, sets);
 
@@ -228,6 +253,7 @@ void Schedule::prepare(bool gradient, bool virial)
     step_.kept = kept_.reserve(static_cast<std::size_t>(tasks) * step_.kept_room);
     step_.kept_count = kept_count_.reserve(tasks);
   }
+  step_.band_gradient = gradient ? band_gradient_.reserve(band_gradients_) : nullptr;
   step_.task_virial = nullptr;
   if (!virial) return;
   const auto room = [](Buffer<double> &buffer, std::size_t count) {

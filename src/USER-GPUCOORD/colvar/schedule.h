@@ -33,6 +33,7 @@ public:
 
 private:
   void lay_out_walks(Terms &terms, const SiteSets &sets);
+  void lay_out_bands(Terms &terms, const SiteSets &sets);
   void lay_out_fields(Terms &terms, const SiteSets &sets);
   void lay_out_colvars(Terms &terms, const SiteSets &sets);
   void upload_combinations();
@@ -58,6 +59,8 @@ private:
   Buffer<double> task_virial_, term_virial_, span_virial_;
   Buffer<KeptPair> kept_;
   Buffer<int> kept_count_;
+  Buffer<Vec3d> band_gradient_;
+  std::int64_t band_gradients_ = 0;
   Buffer<ScatteredSum> scattered_;
   Buffer<ScatterState> scatter_;
 };

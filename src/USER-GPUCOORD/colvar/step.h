@@ -27,6 +27,8 @@ struct TermView {
 
   int first_task;
   int slices;
+  int band_rows; // If not zero, a CPU keeps the gradients of each band of so many rows.
+  std::int64_t first_band_gradient;
   const std::int64_t *first_partner;
   const int *partner;
   const PairSum *part; // What its total is the sum of.
@@ -111,6 +113,7 @@ struct Step : SiteTables {
   KeptPair *kept = nullptr;  // `kept_room` for each task. Null if this call keeps none.
   int *kept_count = nullptr; // By task. If it is more than the room, they are of no use.
   int kept_room = 0;
+  Vec3d *band_gradient = nullptr; // Null if this call has no gradient.
 
   const Pull *pull = nullptr;
   double *output_slope = nullptr;

@@ -25,10 +25,21 @@ GPUCOORD_INLINE bool walk_is_idle(const Step &step, int term, bool backward)
   return step.has_failed() || (backward ? step.weight[term] == 0 : step.active[term] == 0);
 }
 
+GPUCOORD_INLINE bool meets_all_columns(const TermView &term, const SetView &columns)
+{
+  return term.partner == nullptr &&
+         (term.cutoff == no_cutoff || term.each_pair_once || columns.grid.table == nullptr);
+}
+
 GPUCOORD_INLINE bool walks_cells(const Step &step, const TermView &term)
 {
-  return term.cutoff != no_cutoff && term.partner == nullptr && !term.each_pair_once &&
-         step.set[term.columns].grid.table != nullptr;
+  return term.partner == nullptr && !meets_all_columns(term, step.set[term.columns]);
+}
+
+// Of a term that meets all columns: whether its pairs are too many to keep.
+GPUCOORD_INLINE bool is_dense(const TermView &term)
+{
+  return term.row_count > 1 || term.cutoff == no_cutoff;
 }
 
 GPUCOORD_INLINE SlotRange slice_of(int count, int slice, int slices)
@@ -36,6 +47,30 @@ GPUCOORD_INLINE SlotRange slice_of(int count, int slice, int slices)
   const auto start = [&](int k) { return static_cast<int>(std::int64_t{count} * k / slices); };
   return {start(slice), start(slice + 1)};
 }
+
+// Where a term's bands keep the gradients of their rows and columns, and their virials.
+struct BandLayout {
+  const TermView &term;
+  std::int64_t columns;
+
+  [[nodiscard]] GPUCOORD_INLINE int bands() const
+  {
+    return ceil_div(term.row_count, term.band_rows);
+  }
+  [[nodiscard]] GPUCOORD_INLINE std::int64_t of_rows(int slice) const
+  {
+    return std::int64_t{slice} * term.row_count;
+  }
+  [[nodiscard]] GPUCOORD_INLINE std::int64_t of_columns(int band) const
+  {
+    return of_rows(term.slices) + band * columns;
+  }
+  [[nodiscard]] GPUCOORD_INLINE std::int64_t virial(int slice, int band) const
+  {
+    return of_columns(bands()) + std::int64_t{2} * (slice * bands() + band);
+  }
+  [[nodiscard]] GPUCOORD_INLINE std::int64_t size() const { return virial(term.slices, 0); }
+};
 
 GPUCOORD_INLINE double adjoint_of(const Step &step, int term, int row)
 {
@@ -114,7 +149,9 @@ GPUCOORD_INLINE void sweep_row_by_cells(const Step &step, const TileSweep &sweep
   double virial[virial_size]{};
   const Stencil cells = step.stencil(columns, own.position, term.cutoff);
   const bool whole = cells.is_futile(columns.count);
-  for (int k = 0; k < (whole ? 1 : static_cast<int>(cells.size())); ++k) {
+  // A row of the halo is another rank's to count.
+  const bool is_own = is_own_slot(step, sweep.list.rows, row);
+  for (int k = 0; is_own && k < (whole ? 1 : static_cast<int>(cells.size())); ++k) {
     const SlotRange slots = whole ? SlotRange{0, columns.count} : cells[k].slots;
     for (int slot = slots.begin; slot < slots.end; ++slot) {
       const Site other = sweep.columns.site[slot];
