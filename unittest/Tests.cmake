@@ -52,7 +52,7 @@ endif()
 
 if(GPUCOORD_LAMMPS_LIBRARIES)
   file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/lammps/*.cpp")
-  gpucoord_test_program(lammps_tests ${gpucoord_sources})
+  gpucoord_test_program(lammps_tests ${gpucoord_sources} "${gpucoord_tests}/support/traffic.cpp")
   gpucoord_see_lammps(lammps_tests)
   target_link_libraries(lammps_tests PRIVATE gpucoord_oracle GTest::gmock ${GPUCOORD_LAMMPS_LIBRARIES})
   # In a file, since Kokkos's nvcc_wrapper mangles quotes on the command line.
@@ -74,6 +74,11 @@ if(GPUCOORD_LAMMPS_LIBRARIES)
   endif()
   # MPI keeps memory to the end, and so does LAMMPS after an error. The tests count our own instead.
   set_tests_properties(lammps ${gpucoord_lammps_tests} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+  gpucoord_test_program(ranks_benchmark "${gpucoord_tests}/benchmarks/ranks.cpp" "${gpucoord_tests}/support/traffic.cpp")
+  gpucoord_see_lammps(ranks_benchmark)
+  target_link_libraries(ranks_benchmark PRIVATE ${GPUCOORD_LAMMPS_LIBRARIES})
+  target_link_options(ranks_benchmark PRIVATE LINKER:--allow-shlib-undefined)
 
   add_library(stopwatch MODULE "${gpucoord_tests}/benchmarks/stopwatch.cpp")
   gpucoord_configure(stopwatch)

@@ -221,6 +221,14 @@ class Benchmarks:
                     f"{theirs:.0f} / {ours:.0f} = {theirs / ours:.1f}",
                 )
 
+    def ranks(self) -> Iterator[Row]:
+        """Counts and no times, so the ranks may share a core."""
+        for count in (8, 27, 64):
+            command = ["mpiexec", "-n", str(count), str(self.build / "ranks_benchmark")]
+            for line in subprocess.check_output(command, text=True).splitlines():
+                measure, figure = line.split(": ")
+                yield measure, figure
+
     def gpu_engine(self) -> Iterator[Row]:
         for name, variable in ENGINE_WORKLOADS.items():
             for precision in ("double", "mixed"):
@@ -338,7 +346,7 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["cpu", "cpu_order", "cpu_copper", "peers"]
+    parts = ["cpu", "cpu_order", "cpu_copper", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")

@@ -3,29 +3,6 @@
 #include <algorithm>
 
 namespace gpucoord {
-namespace {
-
-template <class T> constexpr std::size_t doubles_in = sizeof(T) / sizeof(double);
-
-// The parts of the results, on either side.
-struct Results {
-  Status *status;
-  PairSum *total;
-  ReducedSums *reduced;
-
-  Results(double *first, int terms)
-      : status(reinterpret_cast<Status *>(first)), total(reinterpret_cast<PairSum *>(status + 2)),
-        reduced(reinterpret_cast<ReducedSums *>(total + terms))
-  {
-  }
-
-  static std::size_t size(std::size_t terms, std::size_t reduced)
-  {
-    return 2 * doubles_in<Status> + terms * doubles_in<PairSum> + reduced * doubles_in<ReducedSums>;
-  }
-};
-
-} // namespace
 
 Batch::Batch(std::unique_ptr<Backend> backend, Communicator &ranks,
              const std::vector<Colvar> &colvars, std::vector<std::vector<Weighted>> outputs)
@@ -35,15 +12,14 @@ Batch::Batch(std::unique_ptr<Backend> backend, Communicator &ranks,
       terms_(*backend_, ranks, neighborhood_, formulas_, network_, colvars),
       schedule_(*backend_, ranks, formulas_, step_, colvars, outputs), outputs_(std::move(outputs)),
       outputs_of_colvar_(colvars.size()), posted_active_(*backend_, mailbox_),
-      posted_pulls_(*backend_, mailbox_), surveyed_(terms_.size()), results_(*backend_),
-      received_(Results::size(terms_.size(), colvars.size())), values_(outputs_.size())
+      posted_pulls_(*backend_, mailbox_), surveyed_(terms_.size()), pulled_(terms_.size()),
+      late_failure_(ranks), results_(*backend_, mailbox_, ranks, terms_, schedule_, colvars),
+      values_(outputs_.size())
 {
   backend_->bind(step_);
   for (int output = 0; output < output_count(); ++output)
     for (const Weighted &entry : outputs_[output])
       outputs_of_colvar_[entry.index].push_back(output);
-  has_reductions_ = std::any_of(colvars.begin(), colvars.end(),
-                                [](const Colvar &colvar) { return !colvar.reduction.is_linear(); });
 }
 
 template <class Work> auto Batch::or_start_afresh(const Work &work) -> decltype(work())
@@ -70,10 +46,8 @@ void Batch::blame(int colvar, const Failure &cause)
 void Batch::renew(Frame frame, Renewal renewal)
 {
   if (renewal == Renewal::regrouping) {
-    const Results results(results_.assign_zeros(received_.size()), terms_.size());
-    step_.total = results.total;
-    step_.reduced = results.reduced;
-    neighborhood_.begin_plan(frame, results.status);
+    late_failure_.forget_meetings();
+    neighborhood_.begin_plan(frame, results_.begin_plan(step_));
     network_.plan(frame.box);
     terms_.plan(frame.box);
     neighborhood_.finish_plan();
@@ -95,6 +69,7 @@ std::vector<double> Batch::survey(const Frame &frame)
 {
   return or_start_afresh([&] {
     values();
+    late_failure_.rethrow();
     renew(staging_.reach(frame, needs()), Renewal::regrouping);
     Buffer<double> candidates(*backend_);
     backend_->enqueue(
@@ -176,82 +151,67 @@ void Batch::sum_pairs()
   backend_->enqueue({Stage::sum_rows, schedule_.row_spans});
   if (terms_.size() > static_cast<int>(terms_.on_tiles().size()))
     backend_->enqueue({Stage::sum_terms, terms_.size()});
-  if (ranks_.size() > 1) add_ranks_totals();
-}
-
-// The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs or
-// weights.
-void Batch::add_ranks_totals()
-{
-  PairSum *total = Results(received_.data(), terms_.size()).total;
-  const std::size_t shared = schedule_.shared_numbers;
-  backend_->download(total, step_.total, terms_.size() * sizeof(PairSum));
-  schedule_.numbers.read(scratch_, shared);
-  for (int k = 0; k < terms_.size(); ++k) scratch_.push_back(active_[k] != 0 ? total[k].value : 0);
-  std::size_t next_count = scratch_.size();
-  const auto counts = [&](int k) { return terms_[k].over_pairs || terms_[k].view.of_order; };
-  for (int k = 0; k < terms_.size(); ++k)
-    if (counts(k)) scratch_.push_back(active_[k] != 0 ? total[k].steepness : 0);
-  ranks_.sum(scratch_.data(), scratch_.size());
-  for (int k = 0; k < terms_.size(); ++k) {
-    total[k].value = scratch_[shared + k];
-    if (counts(k)) total[k].steepness = scratch_[next_count++];
-  }
-  mailbox_.post(schedule_.numbers.data(), scratch_.data(), shared * sizeof(double));
-  mailbox_.post(step_.total, total, terms_.size() * sizeof(PairSum));
 }
 
 void Batch::reduce()
 {
-  if (!has_reductions_) return;
+  if (!results_.has_reductions()) return;
   backend_->enqueue({Stage::reduce_spans, schedule_.reduction_spans});
   backend_->enqueue({Stage::conclude, static_cast<int>(outputs_of_colvar_.size())});
-  if (ranks_.size() > 1) add_ranks_reductions();
 }
 
-void Batch::add_ranks_reductions()
+void Batch::prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted)
 {
-  const std::size_t count = outputs_of_colvar_.size();
-  ReducedSums *sums = Results(received_.data(), terms_.size()).reduced;
-  backend_->download(sums, step_.reduced, count * sizeof(ReducedSums));
-  scratch_.resize(count);
-  for (std::size_t k = 0; k < count; ++k) scratch_[k] = sums[k].peak;
-  ranks_.max(scratch_.data(), count);
-  for (std::size_t k = 0; k < count; ++k) {
-    sums[k] = sums[k].under(scratch_[k]);
-    sums[k].peak = 0;
+  renew(frame, renewal);
+  activate(wanted);
+  if (owes_search_) neighborhood_.search();
+  if (std::exchange(owes_search_, false) || renewal == Renewal::pruning) neighborhood_.prune();
+  schedule_.prepare(request_.gradient, request_.virial);
+}
+
+// False if the sites must be sorted first.
+bool Batch::evaluate_on_ranks()
+{
+  const bool reduces_later = results_.reductions_need_totals();
+  sum_pairs();
+  if (!reduces_later) reduce();
+  results_.deliver();
+  results_.receive();
+  results_.add_ranks_totals(neighborhood_.turn(), active_);
+  if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
+  if (reduces_later) {
+    results_.post();
+    reduce();
+    results_.deliver();
+    results_.receive();
+    results_.add_ranks_reductions(active_);
   }
-  ranks_.sum(&sums->peak, count * doubles_in<ReducedSums>);
-  for (std::size_t k = 0; k < count; ++k) sums[k].peak = scratch_[k];
-  mailbox_.post(step_.reduced, sums, count * sizeof(ReducedSums));
+  read_values();
+  return true;
 }
 
 void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request request)
 {
   or_start_afresh([&] {
     values();
+    const bool planned =
+        owed_ == Renewal::none && terms_.plan_suits(given.box) && network_.plan_suits(given.box);
+    if (planned) neighborhood_.foresee(given);
+    late_failure_.rethrow();
+    results_.forget();
+    request_ = request;
+    steady_ = given.steady;
+
     const Frame frame = staging_.reach(given, needs());
     if (frame.marked && frame.steady) backend_->step_aside();
-    const bool planned =
-        owed_ == Renewal::none && terms_.plan_suits(frame.box) && network_.plan_suits(frame.box);
-    const Renewal renewal = planned ? neighborhood_.follow(frame) : Renewal::regrouping;
-    renew(frame, renewal);
-    activate(wanted);
-    if (owes_search_) neighborhood_.search();
-    if (std::exchange(owes_search_, false) || renewal == Renewal::pruning) neighborhood_.prune();
-
-    request_ = request;
-    schedule_.prepare(request.gradient, request.virial);
-    sum_pairs();
-    reduce();
+    prepare(frame, planned ? neighborhood_.follow(frame) : Renewal::regrouping, wanted);
     if (ranks_.size() > 1) {
-      backend_->flush();
-      read_values();
-      ranks_.agree();
+      while (!evaluate_on_ranks()) prepare(frame, Renewal::sorting, wanted);
       return;
     }
-    const std::size_t reduced = has_reductions_ ? outputs_of_colvar_.size() : 0;
-    mailbox_.deliver(results_.data(), Results::size(terms_.size(), reduced) * sizeof(double));
+    sum_pairs();
+    reduce();
+    results_.deliver();
     awaited_ = true;
   });
 }
@@ -266,17 +226,16 @@ void Batch::flush()
 
 void Batch::read_values()
 {
-  const Results results(received_.data(), terms_.size());
   for (int output = 0; output < output_count(); ++output) {
     if (wanted_[output] == 0) continue;
     values_[output] = 0;
     for (const Weighted &entry : outputs_[output]) {
       const ColvarView &colvar = schedule_.colvar(entry.index);
-      const PairSum &total = results.total[colvar.term];
+      const PairSum &total = results_.total(colvar.term);
       if (colvar.reduction.over_pairs && colvar.reduction.kind != Reduction::Kind::sum &&
           total.steepness == 0)
         blame(entry.index, Failure("'reduce' needs a pair of two different sites, but has none"));
-      const double value = colvar.value(total, results.reduced[entry.index]);
+      const double value = colvar.value(total, results_.reduced(entry.index));
       if (!std::isfinite(value))
         blame(entry.index,
               Failure("the value has overflowed, or a custom function or its slope is undefined"));
@@ -289,71 +248,98 @@ const std::vector<double> &Batch::values()
 {
   if (!std::exchange(awaited_, false)) return values_;
   or_start_afresh([&] {
-    mailbox_.receive(received_.data());
-    neighborhood_.conclude(Results(received_.data(), terms_.size()).status);
+    results_.receive();
+    neighborhood_.conclude(results_.status(neighborhood_.turn()));
     read_values();
   });
   return values_;
 }
 
-bool Batch::is_pulled(const Term &term, const std::vector<Pull> &pulls) const
+void Batch::find_pulled_terms(const std::vector<Pull> &pulls)
 {
-  for (const int colvar : term.colvars)
-    for (const int output : outputs_of_colvar_[colvar])
-      if (!pulls[output].is_idle()) return true;
-  return false;
+  for (int number = 0; number < terms_.size(); ++number) {
+    char pulled = 0;
+    for (const int colvar : terms_[number].colvars)
+      for (const int output : outputs_of_colvar_[colvar])
+        if (!pulls[output].is_idle()) pulled = 1;
+    if (std::exchange(pulled_[number], pulled) != pulled) late_failure_.forget_meetings();
+  }
 }
 
-void Batch::pull_order_parameters(const std::vector<Pull> &pulls)
+// Those whose gradient depends on the bias.
+void Batch::pull_tiles()
+{
+  const auto is_due = [&](int number) { return !terms_[number].linear && pulled_[number] != 0; };
+  if (ranks_.size() > 1) {
+    std::vector<ValuesOfSet> adjoints;
+    for (const int number : terms_.on_tiles())
+      if (is_due(number))
+        adjoints.push_back({terms_[number].view.rows, terms_[number].view.adjoint});
+    neighborhood_.sets().exchange_values(adjoints);
+  }
+  for (const int number : terms_.on_tiles())
+    if (is_due(number)) sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
+}
+
+void Batch::pull_order_parameters()
 {
   std::vector<Network::PulledTerm> pulled;
   for (const int number : terms_.of_order())
-    if (is_pulled(terms_[number], pulls)) pulled.push_back({number, terms_[number].quantity});
+    if (pulled_[number] != 0) pulled.push_back({number, terms_[number].quantity});
   network_.backward(pulled, request_.virial);
+}
+
+Forces Batch::add_forces(const std::vector<Pull> &pulls, const AtomArray &target)
+{
+  results_.post();
+  if (std::find(pulled_.begin(), pulled_.end(), 1) == pulled_.end()) {
+    backend_->flush();
+    backend_->rejoin();
+    return {};
+  }
+  step_.target = staging_.borrow(target);
+  step_.pull = posted_pulls_.update(pulls);
+  neighborhood_.shared().clear_gradients();
+  backend_->enqueue({Stage::form_slopes, output_count()});
+  backend_->enqueue({Stage::weigh_terms, terms_.size()});
+  backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
+  backend_->enqueue({Stage::walk_backward, schedule_.tasks});
+  pull_tiles();
+  pull_order_parameters();
+
+  // Only from here on are the forces touched.
+  backend_->rejoin();
+  backend_->enqueue({Stage::apply_scattered, schedule_.touchers});
+  for (const int number : terms_.on_tiles()) {
+    const Term &term = terms_[number];
+    if (pulled_[number] == 0) continue;
+    for (int s = 0; s < term.sweeps(); ++s) {
+      const SetView &set = neighborhood_.sets()[s == 0 ? term.view.rows : term.view.columns];
+      backend_->enqueue({Stage::spread_tiles, set.count, 2 * number + s, term.gradient[s].data(),
+                         nullptr, set.body});
+    }
+  }
+  network_.spread_gradients();
+  neighborhood_.shared().spread_gradients();
+  Forces forces = request_.virial ? add_up_virial() : Forces{};
+  staging_.give_back(target);
+  return forces;
 }
 
 Forces Batch::backward(const std::vector<Pull> &pulls, const AtomArray &target)
 {
   return or_start_afresh([&] {
-    if (std::all_of(pulls.begin(), pulls.end(), [](const Pull &pull) { return pull.is_idle(); })) {
-      flush();
-      ranks_.agree();
-      return Forces{};
-    }
-    step_.target = staging_.borrow(target);
-    step_.pull = posted_pulls_.update(pulls);
-    neighborhood_.shared().clear_gradients();
-    backend_->enqueue({Stage::form_slopes, output_count()});
-    backend_->enqueue({Stage::weigh_terms, terms_.size()});
-    backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
-    backend_->enqueue({Stage::walk_backward, schedule_.tasks});
-    for (const int number : terms_.on_tiles()) {
-      const Term &term = terms_[number];
-      if (term.linear || !is_pulled(term, pulls)) continue;
-      neighborhood_.sets().exchange_values(term.view.rows, term.view.adjoint);
-      sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
-    }
-    pull_order_parameters(pulls);
-
-    // Only from here on are the forces touched.
-    backend_->rejoin();
-    backend_->enqueue({Stage::apply_scattered, schedule_.touchers});
-    for (const int number : terms_.on_tiles()) {
-      const Term &term = terms_[number];
-      if (!is_pulled(term, pulls)) continue;
-      for (int s = 0; s < term.sweeps(); ++s) {
-        const SetView &set = neighborhood_.sets()[s == 0 ? term.view.rows : term.view.columns];
-        backend_->enqueue({Stage::spread_tiles, set.count, 2 * number + s, term.gradient[s].data(),
-                           nullptr, set.body});
-      }
-    }
-    network_.spread_gradients();
-    neighborhood_.shared().spread_gradients();
-    const Forces forces = request_.virial ? add_up_virial() : Forces{};
-    staging_.give_back(target);
-    ranks_.agree();
+    find_pulled_terms(pulls);
+    Forces forces;
+    if (!late_failure_.run(steady_, [&] { forces = add_forces(pulls, target); }))
+      backend_->abandon();
     return forces;
   });
+}
+
+void Batch::confirm()
+{
+  or_start_afresh([&] { late_failure_.confirm(); });
 }
 
 Forces Batch::add_up_virial()
@@ -363,7 +349,6 @@ Forces Batch::add_up_virial()
   backend_->download(scratch_.data(), step_.span_virial, scratch_.size() * sizeof(double));
   Forces forces{network_.virial(), neighborhood_.shared().point_gradients()};
   for (std::size_t k = 0; k < scratch_.size(); ++k) forces.virial[k % virial_size] += scratch_[k];
-  ranks_.sum(forces.virial.data(), virial_size);
   return forces;
 }
 
@@ -384,6 +369,7 @@ void Batch::add_by_atom(const TermView &term, const double *numbers, const AtomA
 {
   or_start_afresh([&] {
     if (term.over_pairs) return; // Its sites have no numbers.
+    results_.post();
     const SetView &rows = neighborhood_.sets()[term.rows];
     std::vector<int> bodies(rows.count);
     scratch_.assign(rows.count, 1);
@@ -428,7 +414,7 @@ Cost Batch::cost(int colvar)
     if (term.view.cutoff == 0) cost.pairs = 0;
     for (const int list : lists)
       cost.list_bytes += static_cast<double>(neighborhood_.list(list).bytes());
-    ranks_.sum(&cost.pairs, doubles_in<Cost>);
+    ranks_.sum(&cost.pairs, sizeof cost / sizeof(double));
     if (within) cost.pairs /= 2;
     if (term.field.pairs) cost.pairs = static_cast<double>(term.field.pairs->size());
     return cost;
@@ -443,7 +429,7 @@ Batch::Sides Batch::sides(int colvar) const
 
 double Batch::field_total(int colvar) const
 {
-  return received_[Results::size(terms_.of_colvar(colvar), 0)];
+  return results_.total(terms_.of_colvar(colvar)).value;
 }
 
 } // namespace gpucoord

@@ -2,7 +2,8 @@
 // fields, and are evaluated together.
 #pragma once
 
-#include "colvar/schedule.h"
+#include "colvar/late_failure.h"
+#include "colvar/results.h"
 #include "neighbor/staging.h"
 
 namespace gpucoord {
@@ -38,8 +39,8 @@ struct Cost {
 };
 
 struct Forces {
-  Virial virial{}; // The sum over pairs of separation times gradient. The same on every rank.
-  std::vector<PointGradient> points;
+  Virial virial{}; // This rank's part of the sum over pairs of separation times gradient.
+  std::vector<PointGradient> points; // The same on every rank.
 };
 
 // Calls that can throw are collective, and need Communicator::guard. After a failure, the next
@@ -82,6 +83,10 @@ public:
   // called several times for one forward(), and waits only if that asked for the virial.
   Forces backward(const std::vector<Pull> &pulls, const AtomArray &target);
 
+  // After a steady frame, one rank's failure in backward() may reach the others only through this
+  // or the next forward().
+  void confirm();
+
   // Add the field of a `per_site` colvar, or its sites' weights, to the first column of their
   // atoms, on the host.
   void add_field(int colvar, const AtomArray &target);
@@ -108,13 +113,15 @@ private:
   void renew(Frame frame, Renewal renewal);
   void activate(const std::vector<char> &wanted);
   void sweep(int term, Pass pass, bool backward);
+  void prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted);
   void sum_pairs();
   void reduce();
-  void add_ranks_totals();
-  void add_ranks_reductions();
+  bool evaluate_on_ranks();
   void read_values();
-  [[nodiscard]] bool is_pulled(const Term &term, const std::vector<Pull> &pulls) const;
-  void pull_order_parameters(const std::vector<Pull> &pulls);
+  void find_pulled_terms(const std::vector<Pull> &pulls);
+  void pull_tiles();
+  void pull_order_parameters();
+  Forces add_forces(const std::vector<Pull> &pulls, const AtomArray &target);
   Forces add_up_virial();
   void add_by_atom(const TermView &term, const double *numbers, const AtomArray &target);
 
@@ -130,7 +137,6 @@ private:
   Schedule schedule_;
   std::vector<std::vector<Weighted>> outputs_;
   std::vector<std::vector<int>> outputs_of_colvar_;
-  bool has_reductions_ = false;
 
   Renewal owed_ = Renewal::regrouping; // Whatever the next frame is like.
   bool owes_search_ = false;
@@ -141,10 +147,11 @@ private:
   Posted<Pull> posted_pulls_;
   Request request_;
   std::vector<double> surveyed_; // By term.
+  std::vector<char> pulled_;     // Likewise.
+  bool steady_ = false;
+  LateFailure late_failure_;
 
-  // The two statuses, the terms' totals and the colvars' sums, which reach the host in one piece.
-  Buffer<double> results_;
-  std::vector<double> received_;
+  Results results_;
   bool awaited_ = false;
   std::vector<double> values_;
   std::vector<double> scratch_;

@@ -178,7 +178,10 @@ void Terms::plan_walk(Term &term, const Box &box)
   const bool cells_pay = view.cutoff != no_cutoff &&
                          term.sites[column_side] >= backend_.processor().least_for_cells &&
                          covered_share(box, view.cutoff) < 0.7;
-  if (cells_pay) sets.want_cells(view.columns, view.cutoff);
+  if (cells_pay) {
+    sets.want_cells(view.columns, view.cutoff);
+    neighborhood_.note_walk(term.sites[row_side] * covered_share(box, view.cutoff));
+  }
   view.each_pair_once = !cells_pay && term.linear && !field.distance && view.rows == view.columns;
 }
 

@@ -1,23 +1,62 @@
 #include "core/communicator.h"
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 namespace gpucoord {
+namespace {
+
+void keep_own(const double * /*from*/, double * /*into*/) {}
+
+Communicator::Merge maximum_of(std::size_t count)
+{
+  return [count](const double *from, double *into) {
+    for (std::size_t k = 0; k < count; ++k) into[k] = std::max(into[k], from[k]);
+  };
+}
+
+} // namespace
+
+bool Communicator::meet(bool failed, double *values, std::size_t count, const Merge &how)
+{
+  if (const auto owed = std::exchange(announced_, std::nullopt)) swap(*owed);
+  ++meetings_;
+  message_[0] = failed ? 1 : 0;
+  std::copy_n(values, count, &message_[1]);
+  fold(message_.data(), static_cast<int>(1 + room_), [&how](const double *from, double *into) {
+    into[0] = std::max(into[0], from[0]);
+    if (into[0] == 0) how(from + 1, into + 1);
+  });
+  if (message_[0] != 0) return true;
+  std::copy_n(&message_[1], count, values);
+  return false;
+}
+
+void Communicator::merge(double *values, std::size_t count, const Merge &how)
+{
+  if (size_ == 1) return;
+  const bool rides = count <= room_;
+  if (meet(false, values, rides ? count : 0, rides ? how : keep_own)) share_failure(nullptr);
+  if (!rides) fold(values, static_cast<int>(count), how);
+}
+
+void Communicator::widen(std::size_t count)
+{
+  if (size_ == 1 || count <= room_ || count > widest_meeting) return;
+  message_.resize(1 + count);
+  agree();
+  room_ = count;
+}
 
 void Communicator::sum(double *values, std::size_t count)
 {
-  if (size_ == 1) return;
-  const std::size_t riding = count <= short_sum ? count : 0;
-  std::array<double, short_sum + 1> message{};
-  std::copy_n(values, riding, message.begin());
-  reduce(message.data(), short_sum + 1, false);
-  if (message[short_sum] != 0) share_failure(nullptr);
-  std::copy_n(message.begin(), riding, values);
-
+  const std::size_t riding = count <= room_ ? count : 0;
+  merge(values, riding, [riding](const double *from, double *into) {
+    std::transform(from, from + riding, into, into, std::plus<>());
+  });
   constexpr std::size_t largest_message = std::size_t{1} << 27;
   for (std::size_t done = riding; done < count; done += largest_message)
-    reduce(values + done, static_cast<int>(std::min(count - done, largest_message)), false);
+    add_up(values + done, static_cast<int>(std::min(count - done, largest_message)));
 }
 
 double Communicator::sum(double value)
@@ -28,8 +67,7 @@ double Communicator::sum(double value)
 
 void Communicator::max(double *values, std::size_t count)
 {
-  agree();
-  reduce(values, static_cast<int>(count), true);
+  merge(values, count, maximum_of(count));
 }
 
 double Communicator::max(double value)
@@ -53,11 +91,13 @@ void Communicator::all_gather(const double *mine, double *all, const std::vector
   gather(mine, all, counts, width);
 }
 
-void Communicator::exchange(const double *out, const std::vector<int> &out_counts, double *in,
-                            const std::vector<int> &in_counts, int width)
+void Communicator::exchange(const Exchange &messages)
 {
-  agree();
-  swap(out, out_counts, in, in_counts, width);
+  if (!std::exchange(announced_, std::nullopt)) {
+    make_room(messages);
+    agree();
+  }
+  swap(messages);
 }
 
 void Communicator::gather(const double *mine, double *all, const std::vector<int> &counts,
@@ -68,9 +108,7 @@ void Communicator::gather(const double *mine, double *all, const std::vector<int
 
 void Communicator::fail(const Failure &failure)
 {
-  std::array<double, short_sum + 1> flag{};
-  flag[short_sum] = 1;
-  reduce(flag.data(), short_sum + 1, false);
+  meet(true, nullptr, 0, keep_own);
   const std::string message =
       std::to_string(failure.line()) + '\n' + failure.file() + '\n' + failure.what();
   share_failure(&message);
@@ -80,13 +118,13 @@ void Communicator::fail(const Failure &failure)
 void Communicator::share_failure(const std::string *own_message)
 {
   double teller = own_message != nullptr ? -rank_ : -size_;
-  reduce(&teller, 1, true);
+  fold(&teller, 1, maximum_of(1));
   const bool telling = own_message != nullptr && teller == -rank_;
   double length = telling ? static_cast<double>(own_message->size()) : 0;
-  reduce(&length, 1, false);
+  add_up(&length, 1);
   std::vector<double> letters(static_cast<std::size_t>(length));
   if (telling) letters.assign(own_message->begin(), own_message->end());
-  reduce(letters.data(), static_cast<int>(length), false);
+  add_up(letters.data(), static_cast<int>(length));
   const std::string message(letters.begin(), letters.end());
   const std::size_t file = message.find('\n') + 1;
   const std::size_t text = message.find('\n', file) + 1;

@@ -1,12 +1,15 @@
 // The ranks that share a variable, and how a failure on one of them reaches all.
 //
-// Every collective starts with the same small all-reduce, which carries a failure flag. A rank that
-// fails joins it through fail(), wherever the others are, so nobody waits for ever.
+// Every collective starts with a *meeting*: an all-reduce of one agreed size, which carries a
+// failure flag and, if they fit, the collective's own numbers. A rank that fails joins the next
+// meeting through guard(), wherever the others are, so nobody waits for ever.
 #pragma once
 
 #include "core/failure.h"
 
+#include <functional>
 #include <new>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,9 +25,22 @@ public:
   }
 };
 
+// Messages between neighbours, with `width` doubles an item. The counts of items go by rank, and
+// then by rank again for each further part of the buffers.
+struct Exchange {
+  const double *out;
+  const std::vector<int> *out_counts;
+  double *in;
+  const std::vector<int> *in_counts;
+  int width;
+};
+
 // On its own, this class is the communicator of a serial run. Counts are in doubles.
 class Communicator {
 public:
+  // Folds some ranks' numbers into those of others.
+  using Merge = std::function<void(const double *from, double *into)>;
+
   Communicator() = default;
   Communicator(const Communicator &) = delete;
   Communicator &operator=(const Communicator &) = delete;
@@ -32,20 +48,31 @@ public:
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] long meetings() const { return meetings_; }
 
   void agree() { sum(nullptr, 0); }
   void sum(double *values, std::size_t count);
   double sum(double value);
   void max(double *values, std::size_t count);
   double max(double value);
+  void merge(double *values, std::size_t count, const Merge &how);
+
+  // Lets this many numbers ride in a meeting, unless they are too many to send in every one. A
+  // guard may then not mix this communicator's collectives with another's.
+  void widen(std::size_t count);
 
   // One number from each rank.
   std::vector<int> all_gather(int mine);
 
-  // These two take `width` doubles an item, and counts of items by rank.
+  // Takes `width` doubles an item, and counts of items by rank.
   void all_gather(const double *mine, double *all, const std::vector<int> &counts, int width);
-  void exchange(const double *out, const std::vector<int> &out_counts, double *in,
-                const std::vector<int> &in_counts, int width);
+
+  void exchange(const Exchange &messages);
+
+  // Promises that the next collective repeats this earlier exchange, which then needs no meeting: a
+  // rank that fails in between sends what its buffer holds, and tells the others afterwards.
+  // Nothing that can fail may lie between the last collective and the promise.
+  void announce(const Exchange &messages) { announced_ = messages; }
 
   // Runs `work`, whose last step that can fail must come before its last collective.
   template <class Work> auto guard(Work &&work) -> decltype(work())
@@ -64,22 +91,31 @@ public:
 protected:
   Communicator(int size, int rank) : size_(size), rank_(rank) {}
 
-  virtual void reduce(double * /*values*/, int /*count*/, bool /*maximum*/) {}
+  // All-reduces. Each gives the same bits on all ranks.
+  virtual void add_up(double * /*values*/, int /*count*/) {}
+  virtual void fold(double * /*values*/, int /*count*/, const Merge & /*how*/) {}
+
   virtual void gather(const double *mine, double *all, const std::vector<int> &counts, int width);
-  virtual void swap(const double * /*out*/, const std::vector<int> & /*out_counts*/,
-                    double * /*in*/, const std::vector<int> & /*in_counts*/, int /*width*/)
-  {
-  }
+
+  // Only the first of these may allocate.
+  virtual void make_room(const Exchange & /*messages*/) {}
+  virtual void swap(const Exchange & /*messages*/) {}
 
 private:
-  // Sums up to this size ride along with the failure flag.
-  static constexpr std::size_t short_sum = 15;
+  // An all-reduce of up to this size costs little more than its latency.
+  static constexpr std::size_t widest_meeting = 4096;
 
+  // Whether any rank has failed.
+  bool meet(bool failed, double *values, std::size_t count, const Merge &how);
   [[noreturn]] void fail(const Failure &failure);
   [[noreturn]] void share_failure(const std::string *own_message);
 
   int size_ = 1;
   int rank_ = 0;
+  long meetings_ = 0;
+  std::size_t room_ = 15;
+  std::vector<double> message_ = std::vector<double>(1 + room_); // The flag comes first.
+  std::optional<Exchange> announced_;
 };
 
 } // namespace gpucoord

@@ -102,6 +102,7 @@ void BatchOwner::end_run()
 {
   run_is_known_ = false;
   settle();
+  if (biased_) biased_->confirm();
 }
 
 Batches &BatchOwner::biased()
@@ -315,8 +316,9 @@ void BatchOwner::act(BiasForce &bias, ForceCall call)
   if (bias.next_in_round != nullptr && !call.setup) return;
   add_forces();
   // A failure must be known before any output, and by all ranks at once.
-  if (!steady_ || lmp_->update->ntimestep == lmp_->output->next || lmp_->comm->nprocs > 1)
-    take_values();
+  const bool has_output = lmp_->update->ntimestep == lmp_->output->next;
+  if (!steady_ || has_output || lmp_->comm->nprocs > 1) take_values();
+  if (has_output) batches.confirm();
 }
 
 void BatchOwner::add_forces()

@@ -264,7 +264,7 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
     placed.access.change_forces(
         [&](const AtomArray &target) { forces = placed.batch->backward(pulls, target); });
     for (int k = 0; k < virial_size; ++k) virial[k] -= forces.virial[k];
-    if (forces.points.empty()) return;
+    if (forces.points.empty() || ranks_.rank() != 0) return;
     const Box box = placed.access.box();
     const std::optional<Vec3d> centre = dilation_centre(lmp_, box);
     for (const PointGradient &point : forces.points) {
@@ -275,6 +275,11 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
     }
   });
   return virial;
+}
+
+void Batches::confirm()
+{
+  on_each([](Placed &placed) { placed.batch->confirm(); });
 }
 
 void Batches::add_per_atom(double factor, double *table, int columns)

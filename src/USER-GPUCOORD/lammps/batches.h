@@ -42,6 +42,7 @@ public:
 
   const std::vector<double> &values();
   Virial backward(const std::vector<Pull> &pulls);
+  void confirm();
 
   // For one output, to an array on the host: the gradient, and then the field if there are four
   // columns.

@@ -147,8 +147,8 @@ void BiasForce::conclude(const double *values)
 void BiasForce::report_virial(const Virial &of_variables)
 {
   // LAMMPS adds up the ranks' parts.
-  if (!call_.virial || lmp_->comm->me != 0) return;
-  for (int k = 0; k < virial_size; ++k) fix_->virial[k] = state_.virial[k] + of_variables[k];
+  for (int k = 0; k < virial_size && call_.virial; ++k)
+    fix_->virial[k] = of_variables[k] + (lmp_->comm->me == 0 ? state_.virial[k] : 0);
 }
 
 } // namespace gpucoord

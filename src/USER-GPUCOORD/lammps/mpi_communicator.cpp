@@ -1,5 +1,7 @@
 #include "lammps/mpi_communicator.h"
 
+#include <algorithm>
+
 namespace gpucoord {
 namespace {
 
@@ -12,11 +14,19 @@ int ask(int (*question)(MPI_Comm, int *), MPI_Comm comm)
   return answer;
 }
 
+// MPI's operations take no context.
+thread_local const Communicator::Merge *present_merge = nullptr;
+
+void apply_merge(void *from, void *into, int * /*one*/, MPI_Datatype * /*type*/)
+{
+  (*present_merge)(static_cast<const double *>(from), static_cast<double *>(into));
+}
+
 } // namespace
 
 MpiCommunicator::MpiCommunicator(MPI_Comm world)
     : Communicator(ask(MPI_Comm_size, world), ask(MPI_Comm_rank, world)), world_(world),
-      sizes_(size()), offsets_(size()), requests_(std::size_t{2} * size())
+      sizes_(size()), offsets_(size())
 {
 }
 
@@ -33,10 +43,25 @@ MpiCommunicator::Place MpiCommunicator::place_in_node() const
 #endif
 }
 
-void MpiCommunicator::reduce(double *values, int count, bool maximum)
+void MpiCommunicator::add_up(double *values, int count)
 {
-  if (size() > 1)
-    MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, maximum ? MPI_MAX : MPI_SUM, world_);
+  if (size() > 1) MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, world_);
+}
+
+void MpiCommunicator::fold(double *values, int count, const Merge &how)
+{
+  if (size() == 1) return;
+  // As one item, which MPI can't split, and in the order of the ranks.
+  constexpr int commutes = 0;
+  MPI_Datatype item{};
+  MPI_Op operation{};
+  MPI_Type_contiguous(count, MPI_DOUBLE, &item);
+  MPI_Type_commit(&item);
+  MPI_Op_create(apply_merge, commutes, &operation);
+  present_merge = &how;
+  MPI_Allreduce(MPI_IN_PLACE, values, 1, item, operation, world_);
+  MPI_Op_free(&operation);
+  MPI_Type_free(&item);
 }
 
 void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts,
@@ -51,13 +76,20 @@ void MpiCommunicator::gather(const double *mine, double *all, const std::vector<
                  offsets_.data(), MPI_DOUBLE, world_);
 }
 
-void MpiCommunicator::swap(const double *out, const std::vector<int> &out_counts, double *in,
-                           const std::vector<int> &in_counts, int width)
+void MpiCommunicator::make_room(const Exchange &messages)
 {
+  requests_.resize(std::max(requests_.size(), 2 * messages.in_counts->size()));
+}
+
+void MpiCommunicator::swap(const Exchange &messages)
+{
+  const double *out = messages.out;
+  double *in = messages.in;
   int pending = 0;
-  for (int peer = 0; peer < size(); ++peer) {
-    const int incoming = in_counts[peer] * width;
-    const int outgoing = out_counts[peer] * width;
+  for (std::size_t k = 0; k < messages.in_counts->size(); ++k) {
+    const auto peer = static_cast<int>(k % size());
+    const int incoming = (*messages.in_counts)[k] * messages.width;
+    const int outgoing = (*messages.out_counts)[k] * messages.width;
     if (incoming > 0)
       MPI_Irecv(in, incoming, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
     if (outgoing > 0)

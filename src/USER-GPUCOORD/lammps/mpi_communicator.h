@@ -19,12 +19,13 @@ public:
   [[nodiscard]] Place place_in_node() const;
 
 private:
-  void reduce(double *values, int count, bool maximum) override;
+  void add_up(double *values, int count) override;
+  void fold(double *values, int count, const Merge &how) override;
   void gather(const double *mine, double *all, const std::vector<int> &counts, int width) override;
-  void swap(const double *out, const std::vector<int> &out_counts, double *in,
-            const std::vector<int> &in_counts, int width) override;
+  void make_room(const Exchange &messages) override;
+  void swap(const Exchange &messages) override;
 
-  // Sized at the start, since nothing may fail inside a collective.
+  // Sized beforehand, since nothing may fail inside a collective.
   MPI_Comm world_;
   std::vector<int> sizes_, offsets_;
   std::vector<MPI_Request> requests_;

@@ -95,7 +95,7 @@ void plan_halo(const std::vector<Site> &sites, const std::vector<Extent> &region
 
   std::vector<double> incoming(outgoing.size());
   plan.received_counts.assign(ranks.size(), 0);
-  ranks.exchange(outgoing.data(), is_peer, incoming.data(), is_peer, 1);
+  ranks.exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
   plan.received = 0;
   auto count = incoming.begin();
   for (int rank = 0; rank < ranks.size(); ++rank) {

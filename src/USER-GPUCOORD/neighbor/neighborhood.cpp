@@ -59,7 +59,7 @@ void Neighborhood::begin_plan(const Frame &frame, Status *two_statuses)
   shared_.begin_plan();
   sets_.begin_plan();
   for (TileList &list : lists_) list.cutoff = 0;
-  image_cutoff_ = tile_cutoff_ = 0;
+  image_cutoff_ = tile_cutoff_ = walked_share_ = 0;
   for (int k = 0; k < roster_.size(); ++k)
     if (roster_.part(k).whole == Whole::by_chain) want_nearest_images(no_cutoff);
 }
@@ -98,6 +98,7 @@ void Neighborhood::finish_plan()
   const double launch = backend_.processor().launch_cost / std::max(rows, 1000.0);
   skins_.plan(has_tiles ? shortest : cutoff_, has_tiles, search_sweeps + search_launches * launch,
               pruning_sweeps + launch);
+  if (walked_share_ > 0 && !backend_.processor().is_device) skins_.widen_for_walks(walked_share_);
   // The grid spans four radii each way, which no listed pair can drift out of.
   tables_.grid_step = (tile_cutoff_ + skins_.widest()) / (1 << 29);
 }
@@ -185,22 +186,39 @@ void Neighborhood::repack_for_pruning(const Box &box)
   track(true);
 }
 
+bool Neighborhood::predicts(const Frame &frame) const
+{
+  return frame.steady && may_predict_ && skins_.can_predict();
+}
+
+// Whether it is clear without tracking that the sites must be sorted.
+bool Neighborhood::is_spent(const Frame &frame) const
+{
+  return tables_.allowed_drift <= 0 || norm2(frame.box.origin() - tables_.bodies.origin) != 0 ||
+         (predicts(frame) && skins_.next_drift() >= tables_.allowed_drift);
+}
+
+void Neighborhood::foresee(const Frame &frame)
+{
+  if (ranks_.size() == 1 || !frame.steady || shared_.are_in_parts()) return;
+  see(frame);
+  if (!is_spent(frame)) sets_.announce_halos();
+}
+
 Renewal Neighborhood::follow(const Frame &frame)
 {
   if (!frame.steady && ranks_.sum(frame.atoms.count() != atom_count_ ? 1 : 0) != 0)
     return Renewal::regrouping;
   see(frame);
-  const bool predicts = frame.steady && ranks_.size() == 1 && skins_.can_predict();
-  const bool box_is_spent =
-      tables_.allowed_drift <= 0 || norm2(frame.box.origin() - tables_.bodies.origin) != 0;
-  if (box_is_spent) return frame.steady ? Renewal::sorting : Renewal::regrouping;
-  if (predicts && skins_.next_drift() >= tables_.allowed_drift) return Renewal::sorting;
+  if (is_spent(frame)) return frame.steady ? Renewal::sorting : Renewal::regrouping;
 
   next_status();
   if (!frame.steady) backend_.enqueue({Stage::census, atom_count_});
-  shared_.locate(points_);
+  shared_.sum_parts(points_);
+  if (shared_.are_in_parts()) sets_.announce_halos();
+  shared_.place();
   sets_.exchange_halos();
-  if (predicts) {
+  if (predicts(frame)) {
     status_unread_ = true;
     if (skins_.next_inner_drift() < tables_.allowed_inner_drift) {
       track(false);
@@ -241,7 +259,8 @@ void Neighborhood::sort(const Frame &frame)
   tables_.bins = frame.bins;
   seen_box_.reset();
   see(frame);
-  shared_.locate(points_);
+  shared_.sum_parts(points_);
+  shared_.place();
   sets_.sort(frame, search_radius(tile_cutoff_));
   track(true);
   require_no_failure(read_status());
@@ -262,17 +281,17 @@ void Neighborhood::prune()
                  list.rows() != list.columns() || sets_[list.rows()].by_molecule);
 }
 
-void Neighborhood::conclude(const Status *two_statuses)
+bool Neighborhood::conclude(const Status &status)
 {
-  if (!std::exchange(status_unread_, false)) return;
-  const Status &status = two_statuses[turn_];
+  if (!std::exchange(status_unread_, false)) return true;
   require_no_failure(status);
   const double drift = std::sqrt(status.drift2);
   const double inner_drift = std::sqrt(status.inner_drift2);
-  if (tile_cutoff_ > 0 &&
-      (drift >= tables_.allowed_drift || inner_drift >= tables_.allowed_inner_drift))
-    ++counts_.outruns;
   skins_.observe(drift, inner_drift, true);
+  if (tile_cutoff_ == 0) return true;
+  const bool past_halos = drift >= tables_.allowed_drift * (1 - 1e-9);
+  if (past_halos || inner_drift >= tables_.allowed_inner_drift) ++counts_.outruns;
+  return !past_halos || ranks_.size() == 1;
 }
 
 } // namespace gpucoord

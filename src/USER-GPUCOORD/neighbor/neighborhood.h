@@ -1,8 +1,9 @@
 // Keeps a batch's site sets and tile lists true to the atoms, with as few waits as it can.
 //
-// Every force call tracks how far the sites have drifted. In steady dynamics on one rank, the host
-// doesn't wait for that: it prunes and sorts by what the calls before have shown. Should a site
-// outrun a list all the same, the kernels see so themselves, and go through the cells instead.
+// Every force call tracks how far the sites have drifted. In steady dynamics, the host doesn't wait
+// for that: it prunes and sorts by what the calls before have shown. Should a site outrun a list
+// all the same, the kernels see so themselves, and go through the cells instead. Only a site that
+// outruns the halos makes the call start again.
 #pragma once
 
 #include "neighbor/site_sets.h"
@@ -54,6 +55,7 @@ public:
   // Planning. `two_statuses` is where the kernels will report, in turns.
   void begin_plan(const Frame &frame, Status *two_statuses);
   int use_tiles(int rows, int columns, double cutoff, bool mixed);
+  void note_walk(double share_of_sites) { walked_share_ += share_of_sites; }
   void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
   void finish_plan();
 
@@ -61,6 +63,12 @@ public:
   [[nodiscard]] double site_count(const std::vector<int> &side) const;
   [[nodiscard]] std::string problem(const std::vector<int> &side) const;
   bool has_repeats(const std::vector<int> &side);
+
+  // For work that can't start on sites that may have failed, or outrun their halos.
+  void never_predict() { may_predict_ = false; }
+
+  // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting.
+  void foresee(const Frame &frame);
 
   // Tracks the sites, unless it is clear beforehand that they must be sorted.
   Renewal follow(const Frame &frame);
@@ -70,11 +78,17 @@ public:
   void search();
   void prune();
 
-  // Takes note of the force call's status, when that has come with its results.
-  void conclude(const Status *two_statuses);
+  // Which of the two statuses is the present call's.
+  [[nodiscard]] int turn() const { return turn_; }
+
+  // Takes note of that status, of all ranks, when it has come with the results. False if those are
+  // void, because a halo may have lacked a site.
+  bool conclude(const Status &status);
 
 private:
   void see(const Frame &frame);
+  [[nodiscard]] bool predicts(const Frame &frame) const;
+  [[nodiscard]] bool is_spent(const Frame &frame) const;
   void allow_inner_drift();
   void next_status();
   void track(bool at_pruning);
@@ -105,6 +119,7 @@ private:
 
   int atom_count_ = 0;
   double image_cutoff_ = 0;
+  double walked_share_ = 0;
   double tile_cutoff_ = 0; // The longest; zero without tiles.
   double cutoff_ = 0;      // That which limits the drift.
   Box sorted_box_, pruned_box_;
@@ -112,6 +127,7 @@ private:
   Status *statuses_ = nullptr;
   int turn_ = 0;
 
+  bool may_predict_ = true;
   bool status_unread_ = false;
 };
 

@@ -277,6 +277,7 @@ void SharedBodies::upload_shares()
 
 void SharedBodies::finish_plan()
 {
+  ranks_.widen(std::size_t{4} * count());
   if (count() > 0) ranks_.sum(keys_.data(), keys_.size());
   if (count() > 0 && roster_.needs().molecules) ranks_.sum(molecules_.data(), molecules_.size());
   std::vector<Site> sites;
@@ -308,7 +309,7 @@ void SharedBodies::sum_centres(int round)
         {std::exchange(stage, Stage::join_sums), level.end - level.begin, level.begin});
 }
 
-void SharedBodies::locate(const std::vector<Vec3d> &points)
+void SharedBodies::sum_parts(const std::vector<Vec3d> &points)
 {
   bool moved = static_cast<int>(placed_points_.size()) != point_count_;
   placed_points_.resize(point_count_);
@@ -319,12 +320,16 @@ void SharedBodies::locate(const std::vector<Vec3d> &points)
   }
   if (moved) mailbox_.post(site_.data(), placed_points_.data(), point_count_ * sizeof(Site));
 
-  const bool in_parts = ranks_.size() > 1 && count() > point_count_;
-  if (in_parts) total_.assign_zeros(count());
+  if (are_in_parts()) total_.assign_zeros(count());
   sum_centres(0);
-  if (in_parts) {
-    total_.read(host_totals_, count());
-    ranks_.sum(&host_totals_.front().position.x, 4 * host_totals_.size());
+  if (!are_in_parts()) return;
+  total_.read(host_totals_, count());
+  ranks_.sum(&host_totals_.front().position.x, 4 * host_totals_.size());
+}
+
+void SharedBodies::place()
+{
+  if (are_in_parts()) {
     total_.assign(host_totals_);
     backend_.enqueue({Stage::place_shared, count()});
   }

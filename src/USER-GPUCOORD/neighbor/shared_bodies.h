@@ -34,8 +34,13 @@ public:
   // The atom of this rank that a body is, or is a copy of; else -1.
   [[nodiscard]] int atom_of(int body) const;
 
-  // Brings the positions up to date. There is a position for each part, which only points use.
-  void locate(const std::vector<Vec3d> &points);
+  // Whether the ranks must add up their parts of some bodies.
+  [[nodiscard]] bool are_in_parts() const { return ranks_.size() > 1 && count() > point_count_; }
+
+  // These two bring the positions up to date, and the first ends with that sum. There is a position
+  // for each part, which only points use.
+  void sum_parts(const std::vector<Vec3d> &points);
+  void place();
 
   // These two enclose the stages that add to the bodies' gradients.
   void clear_gradients();

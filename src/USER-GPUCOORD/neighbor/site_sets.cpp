@@ -7,6 +7,8 @@
 namespace gpucoord {
 namespace {
 
+constexpr int words_in_site = sizeof(Site) / sizeof(Word);
+
 void require_room(std::size_t sites)
 {
   if (sites >= static_cast<std::size_t>(max_sites))
@@ -24,8 +26,23 @@ SiteSets::Set::Set(Backend &backend)
 SiteSets::SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables)
     : backend_(backend), ranks_(ranks), shared_(shared), tables_(tables), member_(backend),
       view_(backend), span_(backend), halo_(backend), outgoing_(backend), sort_scratch_(backend),
-      values_(backend)
+      values_(backend), sites_in_(backend, true)
 {
+}
+
+void SiteSets::Counts::clear()
+{
+  sent.clear();
+  received.clear();
+  all_sent = all_received = 0;
+}
+
+void SiteSets::Counts::add(const HaloPlan &halo)
+{
+  sent.insert(sent.end(), halo.sent_counts.begin(), halo.sent_counts.end());
+  received.insert(received.end(), halo.received_counts.begin(), halo.received_counts.end());
+  all_sent += halo.sent.size();
+  all_received += halo.received;
 }
 
 void SiteSets::begin_plan()
@@ -117,6 +134,7 @@ void SiteSets::publish()
 
 void SiteSets::plan_halos(double radius)
 {
+  site_counts_.clear();
   if (std::none_of(sets_.begin(), sets_.end(), [](const Set &set) { return set.has_halo(); }))
     return;
   publish();
@@ -130,7 +148,6 @@ void SiteSets::plan_halos(double radius)
   }
   const Lattice &lattice = tables_.motion.lattice;
   const std::vector<Extent> regions = share_regions(own, lattice, ranks_);
-  int received = 0;
   for (std::size_t k = 0; k < sets_.size(); ++k) {
     Set &set = sets_[k];
     if (!set.has_halo()) continue;
@@ -138,45 +155,72 @@ void SiteSets::plan_halos(double radius)
     require_room(static_cast<std::size_t>(set.view.members) + set.halo.received);
     set.sent.assign(set.halo.sent);
     set.view.count = set.view.members + set.halo.received;
-    set.view.first_halo_body = tables_.bodies.first_halo + received;
+    set.view.first_halo_body =
+        tables_.bodies.first_halo + static_cast<int>(site_counts_.all_received);
     set.view.slot_of_source = set.slot_of_source.reserve(set.view.count);
-    received += set.halo.received;
+    site_counts_.add(set.halo);
   }
-  tables_.bodies.halo = halo_.reserve(received);
+  require_room(site_counts_.all_received);
+  tables_.bodies.halo = halo_.reserve(site_counts_.all_received);
+  sites_in_.reserve(site_counts_.all_received);
+  outgoing_.reserve(site_counts_.all_sent);
+  sites_out_.resize(site_counts_.all_sent);
+}
+
+Exchange SiteSets::halo_messages() const
+{
+  return {reinterpret_cast<const double *>(sites_out_.data()), &site_counts_.sent,
+          reinterpret_cast<double *>(sites_in_.data()), &site_counts_.received, words_in_site};
+}
+
+void SiteSets::announce_halos()
+{
+  if (!site_counts_.sent.empty()) ranks_.announce(halo_messages());
 }
 
 void SiteSets::exchange_halos()
 {
-  if (ranks_.size() == 1) return;
+  if (site_counts_.sent.empty()) return;
+  Site *next = outgoing_.data();
   for (std::size_t k = 0; k < sets_.size(); ++k) {
     const Set &set = sets_[k];
     if (!set.has_halo()) continue;
     const auto count = static_cast<int>(set.halo.sent.size());
-    backend_.enqueue({Stage::collect_halo, count, static_cast<int>(k), nullptr,
-                      outgoing_.reserve(count), set.sent.data()});
-    outgoing_.read(sites_out_, count);
-    sites_in_.resize(set.halo.received);
-    ranks_.exchange(reinterpret_cast<const double *>(sites_out_.data()), set.halo.sent_counts,
-                    reinterpret_cast<double *>(sites_in_.data()), set.halo.received_counts, 4);
-    backend_.upload(halo_.data() + (set.view.first_halo_body - tables_.bodies.first_halo),
-                    sites_in_.data(), sites_in_.size() * sizeof(Site));
+    backend_.enqueue(
+        {Stage::collect_halo, count, static_cast<int>(k), nullptr, next, set.sent.data()});
+    next += count;
   }
+  outgoing_.read(sites_out_, sites_out_.size());
+  ranks_.exchange(halo_messages());
+  backend_.enqueue({Stage::copy_words, words_in_site * static_cast<int>(site_counts_.all_received),
+                    0, sites_in_.data(), halo_.data()});
 }
 
-void SiteSets::exchange_values(int number, double *values, int width)
+void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width)
 {
-  const Set &set = sets_[number];
-  if (!set.has_halo()) return;
-  const auto count = static_cast<int>(set.halo.sent.size());
-  const std::size_t sent = set.halo.sent.size() * width;
-  backend_.enqueue({Stage::collect_values, count, number, values, values_.reserve(sent),
-                    set.sent.data(), false, width});
-  values_.read(values_out_, sent);
-  values_in_.resize(static_cast<std::size_t>(set.halo.received) * width);
-  ranks_.exchange(values_out_.data(), set.halo.sent_counts, values_in_.data(),
-                  set.halo.received_counts, width);
-  backend_.enqueue({Stage::place_values, set.halo.received, number, values_.assign(values_in_),
-                    values, nullptr, false, width});
+  value_counts_.clear();
+  for (const ValuesOfSet &array : arrays)
+    if (sets_[array.set].has_halo()) value_counts_.add(sets_[array.set].halo);
+  if (value_counts_.sent.empty()) return;
+
+  double *next = values_.reserve(value_counts_.all_sent * width);
+  for (const auto &[number, values] : arrays) {
+    const Set &set = sets_[number];
+    const int count = set.has_halo() ? static_cast<int>(set.halo.sent.size()) : 0;
+    backend_.enqueue(
+        {Stage::collect_values, count, number, values, next, set.sent.data(), false, width});
+    next += std::ptrdiff_t{count} * width;
+  }
+  values_.read(values_out_, value_counts_.all_sent * width);
+  values_in_.resize(value_counts_.all_received * width);
+  ranks_.exchange(
+      {values_out_.data(), &value_counts_.sent, values_in_.data(), &value_counts_.received, width});
+  next = values_.assign(values_in_);
+  for (const auto &[number, values] : arrays) {
+    const int count = sets_[number].has_halo() ? sets_[number].halo.received : 0;
+    backend_.enqueue({Stage::place_values, count, number, next, values, nullptr, false, width});
+    next += std::ptrdiff_t{count} * width;
+  }
 }
 
 void SiteSets::make_room(Set &set, const Frame &frame)

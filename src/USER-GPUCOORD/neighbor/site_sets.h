@@ -11,6 +11,11 @@ namespace gpucoord {
 // Which sites of a side a rank holds. On one rank, the three are the same.
 enum class Scope : std::uint8_t { own, with_halo, all };
 
+struct ValuesOfSet {
+  int set;
+  double *values;
+};
+
 class SiteSets {
 public:
   SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables);
@@ -33,10 +38,12 @@ public:
   // Plans the halos for this radius, and sorts the sets that have cells.
   void sort(const Frame &frame, double halo_radius);
 
+  // The positions in all halos, as one exchange. See Communicator::announce().
+  void announce_halos();
   void exchange_halos();
 
-  // Fills in the slots of the set's halo, in `width` columns that are as long as the set.
-  void exchange_values(int set, double *values, int width = 1);
+  // Fills in the slots of the sets' halos, in `width` columns that are as long as their set.
+  void exchange_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
 
   void track(bool at_pruning, Status *next_status);
 
@@ -67,7 +74,18 @@ private:
     [[nodiscard]] bool has_halo() const { return in_use && scope == Scope::with_halo; }
   };
 
+  // Of one exchange: the counts of items by rank, for one set after the other.
+  struct Counts {
+    std::vector<int> sent, received;
+    std::size_t all_sent = 0;
+    std::size_t all_received = 0;
+
+    void clear();
+    void add(const HaloPlan &halo);
+  };
+
   void publish();
+  [[nodiscard]] Exchange halo_messages() const;
   void plan_halos(double radius);
   void make_room(Set &set, const Frame &frame);
   void sort(int number);
@@ -86,8 +104,12 @@ private:
   Buffer<Span> span_;
   Buffer<Site> halo_, outgoing_, sort_scratch_;
   Buffer<double> values_;
-  std::vector<Site> sites_out_, sites_in_;
+  Counts site_counts_, value_counts_;
+  std::vector<Site> sites_out_;
   std::vector<double> values_out_, values_in_;
+
+  // Mapped, so that what arrives needs no wait. One always comes before the next exchange.
+  Buffer<Site> sites_in_;
 };
 
 } // namespace gpucoord

@@ -27,6 +27,12 @@ void Skins::plan(double cutoff, bool has_tiles, double search_cost, double pruni
   calls_ = 0;
 }
 
+// A sort costs about a quarter of a pair for each site and step, so stencils may grow to that.
+void Skins::widen_for_walks(double share)
+{
+  if (!has_tiles_) outer_ = without_tiles * cutoff_ * std::clamp(std::cbrt(0.25 / share), 1.0, 3.0);
+}
+
 void Skins::observe(double drift, double inner_drift, bool steady)
 {
   ++calls_;

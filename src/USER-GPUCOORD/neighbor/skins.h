@@ -12,6 +12,9 @@ public:
   // The costs of a search and a pruning are in sweeps.
   void plan(double cutoff, bool has_tiles, double search_cost, double pruning_cost);
 
+  // Without tiles, on a CPU: the walks together meet this share of the sites.
+  void widen_for_walks(double share);
+
   [[nodiscard]] double outer() const { return outer_; }
   [[nodiscard]] double inner() const { return inner_; }
   [[nodiscard]] double widest() const { return 0.5 * cutoff_; }

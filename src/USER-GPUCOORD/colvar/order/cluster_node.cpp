@@ -12,6 +12,8 @@ public:
         standing_(work.backend), parent_(work.backend), tally_(work.backend), pieces_(work.backend)
   {
     work.neighborhood.roster().need_ids();
+    // The host follows the parents that the kernels have found.
+    if (work.ranks.size() > 1) work.neighborhood.never_predict();
   }
 
   void plan(const Box &box) override
@@ -111,7 +113,7 @@ private:
       piece_of_slot_[slots + slot] = static_cast<double>(tallies_[root_[slot]].size);
     }
     pieces_.assign(piece_of_slot_);
-    work_.neighborhood.sets().exchange_values(set, pieces_.data(), 2);
+    work_.neighborhood.sets().exchange_values({{set, pieces_.data()}}, 2);
     pieces_.read(piece_of_slot_, piece_of_slot_.size());
     std::vector<PieceLink> links;
     for (int slot = 0; slot < slots; ++slot) {

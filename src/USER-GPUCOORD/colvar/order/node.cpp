@@ -31,7 +31,7 @@ Neighbors Node::neighbors(const PairPlan &plan) const
 
 void Node::fill_halo(int of_set, double *data, int width) const
 {
-  if (data != nullptr) work_.neighborhood.sets().exchange_values(of_set, data, width);
+  if (data != nullptr) work_.neighborhood.sets().exchange_values({{of_set, data}}, width);
 }
 
 } // namespace gpucoord

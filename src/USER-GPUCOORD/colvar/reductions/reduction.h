@@ -43,6 +43,9 @@ struct Reduction {
     return (kind == Kind::sum || kind == Kind::mean) && !over_pairs;
   }
 
+  // Whether its sums can be formed only once the field's totals are known.
+  [[nodiscard]] bool reads_totals() const { return kind == Kind::moment || over_pairs; }
+
   [[nodiscard]] auto tied() const
   {
     return std::tuple(kind, threshold.tied(), window.lower, window.upper, window.width,

@@ -1,0 +1,64 @@
+// Spares the end of a steady step a meeting that would only say that no rank has failed.
+//
+// A rank that fails after a step's last meeting keeps quiet, and reports at the next one. It knows
+// which was the last from an earlier call that did the same work.
+#pragma once
+
+#include "core/communicator.h"
+
+#include <exception>
+#include <utility>
+
+namespace gpucoord {
+
+class LateFailure {
+public:
+  explicit LateFailure(Communicator &ranks) : ranks_(ranks) {}
+
+  // The number of meetings in the work has changed.
+  void forget_meetings() { known_ = false; }
+
+  // False if the work has failed on this rank, and the others don't know yet.
+  template <class Work> bool run(bool may_be_late, const Work &work)
+  {
+    is_open_ = may_be_late && known_ && ranks_.size() > 1;
+    const long before = ranks_.meetings();
+    try {
+      rethrow();
+      work();
+    } catch (const SharedFailure &) {
+      throw;
+    } catch (...) {
+      if (!is_open_ || ranks_.meetings() - before != meetings_) throw;
+      kept_ = std::current_exception();
+      return false;
+    }
+    meetings_ = ranks_.meetings() - before;
+    known_ = true;
+    if (!is_open_) ranks_.agree();
+    return true;
+  }
+
+  // A meeting must follow this.
+  void rethrow()
+  {
+    if (kept_) std::rethrow_exception(std::exchange(kept_, nullptr));
+  }
+
+  // Makes sure that no rank has kept a failure. Collective.
+  void confirm()
+  {
+    if (!std::exchange(is_open_, false)) return;
+    rethrow();
+    ranks_.agree();
+  }
+
+private:
+  Communicator &ranks_;
+  bool known_ = false;
+  bool is_open_ = false;
+  long meetings_ = 0;
+  std::exception_ptr kept_;
+};
+
+} // namespace gpucoord

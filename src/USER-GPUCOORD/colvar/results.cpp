@@ -1,0 +1,127 @@
+#include "colvar/results.h"
+
+#include <algorithm>
+
+namespace gpucoord {
+namespace {
+
+template <class T> constexpr std::size_t doubles_in = sizeof(T) / sizeof(double);
+
+constexpr std::size_t doubles_in_statuses = 2 * doubles_in<Status>;
+
+} // namespace
+
+Results::Results(Backend &backend, Mailbox &mailbox, Communicator &ranks, const Terms &terms,
+                 Schedule &schedule, const std::vector<Colvar> &colvars)
+    : mailbox_(mailbox), ranks_(ranks), terms_(terms), schedule_(schedule),
+      colvar_count_(static_cast<int>(colvars.size())), found_(backend), received_(size(true)),
+      on_host_(parts_of(received_.data()))
+{
+  for (const Colvar &colvar : colvars) {
+    const Reduction &reduction = colvar.reduction;
+    has_reductions_ = has_reductions_ || !reduction.is_linear();
+    reductions_read_totals_ = reductions_read_totals_ || reduction.reads_totals();
+  }
+}
+
+std::size_t Results::size(bool with_reductions) const
+{
+  return doubles_in_statuses + terms_.size() * doubles_in<PairSum> +
+         (with_reductions ? colvar_count_ * doubles_in<ReducedSums> : 0);
+}
+
+Results::Parts Results::parts_of(double *first) const
+{
+  return {reinterpret_cast<Status *>(first),
+          reinterpret_cast<PairSum *>(first + doubles_in_statuses),
+          reinterpret_cast<ReducedSums *>(first + size(false))};
+}
+
+Status *Results::begin_plan(Step &step)
+{
+  forget();
+  const Parts parts = parts_of(found_.assign_zeros(size(true)));
+  step.total = parts.total;
+  step.reduced = parts.reduced;
+  ranks_.widen(size(has_reductions_));
+  return parts.status;
+}
+
+void Results::deliver() { mailbox_.deliver(found_.data(), size(has_reductions_) * sizeof(double)); }
+
+// What is left there from earlier calls would be added up again and again.
+void Results::clear_idle_reductions(const std::vector<Word> &active) const
+{
+  for (int k = 0; k < colvar_count_; ++k)
+    if (active[terms_.of_colvar(k)] == 0) on_host_.reduced[k] = {};
+}
+
+void Results::merge_reductions(const double *from, double *into) const
+{
+  const auto *theirs = reinterpret_cast<const ReducedSums *>(from);
+  auto *ours = reinterpret_cast<ReducedSums *>(into);
+  for (int k = 0; k < colvar_count_; ++k) {
+    const double peak = std::max(theirs[k].peak, ours[k].peak);
+    const ReducedSums a = theirs[k].under(peak);
+    const ReducedSums b = ours[k].under(peak);
+    ours[k] = {peak, a.first + b.first, a.second + b.second};
+  }
+}
+
+void Results::merge_totals(const double *from, double *into) const
+{
+  for (std::size_t k = 0; k < doubles_in_statuses; ++k) into[k] = std::max(into[k], from[k]);
+  const bool with_reductions = has_reductions_ && !reductions_need_totals();
+  const std::size_t sums_end = with_reductions ? size(false) : message_.size();
+  for (std::size_t k = doubles_in_statuses; k < sums_end; ++k) into[k] += from[k];
+  if (with_reductions) merge_reductions(from + sums_end, into + sums_end);
+}
+
+void Results::add_ranks_totals(int turn, const std::vector<Word> &active)
+{
+  const bool with_reductions = has_reductions_ && !reductions_need_totals();
+  on_host_.status[1 - turn] = {};
+  for (int k = 0; k < terms_.size(); ++k)
+    if (active[k] == 0) on_host_.total[k] = {};
+  clear_idle_reductions(active);
+  schedule_.numbers.read(shared_numbers_, schedule_.shared_numbers);
+  message_.assign(received_.data(), received_.data() + size(with_reductions));
+  message_.insert(message_.end(), shared_numbers_.begin(), shared_numbers_.end());
+  ranks_.widen(message_.size());
+  ranks_.merge(message_.data(), message_.size(),
+               [this](const double *from, double *into) { merge_totals(from, into); });
+
+  // The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs or
+  // weights.
+  const Parts merged = parts_of(message_.data());
+  for (int k = 0; k < terms_.size(); ++k)
+    if (!terms_[k].over_pairs && !terms_[k].view.of_order)
+      merged.total[k].steepness = on_host_.total[k].steepness;
+  std::copy_n(message_.begin(), size(with_reductions), received_.begin());
+  std::copy_n(message_.data() + size(with_reductions), shared_numbers_.size(),
+              shared_numbers_.begin());
+  owes_totals_ = true;
+  owes_reductions_ = with_reductions;
+}
+
+void Results::add_ranks_reductions(const std::vector<Word> &active)
+{
+  clear_idle_reductions(active);
+  ranks_.merge(&on_host_.reduced->peak, size(true) - size(false),
+               [this](const double *from, double *into) { merge_reductions(from, into); });
+  owes_reductions_ = true;
+}
+
+void Results::post()
+{
+  const Parts found = parts_of(found_.data());
+  if (std::exchange(owes_totals_, false)) {
+    mailbox_.post(schedule_.numbers.data(), shared_numbers_.data(),
+                  shared_numbers_.size() * sizeof(double));
+    mailbox_.post(found.total, on_host_.total, terms_.size() * sizeof(PairSum));
+  }
+  if (std::exchange(owes_reductions_, false))
+    mailbox_.post(found.reduced, on_host_.reduced, colvar_count_ * sizeof(ReducedSums));
+}
+
+} // namespace gpucoord

@@ -1,0 +1,191 @@
+// What the ranks say to each other in a steady step, and what happens when that is not enough.
+#include "lammps/watcher.h"
+
+#include "core/failure.h"
+#include "support/traffic.h"
+
+#include "atom.h"
+
+#include <ostream>
+
+namespace lammps_test {
+namespace {
+
+using Definitions = std::vector<std::string>;
+
+const std::string on_tiles = " r0 3 cutoff 5 path tiles";
+const std::string shell = "A gpucoord" + on_tiles;
+const std::string cross = "A gpucoord group B" + on_tiles;
+const std::string ion = "ion gpucoord group B r0 3 cutoff 5 path points";
+const std::string q6 = "all gpucoord/steinhardt r0 3 cutoff 4.5 path tiles";
+const std::string molecules = "all gpucoord center group1 per molecule" + on_tiles;
+
+// Atoms that hardly move, so that no list is renewed.
+void start_slowly(const Simulation &simulation, const Definitions &definitions)
+{
+  simulation.run("variable triple atom 1+floor(id/3); set group all mol v_triple");
+  for (std::size_t k = 0; k < definitions.size(); ++k)
+    simulation.run(fmt::format("compute c{0} {1}; fix b{0} all gpucoord harmonic c_c{0} 1e-6 0", k,
+                               definitions[k]));
+  simulation.run("fix md all nve; timestep 1e-4; thermo 0; run 4 post no");
+}
+
+struct Step {
+  double exchanges;
+  double all_reduces;
+
+  bool operator==(const Step &other) const
+  {
+    return exchanges == other.exchanges && all_reduces == other.all_reduces;
+  }
+};
+
+std::ostream &operator<<(std::ostream &out, const Step &step)
+{
+  return out << step.exchanges << " exchanges and " << step.all_reduces << " all-reduces";
+}
+
+// What the biases add. The two runs start and end alike.
+Step steady_step(const Definitions &definitions, const std::string &commands = "")
+{
+  const auto ten_steps = [&](const Definitions &biased) {
+    const Simulation simulation{Fluid{}};
+    start_slowly(simulation, biased);
+    simulation.run(commands + "; run 4 post no");
+    const traffic::Counts shorter = traffic::of([&] { simulation.run("run 5 pre no post no"); });
+    return traffic::of([&] { simulation.run("run 15 pre no post no"); }) - shorter;
+  };
+  const traffic::Counts added = ten_steps(definitions) - ten_steps({});
+  return {added.exchanges / 10, added.all_reduces / 10};
+}
+
+class Ranks : public testing::Test {
+protected:
+  void SetUp() override
+  {
+    if (rank_count() == 1) GTEST_SKIP() << "One rank sends nothing";
+  }
+};
+
+TEST_F(Ranks, ASteadyStepHasOneExchangeAndOneAllReduceForAllVariables)
+{
+  EXPECT_EQ(steady_step({shell}), (Step{1, 1}));
+  Definitions many = {cross, "all gpucoord exclude molecule" + on_tiles};
+  for (int k = 0; k < 20; ++k) many.push_back(shell + fmt::format(" d0 {}", 0.01 * k));
+  EXPECT_EQ(steady_step(many), (Step{1, 1}));
+}
+
+TEST_F(Ranks, TheVirialAddsNone)
+{
+  EXPECT_EQ(steady_step({shell}, "fix press all press/berendsen iso 0 0 1e6 modulus 1e6"),
+            (Step{1, 1}));
+}
+
+TEST_F(Ranks, EachFurtherStageAddsAtMostOneOfEach)
+{
+  EXPECT_EQ(steady_step({shell + " reduce morethan 5 6 12", cross + " reduce softmax 1", cross}),
+            (Step{2, 2}));
+  EXPECT_EQ(steady_step({shell + " reduce moment 2"}), (Step{2, 3}));
+  EXPECT_EQ(steady_step({q6}), (Step{2, 2}));
+}
+
+TEST_F(Ranks, SitesThatAllRanksKnowAddTwoAllReduces)
+{
+  Definitions ions;
+  for (int k = 1; k <= 40; ++k)
+    ions.push_back(fmt::format("all gpucoord ids1 {} group B r0 3 cutoff 5 path points", k));
+  EXPECT_EQ(steady_step(ions), (Step{0, 3}));
+  EXPECT_EQ(steady_step({molecules, shell}), (Step{1, 3}));
+}
+
+// Still atoms that only the biases act on, in a box that is much longer than the halos are thick.
+Fluid long_box()
+{
+  Fluid fluid;
+  fluid.region = "block 0 12 0 3 0 3";
+  fluid.cells = {12, 3, 3};
+  fluid.before_box = "processors * 1 1";
+  fluid.pair = "pair_style lj/cut 3; pair_coeff * * 0 1";
+  return fluid;
+}
+
+// One jump outruns only the pruned lists, and the other the halos too.
+constexpr double jumps[] = {0.4, 25};
+
+std::string jump_at_step_7(double length)
+{
+  return fmt::format("neigh_modify once yes; variable dx equal 1e-4*step+{}*(step>6);"
+                     "fix jump few move variable v_dx NULL NULL NULL NULL NULL units box;",
+                     length);
+}
+
+TEST_F(Ranks, ASuddenJumpIsRightAtOnce)
+{
+  for (const double length : jumps) {
+    const Simulation simulation(long_box());
+    const Watcher watcher(simulation,
+                          {shell, cross + " reduce softmax 1", shell + " reduce moment 2"});
+    simulation.run(jump_at_step_7(length) + "run 10");
+    EXPECT_EQ(watcher.force_calls(), 11);
+  }
+}
+
+std::vector<double> forces_by_id(const Simulation &simulation)
+{
+  const std::vector<oracle::Atom> atoms = simulation.system().atoms;
+  const std::vector<double> forces = simulation.gather(simulation->atom->f, 3);
+  std::vector<double> sorted(forces.size());
+  for (std::size_t k = 0; k < forces.size(); ++k)
+    sorted[3 * (atoms[k / 3].id - 1) + k % 3] = forces[k];
+  return sorted;
+}
+
+TEST_F(Ranks, ASuddenJumpIsRightForOrderParametersToo)
+{
+  for (const double length : jumps) {
+    const Simulation simulation(long_box());
+    simulation.run("compute q " + q6 + "; compute c all gpucoord/local average c_q" + on_tiles +
+                   "; fix b all gpucoord linear c_c 100;" + jump_at_step_7(length) + "run 7");
+    const double value = simulation.value("f_b[1]");
+    const std::vector<double> forces = forces_by_id(simulation);
+    simulation.run("neigh_modify once no; run 0");
+    EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
+    EXPECT_THAT(forces_by_id(simulation),
+                testing::Pointwise(testing::DoubleNear(options().tolerance), forces));
+  }
+}
+
+// Each failure point of three steps. The longer run is halted, so its last step has no output.
+TEST_F(Ranks, AFailureInASteadyStepReachesEveryRankByTheEndOfTheRun)
+{
+  const Definitions batches[] = {
+      {shell}, {cross + " reduce softmax 1", shell + " reduce moment 2"}, {ion, shell}, {q6}};
+  for (const Definitions &definitions : batches) {
+    for (const char *run : {"run 3 pre no post no", "run 9 pre no post no"}) {
+      const Simulation simulation{Fluid{}};
+      start_slowly(simulation, definitions);
+      simulation.run("variable now equal step; fix stop all halt 1 v_now > 6 error continue");
+      for (long passes = 0;; ++passes) {
+        SCOPED_TRACE(definitions[0] + ", " + run + ", failure point " + std::to_string(passes));
+        simulation.run("reset_timestep 0; run 4 post no");
+        const int victim = static_cast<int>(passes % rank_count());
+        if (rank() == victim) gpucoord::inject_failure(passes);
+        const std::string error = simulation.error_of(run);
+        int reached = gpucoord::inject_failure(-1) < 0 ? 1 : 0;
+        MPI_Bcast(&reached, 1, MPI_INT, victim, MPI_COMM_WORLD);
+        if (reached == 0) {
+          EXPECT_EQ(error, "");
+          EXPECT_GT(passes, 30);
+          break;
+        }
+        EXPECT_THAT(error, testing::HasSubstr("injected failure"));
+      }
+      if (definitions[0] != q6) {
+        EXPECT_TRUE(simulation.output_agrees("c0", definitions[0]));
+      }
+    }
+  }
+}
+
+} // namespace
+} // namespace lammps_test
