@@ -3,7 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include <unistd.h>
+
 namespace gpucoord {
+namespace {
+
+double physical_memory()
+{
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+} // namespace
 
 void Backend::enqueue(const Launch &launch)
 {
@@ -58,7 +68,13 @@ void Backend::clear(void *memory, std::size_t bytes)
   do_clear(memory, bytes);
 }
 
-void Backend::upload(void *to, const void *from, std::size_t bytes) { download(to, from, bytes); }
+void Backend::upload(void *to, const void *from, std::size_t bytes)
+{
+  if (bytes == 0) return;
+  begin_launch("copying");
+  do_upload(to, from, bytes);
+  do_wait();
+}
 
 void Backend::download(void *to, const void *from, std::size_t bytes)
 {
@@ -96,6 +112,18 @@ void Backend::pass_bonds(const BondWork &work)
 {
   begin_launch("bonds");
   do_bonds(*step_, work);
+}
+
+bool fits_in_host_memory(std::size_t bytes)
+{
+  static const double most = physical_memory();
+  return static_cast<double>(bytes) < most;
+}
+
+Failure host_memory_failure(std::size_t wanted)
+{
+  return Failure("can't allocate " + format_bytes(static_cast<double>(wanted)) +
+                 " on a machine with " + format_bytes(physical_memory()));
 }
 
 void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans,

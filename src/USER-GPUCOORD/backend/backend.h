@@ -173,6 +173,8 @@ protected:
   virtual void do_release(void *memory, bool mapped) noexcept = 0;
   virtual void do_clear(void *memory, std::size_t bytes) = 0;
   virtual void do_copy(void *to, const void *from, std::size_t bytes) = 0;
+  // For a backend that can't tell the host's memory by its address. do_copy() then only downloads.
+  virtual void do_upload(void *to, const void *from, std::size_t size) { do_copy(to, from, size); }
   virtual void do_wait() = 0;
   virtual void do_stages(const Step &step, const Launch *launch, int count) = 0;
   virtual int do_sort(std::uint64_t *keys, int *order, int count, int key_bits) = 0;
@@ -191,6 +193,10 @@ private:
   std::size_t bytes_ = 0;
   long launches_ = 0;
 };
+
+// The system may grant more memory than it has, and kill the run when the pages are touched.
+bool fits_in_host_memory(std::size_t bytes);
+Failure host_memory_failure(std::size_t wanted);
 
 // Cuts `count` items into spans, and appends them. Each team gets at most `turns` of them.
 void add_spans(const Processor &processor, int owner, int count, std::vector<Span> &spans,

@@ -1,5 +1,5 @@
 // The atomic operations whose outcome doesn't depend on their order. Floating-point addition is not
-// among them.
+// among them. HIP has the host's built-in functions.
 #pragma once
 
 #include "core/portable.h"
@@ -7,15 +7,26 @@
 #include <cstdint>
 #include <cstring>
 
+#ifdef __SYCL_DEVICE_ONLY__
+#include <sycl/sycl.hpp>
+#endif
+
 namespace gpucoord {
 
 using Word = unsigned long long; // As CUDA's atomics spell 64 bits.
+
+#ifdef __SYCL_DEVICE_ONLY__
+template <class T>
+using SyclAtomic = sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+#endif
 
 // Returns the old value.
 template <class T> GPUCOORD_INLINE T atomic_add(T *target, T amount)
 {
 #ifdef __CUDA_ARCH__
   return atomicAdd(target, amount);
+#elif defined(__SYCL_DEVICE_ONLY__)
+  return SyclAtomic<T>(*target).fetch_add(amount);
 #else
   return __atomic_fetch_add(target, amount, __ATOMIC_RELAXED);
 #endif
@@ -25,8 +36,12 @@ template <class T> GPUCOORD_INLINE T atomic_load(const T *source)
 {
 #ifdef __CUDA_ARCH__
   return *static_cast<const volatile T *>(source);
+#elif defined(__SYCL_DEVICE_ONLY__)
+  return SyclAtomic<T>(*const_cast<T *>(source)).load();
 #else
-  return __atomic_load_n(source, __ATOMIC_RELAXED);
+  T value;
+  __atomic_load(source, &value, __ATOMIC_RELAXED);
+  return value;
 #endif
 }
 
@@ -34,6 +49,8 @@ template <class T> GPUCOORD_INLINE void atomic_store(T *target, T value)
 {
 #ifdef __CUDA_ARCH__
   *static_cast<volatile T *>(target) = value;
+#elif defined(__SYCL_DEVICE_ONLY__)
+  SyclAtomic<T>(*target).store(value);
 #else
   __atomic_store_n(target, value, __ATOMIC_RELAXED);
 #endif
@@ -44,9 +61,10 @@ template <class T> GPUCOORD_INLINE bool atomic_replace(T *target, T old, T value
 {
 #ifdef __CUDA_ARCH__
   return atomicCAS(target, old, value) == old;
+#elif defined(__SYCL_DEVICE_ONLY__)
+  return SyclAtomic<T>(*target).compare_exchange_strong(old, value);
 #else
-  return __atomic_compare_exchange_n(target, &old, value, false, __ATOMIC_RELAXED,
-                                     __ATOMIC_RELAXED);
+  return __atomic_compare_exchange(target, &old, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -56,9 +74,9 @@ GPUCOORD_INLINE Word atomic_claim(Word *target, Word value)
 #ifdef __CUDA_ARCH__
   return atomicCAS(target, 0, value);
 #else
-  Word old = __atomic_load_n(target, __ATOMIC_RELAXED);
-  if (old == 0)
-    __atomic_compare_exchange_n(target, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  Word old = 0;
+  while ((old = atomic_load(target)) == 0 && !atomic_replace(target, old, value)) {
+  }
   return old;
 #endif
 }
@@ -91,9 +109,7 @@ GPUCOORD_INLINE void atomic_max(double *target, double value)
     atomicMax(reinterpret_cast<Word *>(target), static_cast<Word>(__double_as_longlong(value)));
 #else
   double old = 0;
-  __atomic_load(target, &old, __ATOMIC_RELAXED);
-  while (old < value && !__atomic_compare_exchange(target, &old, &value, true, __ATOMIC_RELAXED,
-                                                   __ATOMIC_RELAXED)) {
+  while ((old = atomic_load(target)) < value && !atomic_replace(target, old, value)) {
   }
 #endif
 }

@@ -1,4 +1,5 @@
-// What lets one piece of arithmetic serve scalars, SIMD vectors and CUDA threads.
+// What lets one piece of arithmetic serve scalars, SIMD vectors and the threads of any GPU.
+// SYCL needs no marks on its functions.
 #pragma once
 
 #include <cmath>
@@ -9,6 +10,9 @@
 #ifdef __CUDACC__
 #define GPUCOORD_INLINE __host__ __device__ __forceinline__
 #define GPUCOORD_LAMBDA
+#elif defined(__HIP__)
+#define GPUCOORD_INLINE __attribute__((host, device)) GPUCOORD_HOST_INLINE
+#define GPUCOORD_LAMBDA __attribute__((always_inline))
 #else
 #define GPUCOORD_LAMBDA __attribute__((always_inline))
 #define GPUCOORD_INLINE GPUCOORD_HOST_INLINE
@@ -25,6 +29,8 @@
 // copy.
 #ifdef __CUDACC__
 #define GPUCOORD_RARE [[maybe_unused]] static __host__ __device__ __noinline__
+#elif defined(__HIP__)
+#define GPUCOORD_RARE [[maybe_unused]] static __attribute__((host, device, noinline))
 #else
 #define GPUCOORD_RARE [[maybe_unused]] static __attribute__((noinline))
 #endif

@@ -8,7 +8,6 @@
 #include <array>
 #include <new>
 
-#include <unistd.h>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -68,11 +67,6 @@ int least_for_a_thread(Stage stage)
   }
 }
 
-double physical_memory()
-{
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
-
 class HostBackend final : public Backend {
 public:
   explicit HostBackend(const HostKernels &kernels) : Backend(cpu), kernels_(kernels) {}
@@ -82,13 +76,9 @@ public:
 private:
   void *do_allocate(std::size_t size, bool /*mapped*/) override
   {
-    // The system may grant more than it has, and kill the run when the pages are touched.
-    static const double most = physical_memory();
-    const bool fits = static_cast<double>(bytes() + size) < most;
+    const bool fits = fits_in_host_memory(bytes() + size);
     void *memory = fits ? ::operator new(size, cache_line, std::nothrow) : nullptr;
-    if (memory == nullptr)
-      throw Failure("can't allocate " + format_bytes(static_cast<double>(size)) +
-                    " on a machine with " + format_bytes(most));
+    if (memory == nullptr) throw host_memory_failure(size);
     return memory;
   }
 

@@ -1,0 +1,82 @@
+// The inner list, in two launches: a thread for each tile forms its mask, and then one for each row
+// cluster puts the tiles in order.
+#pragma once
+
+#include "backend/kokkos/launch.h"
+#include "neighbor/tile_search.h"
+
+namespace gpucoord::kokkos {
+
+struct FormMasks {
+  SiteTables tables;
+  TilePruning pruning;
+
+  GPUCOORD_INLINE void operator()(const Member &member) const
+  {
+    const TileListView &list = pruning.list;
+    const TileRange range = list.tiles.range[member.league_rank()];
+    const int first_row = member.league_rank() * cluster_size;
+    const int last_row = lesser(cluster_size, list.row_count - first_row) - 1;
+    const Site *rows = tables.set[list.rows].site + first_row;
+    const SetView &columns = tables.set[list.columns];
+    const unsigned own = own_rows(tables, tables.set[list.rows], member.league_rank());
+
+    const Vec3d origin = rows->position;
+    Vec3f position[cluster_size];
+    ExclusionKey key[cluster_size];
+    float extent2 = 0;
+    GPUCOORD_UNROLL
+    for (int row = 0; row < cluster_size; ++row) {
+      const Site site = rows[lesser(row, last_row)];
+      position[row] = as<float>(site.position - origin);
+      key[row] = site.key;
+      extent2 = greater(extent2, norm2(position[row]));
+    }
+    const float radius2 = padded_radius2(list.radius, std::sqrt(extent2));
+
+    for (int k = member.team_rank(); k < range.outer_count; k += member.team_size()) {
+      const TileColumn tile = list.tiles.column[range.first + k];
+      const Vec3d offset = image_shift(tables.motion.lattice, tile.image()) - origin;
+      TileMask mask = 0;
+      for (int c = 0; c < lesser(cluster_size, columns.count - tile.first_site()); ++c) {
+        const Site column = columns.site[tile.first_site() + c];
+        const Vec3f p = as<float>(column.position + offset);
+        unsigned near = 0;
+        GPUCOORD_UNROLL
+        for (int row = 0; row < cluster_size; ++row) {
+          const bool excluded = pruning.compares_keys ? key[row] == column.key
+                                                      : first_row + row == tile.first_site() + c;
+          near |= (!excluded && norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
+        }
+        mask |= TileMask{near & own} << c * cluster_size;
+      }
+      list.tiles.mask[range.first + k] = mask;
+    }
+  }
+};
+
+struct MovePairsToFront {
+  Tiles tiles;
+  Word *pairs;
+
+  GPUCOORD_INLINE void operator()(int cluster) const
+  {
+    const TileRange range = tiles.range[cluster];
+    std::int64_t next = range.first;
+    bool has_images = false;
+    Word listed = 0;
+    for (std::int64_t k = range.first; k < range.first + range.outer_count; ++k) {
+      const TileMask mask = tiles.mask[k];
+      if (mask == 0) continue;
+      has_images = has_images || tiles.column[k].image() != 0;
+      listed += Kokkos::Experimental::popcount_builtin(mask);
+      Kokkos::kokkos_swap(tiles.column[k], tiles.column[next]);
+      tiles.mask[next++] = mask;
+    }
+    tiles.range[cluster] = {range.first, range.outer_count,
+                            static_cast<unsigned>(next - range.first), has_images ? 1U : 0U};
+    if (pairs != nullptr) gpucoord::atomic_add(pairs, listed);
+  }
+};
+
+} // namespace gpucoord::kokkos
