@@ -37,9 +37,21 @@ add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
 gpucoord_configure(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
 
-file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/core/*.cpp" "${gpucoord_tests}/engine/*.cpp")
-gpucoord_engine_program(engine_tests ${gpucoord_sources})
-target_link_libraries(engine_tests PRIVATE gpucoord_oracle GTest::gmock_main)
+# The tests that each backend must pass. kokkos/ takes these objects, so as not to compile them again.
+file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/engine/*.cpp")
+list(FILTER gpucoord_sources EXCLUDE REGEX "/targets[.]cpp$")
+add_library(gpucoord_suite OBJECT ${gpucoord_sources})
+gpucoord_configure(gpucoord_suite)
+target_include_directories(gpucoord_suite PRIVATE "${gpucoord_tests}")
+target_link_libraries(gpucoord_suite PRIVATE GTest::gmock $<$<BOOL:${BUILD_OMP}>:OpenMP::OpenMP_CXX>)
+set(gpucoord_sources gpucoord_suite gpucoord_oracle gpucoord_formulas)
+list(TRANSFORM gpucoord_sources REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+file(GENERATE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/gpucoord_tests/suite.cmake" CONTENT
+     "set(GPUCOORD_SUITE [[${gpucoord_sources};${GPUCOORD_ENGINE_OBJECTS};${GPUCOORD_ENGINE_LIBRARIES}]])\n")
+
+file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/core/*.cpp")
+gpucoord_engine_program(engine_tests ${gpucoord_sources} "${gpucoord_tests}/engine/targets.cpp")
+target_link_libraries(engine_tests PRIVATE gpucoord_suite gpucoord_oracle GTest::gmock_main)
 add_test(NAME engine COMMAND engine_tests --gtest_brief=1)
 
 gpucoord_engine_program(engine_benchmark "${gpucoord_tests}/benchmarks/main.cpp")

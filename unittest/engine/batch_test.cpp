@@ -158,7 +158,7 @@ TEST_P(Batches, LaunchesDoNotGrowWithTheVariables)
   EXPECT_EQ(launches(ions(600), 0), launches(ions(1), 0));
   EXPECT_EQ(launches(ions(600), 9), launches(ions(1), 1));
   // Copies of atoms that are on the host count too.
-  if (GetParam().name != "cuda_staged") {
+  if (!GetParam().is_staged()) {
     EXPECT_EQ(launches(ions(1), 0), 1);
   }
 }

@@ -1,16 +1,10 @@
 #include "engine/harness.h"
 
-#include "backend/processors.h"
 #include "input/keywords.h"
 #include "input/order_keywords.h"
 
-#include <algorithm>
 #include <cstring>
 #include <list>
-
-#ifdef GPUCOORD_TEST_CUDA
-#include <cuda_runtime.h>
-#endif
 
 namespace engine_test {
 
@@ -18,36 +12,30 @@ namespace engine_test {
 // sanitizers see any access past the end.
 class Arrays {
 public:
-  explicit Arrays(bool on_device) : on_device_(on_device) {}
+  explicit Arrays(const DeviceMemory *device) : device_(device) {}
   Arrays(const Arrays &) = delete;
   Arrays &operator=(const Arrays &) = delete;
 
   ~Arrays()
   {
-#ifdef GPUCOORD_TEST_CUDA
-    for (void *memory : device_) EXPECT_EQ(cudaFree(memory), cudaSuccess);
-#endif
+    for (void *memory : on_device_) device_->release(memory);
   }
 
   template <class T> T *add(const std::vector<T> &values)
   {
     if (values.empty()) return nullptr;
-    void *memory = host_.emplace_back(values.size() * sizeof(T)).data();
-#ifdef GPUCOORD_TEST_CUDA
-    if (on_device_) {
-      EXPECT_EQ(cudaMalloc(&memory, values.size() * sizeof(T)), cudaSuccess);
-      device_.push_back(memory);
-    }
-#endif
-    copy(memory, values.data(), values.size() * sizeof(T));
-    return static_cast<T *>(memory);
+    const std::size_t bytes = values.size() * sizeof(T);
+    return static_cast<T *>(
+        device_ != nullptr
+            ? on_device_.emplace_back(device_->copy_of(values.data(), bytes))
+            : std::memcpy(on_host_.emplace_back(bytes).data(), values.data(), bytes));
   }
 
   // On the device by column, as some KOKKOS builds have it.
   gpucoord::AtomArray table(int count, int columns, const std::vector<double> &by_row)
   {
-    gpucoord::AtomArray array{
-        {}, count, on_device_ ? 1 : columns, on_device_ ? count : 1, on_device_};
+    const bool on_device = device_ != nullptr;
+    gpucoord::AtomArray array{{}, count, on_device ? 1 : columns, on_device ? count : 1, on_device};
     std::vector<double> values(by_row.size());
     for (int i = 0; i < count * columns; ++i)
       values[i / columns * array.atom_stride + i % columns * array.column_stride] = by_row[i];
@@ -68,17 +56,15 @@ public:
 private:
   void copy(void *to, const void *from, std::size_t bytes) const
   {
-    if (!on_device_) std::memcpy(to, from, bytes);
-#ifdef GPUCOORD_TEST_CUDA
-    if (on_device_) {
-      EXPECT_EQ(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), cudaSuccess);
-    }
-#endif
+    if (device_ != nullptr)
+      device_->read(to, from, bytes);
+    else
+      std::memcpy(to, from, bytes);
   }
 
-  bool on_device_;
-  std::list<std::vector<char>> host_;
-  std::vector<void *> device_;
+  const DeviceMemory *device_;
+  std::list<std::vector<char>> on_host_;
+  std::vector<void *> on_device_;
 };
 
 namespace {
@@ -125,19 +111,6 @@ gpucoord::Colvar for_each_site(gpucoord::Colvar colvar)
 } // namespace
 
 std::ostream &operator<<(std::ostream &out, const Target &target) { return out << target.name; }
-
-std::vector<Target> all_targets()
-{
-  std::vector<Target> targets;
-  for (const std::string path : {"tiles", "points"}) {
-    for (const char *set : {"baseline", "avx2", "avx512"})
-      targets.push_back({set + ("_" + path), set, false, "path " + path});
-    targets.push_back({"cuda_" + path, "", true, "path " + path});
-  }
-  targets.push_back({"cuda_mixed", "", true, "path tiles precision mixed"});
-  targets.push_back({"cuda_staged", "", false, "path tiles"});
-  return targets;
-}
 
 System random_system(Dice &dice, int atoms, int in_a, int in_b, double size, Shape shape)
 {
@@ -209,15 +182,12 @@ gpucoord::Colvar parse_script(const Target &target, const std::string &script, c
 
 Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
                const std::vector<std::vector<gpucoord::Weighted>> &combinations)
-    : atoms_on_device_(target.atoms_on_device)
+    : atoms_in_(target.atoms_in)
 {
   std::vector<std::vector<gpucoord::Weighted>> outputs(colvars.size());
   for (std::size_t k = 0; k < colvars.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   outputs.insert(outputs.end(), combinations.begin(), combinations.end());
-  batch_ = std::make_unique<gpucoord::Batch>(
-      target.instruction_set.empty() ? gpucoord::make_cuda_backend(0)
-                                     : gpucoord::make_host_backend(target.instruction_set),
-      ranks_, colvars, outputs);
+  batch_ = std::make_unique<gpucoord::Batch>(target.make_backend(), ranks_, colvars, outputs);
 }
 
 gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
@@ -227,20 +197,20 @@ gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
   frame.bins = bins;
   frame.bins.of_atom = arrays.add(bin_of_atom);
   frame.bins.known_atoms = static_cast<int>(bin_of_atom.size());
-  frame.bins.on_device = atoms_on_device_;
+  frame.bins.on_device = atoms_in_ != nullptr;
   return frame;
 }
 
 std::vector<double> Driver::survey(const System &system)
 {
-  Arrays arrays(atoms_on_device_);
+  Arrays arrays(atoms_in_);
   return batch_->survey(frame_of(system, arrays));
 }
 
 Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> &pulls,
                         Request request)
 {
-  Arrays arrays(atoms_on_device_);
+  Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
   batch_->forward(frame, std::vector<char>(pulls.size(), 1), {request.gradient, request.virial});
   Answer answer;
@@ -305,15 +275,8 @@ testing::AssertionResult Subject::matches_oracle(const System &system)
 
 void EngineTest::SetUp()
 {
-  const std::string &set = GetParam().instruction_set;
-  if (set.empty()) {
-    const std::string problem = gpucoord::gpu_problem();
-    if (!problem.empty()) GTEST_SKIP() << "No usable GPU: " << problem;
-    return;
-  }
-  const std::vector<std::string> runnable = gpucoord::host_instruction_sets();
-  if (std::count(runnable.begin(), runnable.end(), set) == 0)
-    GTEST_SKIP() << "This CPU lacks " << set;
+  const std::string problem = GetParam().problem();
+  if (!problem.empty()) GTEST_SKIP() << problem;
 }
 
 std::string EngineTest::failure_of(const System &system, const std::string &definition)

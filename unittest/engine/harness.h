@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <ostream>
 
 namespace engine_test {
@@ -16,19 +17,29 @@ using oracle::Answer;
 using oracle::Dice;
 using oracle::System;
 
+// Where an MD program on a device keeps its atoms.
+struct DeviceMemory {
+  void *(*copy_of)(const void *from, std::size_t bytes);
+  void (*read)(void *to, const void *from, std::size_t bytes);
+  void (*release)(void *memory);
+};
+
 struct Target {
   std::string name;
-  std::string instruction_set; // Empty for the GPU.
-  bool atoms_on_device = false;
   std::string keywords; // Appended to every coordination.
+  std::function<std::unique_ptr<gpucoord::Backend>()> make_backend;
+  std::function<std::string()> problem;   // Why it can't run here, if it can't.
+  const DeviceMemory *atoms_in = nullptr; // Null for the host's.
+  bool is_gpu = false;
 
+  [[nodiscard]] bool is_staged() const { return name.find("staged") != std::string::npos; }
   [[nodiscard]] bool is_mixed() const { return keywords.find("mixed") != std::string::npos; }
   [[nodiscard]] bool wants_tiles() const { return keywords.find("tiles") != std::string::npos; }
 };
 
 std::ostream &operator<<(std::ostream &out, const Target &target);
 
-// Each instruction set and the GPU, on each path.
+// Each program that runs the suite has a targets.cpp of its own.
 std::vector<Target> all_targets();
 
 enum class Shape : std::uint8_t { cubic, tilted, sheared, slab, tilted_wire, open };
@@ -77,7 +88,7 @@ public:
 private:
   gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
 
-  bool atoms_on_device_;
+  const DeviceMemory *atoms_in_;
   gpucoord::Communicator ranks_;
   std::unique_ptr<gpucoord::Batch> batch_;
 };

@@ -270,7 +270,7 @@ TEST_P(Order, ARepeatedCellHasTheCellsMean)
 {
   const System cell = liquid();
   const std::vector<int> sizes =
-      GetParam().instruction_set.empty() ? std::vector{150, 300, 600, 2400} : std::vector{20};
+      GetParam().is_gpu ? std::vector{150, 300, 600, 2400} : std::vector{20};
   for (const std::string &script :
        {"q all gpucoord/steinhardt" + bonds,
         q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds}) {

@@ -1,0 +1,35 @@
+# The engine suite on an installed Kokkos. It is a project of its own, since a Kokkos for a GPU brings
+# its own compiler. All but the Kokkos backend comes from a build that has made engine_tests.
+cmake_minimum_required(VERSION 3.20)
+project(kokkos_tests LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(GPUCOORD_BUILD_DIR "" CACHE PATH "A build folder with GPUCOORD_TESTS")
+option(GPUCOORD_WERROR "Treat warnings as errors" OFF)
+include("${GPUCOORD_BUILD_DIR}/gpucoord_tests/suite.cmake" OPTIONAL)
+if(NOT GPUCOORD_SUITE)
+  message(FATAL_ERROR "GPUCOORD_BUILD_DIR (${GPUCOORD_BUILD_DIR}) is not a build folder with GPUCOORD_TESTS")
+endif()
+
+find_package(Kokkos REQUIRED CONFIG)
+find_package(GTest REQUIRED CONFIG)
+get_filename_component(GPUCOORD_SOURCE_DIR ../../src/USER-GPUCOORD ABSOLUTE)
+include(../../cmake/KokkosBackend.cmake)
+gpucoord_kokkos_options(options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID}")
+add_compile_options(${options} -Wall -Wextra $<$<BOOL:${GPUCOORD_WERROR}>:-Werror>)
+include_directories("${GPUCOORD_SOURCE_DIR}" ..)
+
+add_executable(kokkos_tests targets.cpp ${GPUCOORD_KOKKOS_BACKEND})
+target_link_libraries(kokkos_tests PRIVATE ${GPUCOORD_SUITE} Kokkos::kokkos GTest::gmock)
+
+# Only to be compiled, with a Kokkos that suits this LAMMPS.
+set(LAMMPS_TREE "" CACHE PATH "The LAMMPS sources for the target kokkos_access")
+if(LAMMPS_TREE)
+  add_library(kokkos_access OBJECT "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.cpp")
+  target_include_directories(kokkos_access SYSTEM PRIVATE
+                             "${LAMMPS_TREE}/src" "${LAMMPS_TREE}/src/KOKKOS" "${LAMMPS_TREE}/src/STUBS")
+  target_compile_definitions(kokkos_access PRIVATE LMP_KOKKOS)
+  target_link_libraries(kokkos_access PRIVATE Kokkos::kokkos)
+endif()
