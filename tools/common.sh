@@ -34,6 +34,21 @@ require() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >&2
 }
 
+# download URL SHA256 FILE
+download() {
+  echo "Downloading $1" >&2
+  curl --fail --silent --show-error --location --connect-timeout 5 --speed-time 20 \
+    --speed-limit 1000 --output "$3" "$1" || return 1
+  if ! echo "$2  $3" | sha256sum --check --status; then
+    echo "Its checksum is wrong" >&2
+    return 1
+  fi
+}
+
+debian_mirrors() {
+  apt-get update --print-uris 2>/dev/null | sed -n "s|^'\(http.*/debian\)/dists/.*|\1|p" | sort -u
+}
+
 # Puts the pinned Python tools on PATH.
 use_python() {
   local venv=$cache/python-$(sha256sum <"$root/tools/requirements.txt" | cut -c1-12)
@@ -68,9 +83,9 @@ use_peer() {
   export GPUCOORD_PEER
 }
 
-# The LAMMPS tree that build/ was made from.
+# The LAMMPS tree that a build folder, by default build/, was made from.
 built_lammps() {
-  dirname "$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$root/build/CMakeCache.txt")"
+  dirname "$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "${1:-$root/build}/CMakeCache.txt")"
 }
 
 # What the Python tests and the examples read.
