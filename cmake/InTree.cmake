@@ -22,8 +22,10 @@ set_target_properties(lammps lmp PROPERTIES LINKER_LANGUAGE CXX)
 
 if(PKG_KOKKOS)
   # Inside LAMMPS's target, whose precision and layout are private to it.
-  target_sources(lammps PRIVATE "${GPUCOORD_KOKKOS_SOURCE}")
-  set_source_files_properties("${GPUCOORD_KOKKOS_SOURCE}" PROPERTIES INCLUDE_DIRECTORIES "${GPUCOORD_SOURCE_DIR}")
+  target_sources(lammps PRIVATE ${GPUCOORD_KOKKOS_SOURCES})
+  gpucoord_kokkos_options(gpucoord_options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID}")
+  set_source_files_properties(${GPUCOORD_KOKKOS_SOURCES} PROPERTIES
+                              INCLUDE_DIRECTORIES "${GPUCOORD_SOURCE_DIR}" COMPILE_OPTIONS "${gpucoord_options}")
 endif()
 
 if(GPUCOORD_SANITIZE)

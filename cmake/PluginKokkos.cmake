@@ -1,5 +1,5 @@
-# Compiles kokkos_access.cpp exactly as that LAMMPS compiled its own KOKKOS files, since views differ
-# with the back end, the precision and the layout.
+# Compiles the files that include Kokkos as that LAMMPS compiled its own KOKKOS files, since views
+# differ with the back end, the precision and the layout.
 set(database "${LAMMPS_BUILD_DIR}/compile_commands.json")
 if(NOT EXISTS "${database}")
   message(FATAL_ERROR "A plugin for a LAMMPS with KOKKOS needs its compiler flags. This records them, "
@@ -16,12 +16,16 @@ if(LMP_Kokkos_ENABLE_CUDA AND NOT LMP_CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$|
   list(PREPEND command "${lammps_tree}/lib/kokkos/bin/nvcc_wrapper" -ccbin "${compiler}")
 endif()
 
-set(object "${CMAKE_CURRENT_BINARY_DIR}/kokkos_access.o")
-add_custom_command(OUTPUT "${object}"
-  COMMAND ${command} "-I${GPUCOORD_SOURCE_DIR}" -o "${object}" -c "${GPUCOORD_KOKKOS_SOURCE}"
-  DEPENDS "${GPUCOORD_KOKKOS_SOURCE}" "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.h" "${GPUCOORD_SOURCE_DIR}/core/frame.h"
-  WORKING_DIRECTORY "${LAMMPS_BUILD_DIR}" VERBATIM)
-target_sources(gpucoord_styles PRIVATE "${object}")
+gpucoord_kokkos_options(options "${LMP_Kokkos_ENABLE_CUDA}" "${LMP_CMAKE_CXX_COMPILER}")
+file(GLOB_RECURSE headers "${GPUCOORD_SOURCE_DIR}/*.h")
+foreach(source IN LISTS GPUCOORD_KOKKOS_SOURCES)
+  get_filename_component(name "${source}" NAME_WE)
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/kokkos_${name}.o")
+  add_custom_command(OUTPUT "${object}"
+    COMMAND ${command} ${options} "-I${GPUCOORD_SOURCE_DIR}" -o "${object}" -c "${source}"
+    DEPENDS "${source}" ${headers} WORKING_DIRECTORY "${LAMMPS_BUILD_DIR}" VERBATIM)
+  target_sources(gpucoord_styles PRIVATE "${object}")
+endforeach()
 if(LMP_KOKKOS_PREC)
   string(TOLOWER "${LMP_KOKKOS_PREC}" precision)
   target_compile_definitions(gpucoordplugin PRIVATE GPUCOORD_KOKKOS_PRECISION="${precision}")

@@ -1,7 +1,8 @@
-# The sources that see LAMMPS's headers. The one that sees Kokkos's needs flags of its own.
-set(GPUCOORD_KOKKOS_SOURCE "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.cpp")
+# The sources that see LAMMPS's headers. Those that see Kokkos's need flags of their own.
+include("${CMAKE_CURRENT_LIST_DIR}/KokkosBackend.cmake")
+set(GPUCOORD_KOKKOS_SOURCES "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.cpp" ${GPUCOORD_KOKKOS_BACKEND})
 file(GLOB GPUCOORD_STYLE_SOURCES CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/*.cpp" "${GPUCOORD_SOURCE_DIR}/lammps/*.cpp")
-list(REMOVE_ITEM GPUCOORD_STYLE_SOURCES "${GPUCOORD_KOKKOS_SOURCE}")
+list(REMOVE_ITEM GPUCOORD_STYLE_SOURCES ${GPUCOORD_KOKKOS_SOURCES})
 
 # Defines GPUCOORD_LEPTON_OBJECTS. LAMMPS ships Lepton's sources but may not have compiled them, so
 # we do, in a namespace that can't clash with its copy.

@@ -97,7 +97,16 @@ TEST(Errors, AMasslessGroupHasNoCentre)
 TEST(Errors, DeviceGpuNeedsAGpu)
 {
   if (gpucoord::gpu_problem().empty()) GTEST_SKIP() << "This machine has a GPU";
-  EXPECT_THAT(error_of("compute c A gpucoord r0 3 device gpu"), HasSubstr("needs a usable GPU"));
+  const Simulation simulation(MPI_COMM_WORLD, false); // KOKKOS might have one of another make.
+  EXPECT_THAT(simulation.error_of(Fluid{}.script() + "; compute c A gpucoord r0 3 device gpu"),
+              HasSubstr("needs a usable GPU"));
+}
+
+TEST(Errors, DeviceKokkosNeedsKokkos)
+{
+  const Simulation simulation(MPI_COMM_WORLD, false);
+  EXPECT_THAT(simulation.error_of(Fluid{}.script() + "; compute c A gpucoord r0 3 device kokkos"),
+              HasSubstr("'device kokkos' needs LAMMPS's KOKKOS package"));
 }
 
 TEST(Errors, ABiasMustComeBeforeConstraints)
@@ -236,7 +245,7 @@ TEST(Log, EachRunHasOneLineForEachCompute)
   const std::string log = log_of("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0; run 0");
   EXPECT_THAT(log,
               testing::ContainsRegex(
-                  "(Compute gpucoord c: device [cg]pu, path tiles, precision double, cutoff 5, "
+                  "(Compute gpucoord c: device [a-z]+, path tiles, precision double, cutoff 5, "
                   "pairs [1-9][0-9]+, list memory [0-9.]+ kB\n.*){2}"));
   EXPECT_THAT(log, Not(testing::ContainsRegex("(Compute gpucoord.*){3}")));
   EXPECT_THAT(log_of("compute c A gpucoord r0 3 cutoff 9 path tiles; run 0"),

@@ -63,6 +63,23 @@ TEST(HostCopy, ARerunHasTheBiasForceAndLogsItsPlanOnce)
               testing::Not(testing::ContainsRegex("(Compute gpucoord c: device.*){3}")));
 }
 
+TEST(HostCopy, TheKokkosBackendCanBeForcedBesideAnother)
+{
+  if (!options().kokkos()) GTEST_SKIP() << "This run has no KOKKOS";
+  Fluid ideal;
+  ideal.pair = "pair_style lj/cut 3; pair_coeff * * 0 1";
+  const Simulation simulation(ideal);
+  simulation.run("compute k " + shell + " device kokkos; compute c " + shell +
+                 " device cpu; fix md all nve; fix b all gpucoord linear c_k 2;"
+                 "fix d all gpucoord linear c_c 3; run 12");
+  const std::vector<double> forces = simulation.gather(simulation->atom->f, 3);
+  const oracle::Answer want = oracle::evaluate(simulation.system(), shell);
+  for (std::size_t k = 0; k < forces.size(); ++k)
+    ASSERT_NEAR(forces[k], -5 * want.gradient[k / 3][k % 3], 5 * options().tolerance);
+  EXPECT_THAT(simulation.log(), testing::HasSubstr("Compute gpucoord k: device kokkos"));
+  EXPECT_THAT(simulation.log(), testing::HasSubstr("Compute gpucoord c: device cpu"));
+}
+
 TEST(HostCopy, AStopInTheSetUpEndsOnlyThatRun)
 {
   if (std::getenv("PLUMED_KERNEL") == nullptr) GTEST_SKIP() << "PLUMED_KERNEL is not set";

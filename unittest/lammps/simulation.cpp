@@ -126,8 +126,9 @@ long Simulation::failure_points_in(const std::string &commands) const
 void Simulation::compute(const std::string &id, const std::string &definition) const
 {
   const bool coordination = oracle::split(definition)[1] == "gpucoord";
-  const bool on_gpu = options().keywords.find("device gpu") != std::string::npos;
-  const char *for_distance = on_gpu ? "device gpu" : "";
+  std::string for_distance;
+  for (const char *device : {"device gpu", "device kokkos"})
+    if (options().keywords.find(device) != std::string::npos) for_distance = device;
   run("compute " + id + " " + definition + " " +
       (coordination ? options().keywords : for_distance));
 }

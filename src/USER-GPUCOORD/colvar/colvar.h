@@ -15,7 +15,7 @@ namespace gpucoord {
 constexpr std::size_t max_colvars = 10000;
 
 enum class Path : std::uint8_t { automatic, tiles, points };
-enum class Device : std::uint8_t { automatic, cpu, gpu };
+enum class Device : std::uint8_t { automatic, cpu, gpu, kokkos };
 
 // A number for each site of the first side: the sum of an evaluator over its pairs.
 struct Field {

@@ -7,7 +7,7 @@ namespace gpucoord {
 
 Device parse_device(Arguments &in)
 {
-  return static_cast<Device>(in.choice("device", {"auto", "cpu", "gpu"}));
+  return static_cast<Device>(in.choice("device", {"auto", "cpu", "gpu", "kokkos"}));
 }
 
 SharedParser::SharedParser(Arguments &arguments, const std::string &group, FindField find)

@@ -40,8 +40,15 @@ struct BinInternals : NBin {
 bool AtomAccess::atoms_are_on_gpu(const LAMMPS *lmp)
 {
   bool on_gpu = false;
-  with_kokkos(lmp, [&] { on_gpu = kokkos::device_is_cuda(); });
+  with_kokkos(lmp, [&] { on_gpu = kokkos::device_is_gpu(); });
   return on_gpu;
+}
+
+bool AtomAccess::atoms_are_on_cuda(const LAMMPS *lmp)
+{
+  bool on_cuda = false;
+  with_kokkos(lmp, [&] { on_cuda = kokkos::device_is_cuda(); });
+  return on_cuda;
 }
 
 void AtomAccess::bring_all_to_host(LAMMPS *lmp)

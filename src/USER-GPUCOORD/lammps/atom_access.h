@@ -12,8 +12,9 @@ class AtomAccess {
 public:
   AtomAccess(LAMMPS_NS::LAMMPS *lmp, bool on_device) : lmp_(lmp), on_device_(on_device) {}
 
-  // Whether this run has KOKKOS with its atoms on a CUDA device.
+  // Whether this run has KOKKOS with its atoms on a GPU, and whether CUDA drives that.
   static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
+  static bool atoms_are_on_cuda(const LAMMPS_NS::LAMMPS *lmp);
 
   // For code of LAMMPS's that reads the host's arrays without asking KOKKOS.
   static void bring_all_to_host(LAMMPS_NS::LAMMPS *lmp);

@@ -1,6 +1,7 @@
 #include "lammps/colvar_handle.h"
 
 #include "backend/processors.h"
+#include "lammps/atom_access.h"
 #include "lammps/errors.h"
 #include "lammps/mpi_communicator.h"
 
@@ -49,8 +50,11 @@ ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colva
   find_groups();
   MpiCommunicator ranks(lmp->world);
   collectively(lmp_, who_, ranks, [&] {
-    if (colvar_.device == Device::gpu && !gpu_problem().empty())
+    if (colvar_.device == Device::gpu && !AtomAccess::atoms_are_on_gpu(lmp) &&
+        !gpu_problem().empty())
       throw Failure("'device gpu' needs a usable GPU, but " + gpu_problem());
+    if (colvar_.device == Device::kokkos && lmp->kokkos == nullptr)
+      throw Failure("'device kokkos' needs LAMMPS's KOKKOS package, and its switch '-k on'");
     ranks.agree();
   });
 }

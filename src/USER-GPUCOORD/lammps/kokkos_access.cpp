@@ -33,16 +33,18 @@ template <class DeviceType> bool try_bins(const NBin &source, Bins &bins)
   if (typed == nullptr) return false;
   bins.of_atom = typed->atom2bin.data();
   bins.known_atoms = static_cast<int>(typed->atom2bin.extent(0));
-  bins.on_device = !std::is_same<DeviceType, LMPHostType>::value;
+  bins.on_device = !std::is_same_v<DeviceType, LMPHostType>;
   return true;
 }
 
 } // namespace
 
+bool device_is_gpu() { return !std::is_same_v<LMPDeviceType, LMPHostType>; }
+
 bool device_is_cuda()
 {
 #ifdef KOKKOS_ENABLE_CUDA
-  return std::is_same<LMPDeviceType, Kokkos::Cuda>::value;
+  return std::is_same_v<LMPDeviceType, Kokkos::Cuda>;
 #else
   return false;
 #endif

@@ -1,4 +1,4 @@
-// All that the package needs of KOKKOS. Only kokkos_access.cpp includes its headers.
+// All that the package needs of LAMMPS's KOKKOS. Only kokkos_access.cpp includes its headers.
 #pragma once
 
 #include "core/frame.h"
@@ -10,6 +10,7 @@ class NBin;
 
 namespace gpucoord::kokkos {
 
+bool device_is_gpu();
 bool device_is_cuda();
 
 void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);

@@ -21,7 +21,7 @@ int gpu_number(const LAMMPS *lmp, MpiCommunicator &ranks)
 {
   ranks.agree();
   const int rank_in_node = ranks.place_in_node().rank;
-  if (AtomAccess::atoms_are_on_gpu(lmp)) return -1;
+  if (AtomAccess::atoms_are_on_cuda(lmp)) return -1;
   if (lmp->universe->nworlds == 1) return rank_in_node;
   for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"})
     if (const char *number = std::getenv(name))
@@ -92,34 +92,49 @@ private:
 
 } // namespace
 
+Placement place_with_atoms(LAMMPS *lmp, MpiCommunicator &ranks)
+{
+  const bool has_cuda = AtomAccess::atoms_are_on_cuda(lmp) && gpu_problem(-1).empty();
+  return ranks.sum(has_cuda ? 0 : 1) == 0 ? Placement::gpu_with_atoms : Placement::kokkos;
+}
+
 std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
 {
   std::optional<CopyingTrade> trade;
+  std::optional<Placement> with_atoms;
   std::vector<Placement> placements;
   bool insists = false;
   for (const auto &handle : handles) {
     const Colvar &colvar = handle->colvar();
-    const bool resident = handle->prefer_device && AtomAccess::atoms_are_on_gpu(lmp);
-    bool wanted = colvar.device == Device::gpu || (colvar.device == Device::automatic && resident);
-    if (colvar.device == Device::automatic && !resident && !handle->is_length() &&
-        !colvar.field.pairs) {
+    Placement &placement = placements.emplace_back(Placement::cpu);
+    if (colvar.device == Device::cpu) continue;
+    if (colvar.device == Device::kokkos) {
+      placement = Placement::kokkos;
+    } else if (handle->prefer_device && AtomAccess::atoms_are_on_gpu(lmp)) {
+      if (!with_atoms) with_atoms = place_with_atoms(lmp, ranks);
+      placement = *with_atoms;
+    } else if (colvar.device == Device::gpu) {
+      insists = true;
+      placement = Placement::gpu_with_copies;
+    } else if (!handle->is_length() && !colvar.field.pairs) {
       if (!trade) trade.emplace(lmp, ranks);
-      wanted = trade->pays(colvar.field);
+      if (trade->pays(colvar.field)) placement = Placement::gpu_with_copies;
     }
-    insists = insists || colvar.device == Device::gpu;
-    placements.push_back(!wanted    ? Placement::cpu
-                         : resident ? Placement::gpu_with_atoms
-                                    : Placement::gpu_with_copies);
   }
-  const std::vector<Placement> all_on_cpu(handles.size(), Placement::cpu);
-  if (placements == all_on_cpu) return placements;
+  if (std::count(placements.begin(), placements.end(), Placement::gpu_with_copies) == 0)
+    return placements;
   const std::string problem = gpu_problem(gpu_number(lmp, ranks));
   if (insists && !problem.empty()) throw Failure("'device gpu' needs a usable GPU, but " + problem);
-  return ranks.sum(problem.empty() ? 0 : 1) == 0 ? placements : all_on_cpu;
+  if (ranks.sum(problem.empty() ? 0 : 1) != 0)
+    std::replace(placements.begin(), placements.end(), Placement::gpu_with_copies, Placement::cpu);
+  return placements;
 }
 
 std::unique_ptr<Backend> make_backend(LAMMPS *lmp, Placement placement, MpiCommunicator &ranks)
 {
+#ifdef LMP_KOKKOS
+  if (placement == Placement::kokkos) return make_kokkos_backend();
+#endif
   return placement == Placement::cpu ? make_host_backend()
                                      : make_cuda_backend(gpu_number(lmp, ranks));
 }

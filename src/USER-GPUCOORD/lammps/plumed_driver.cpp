@@ -1,5 +1,4 @@
 // Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
-#include "backend/processors.h"
 #include "bias/plumed_checks.h"
 #include "colvar/atoms_by_id.h"
 #include "lammps/atom_access.h"
@@ -8,6 +7,7 @@
 #include "lammps/errors.h"
 #include "lammps/md_system.h"
 #include "lammps/mpi_communicator.h"
+#include "lammps/placement.h"
 #include "lammps/plumed_life.h"
 #include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
@@ -29,7 +29,7 @@ public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
-        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp) && gpu_problem().empty()),
+        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp)),
         prefer_device_(prefer_device)
   {
     ranks_.guard([&] {
@@ -63,9 +63,11 @@ public:
                               ranks_, prefer_device_);
     atom_count_ = lmp_->atom->natoms;
     ranks_.guard([&] {
-      if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
-        selection_.emplace(access_.on_device() ? make_cuda_backend(-1) : make_host_backend(),
-                           ranks_);
+      if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty())) {
+        const Placement placement =
+            access_.on_device() ? place_with_atoms(lmp_, ranks_) : Placement::cpu;
+        selection_.emplace(make_backend(lmp_, placement, ranks_), ranks_);
+      }
       ranks_.agree();
     });
     variables_ = std::make_unique<PlumedVariables>(std::move(variables));
