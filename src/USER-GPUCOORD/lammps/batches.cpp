@@ -51,7 +51,7 @@ Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool 
 void Batches::make_batch(Placement placement, const std::vector<Placement> &placements,
                          bool per_site)
 {
-  Placed placed{placement, AtomAccess(lmp_, placement == Placement::gpu_with_atoms), {}, nullptr};
+  Placed placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement)), {}, nullptr};
   placed.access.init();
   std::vector<Colvar> colvars;
   for (std::size_t k = 0; k < handles_.size(); ++k) {
@@ -216,8 +216,8 @@ void Batches::log_plans(Placed &placed)
     LAMMPS_NS::utils::logmesg(
         lmp_,
         fmt::format("{}: device {}, path {}{}, precision {}, cutoff {}, pairs {}, list memory {}\n",
-                    handles_[k]->who(), placed.placement == Placement::cpu ? "cpu" : "gpu",
-                    plan.path, plan.remark.empty() ? "" : " (" + plan.remark + ")",
+                    handles_[k]->who(), device_name(placed.placement), plan.path,
+                    plan.remark.empty() ? "" : " (" + plan.remark + ")",
                     plan.mixed ? "mixed" : "double",
                     cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost.pairs),
                     format_bytes(cost.list_bytes)));
