@@ -3,6 +3,7 @@ get_filename_component(GPUCOORD_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
 set(GPUCOORD_SOURCE_DIR "${GPUCOORD_ROOT}/src/USER-GPUCOORD")
 
 set(GPUCOORD_CUDA AUTO CACHE STRING "Build the CUDA engine: ON, OFF, or AUTO if nvcc 12 or later is found")
+option(GPUCOORD_KOKKOS_BACKEND "Build the Kokkos backend, for GPUs that the CUDA engine cannot use" OFF)
 option(GPUCOORD_TESTS "Build USER-GPUCOORD's tests and benchmarks" OFF)
 option(GPUCOORD_WERROR "Treat warnings in USER-GPUCOORD's sources as errors" OFF)
 option(GPUCOORD_SANITIZE "Build USER-GPUCOORD's host code with ASan and UBSan" OFF)

@@ -1,8 +1,15 @@
 # The sources that see LAMMPS's headers. Those that see Kokkos's need flags of their own.
 include("${CMAKE_CURRENT_LIST_DIR}/KokkosBackend.cmake")
-set(GPUCOORD_KOKKOS_SOURCES "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.cpp" ${GPUCOORD_KOKKOS_BACKEND})
+set(GPUCOORD_KOKKOS_SOURCES "${GPUCOORD_SOURCE_DIR}/lammps/kokkos_access.cpp")
 file(GLOB GPUCOORD_STYLE_SOURCES CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/*.cpp" "${GPUCOORD_SOURCE_DIR}/lammps/*.cpp")
 list(REMOVE_ITEM GPUCOORD_STYLE_SOURCES ${GPUCOORD_KOKKOS_SOURCES})
+if(NOT GPUCOORD_KOKKOS_BACKEND)
+  list(APPEND GPUCOORD_STYLE_SOURCES "${GPUCOORD_SOURCE_DIR}/backend/kokkos/absent.cpp")
+elseif(PKG_KOKKOS OR LMP_PKG_KOKKOS)
+  list(APPEND GPUCOORD_KOKKOS_SOURCES ${GPUCOORD_KOKKOS_BACKEND_SOURCES})
+else()
+  message(FATAL_ERROR "GPUCOORD_KOKKOS_BACKEND needs a LAMMPS with -D PKG_KOKKOS=on")
+endif()
 
 # Defines GPUCOORD_LEPTON_OBJECTS. LAMMPS ships Lepton's sources but may not have compiled them, so
 # we do, in a namespace that can't clash with its copy.

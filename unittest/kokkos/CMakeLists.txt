@@ -21,7 +21,7 @@ gpucoord_kokkos_options(options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID
 add_compile_options(${options} -Wall -Wextra $<$<BOOL:${GPUCOORD_WERROR}>:-Werror>)
 include_directories("${GPUCOORD_SOURCE_DIR}" ..)
 
-add_executable(kokkos_tests targets.cpp ${GPUCOORD_KOKKOS_BACKEND})
+add_executable(kokkos_tests targets.cpp ${GPUCOORD_KOKKOS_BACKEND_SOURCES})
 target_link_libraries(kokkos_tests PRIVATE ${GPUCOORD_SUITE} Kokkos::kokkos GTest::gmock)
 
 # Only to be compiled, with a Kokkos that suits this LAMMPS.

@@ -1,5 +1,6 @@
 // Where LAMMPS reads the host's arrays, or treats a style differently, under KOKKOS. These tests
 // hold in any run, and are meant for --lammps "-k on g 1 -sf kk".
+#include "backend/processors.h"
 #include "lammps/simulation.h"
 #include "lammps/variable_reach.h"
 
@@ -66,6 +67,7 @@ TEST(HostCopy, ARerunHasTheBiasForceAndLogsItsPlanOnce)
 TEST(HostCopy, TheKokkosBackendCanBeForcedBesideAnother)
 {
   if (!options().kokkos()) GTEST_SKIP() << "This run has no KOKKOS";
+  if (!gpucoord::has_kokkos_backend()) GTEST_SKIP() << "GPUCOORD_KOKKOS_BACKEND is off";
   Fluid ideal;
   ideal.pair = "pair_style lj/cut 3; pair_coeff * * 0 1";
   const Simulation simulation(ideal);

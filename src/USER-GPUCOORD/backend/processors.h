@@ -1,4 +1,4 @@
-// The backends that this build has. Builds without CUDA have cuda/absent.cpp.
+// The backends that this build has. An absent.cpp stands in for each that it lacks.
 #pragma once
 
 #include "backend/backend.h"
@@ -24,8 +24,10 @@ std::string gpu_problem(int rank_in_node);
 // Takes GPU number `rank_in_node`, modulo their count; if that is negative, the current one.
 std::unique_ptr<Backend> make_cuda_backend(int rank_in_node);
 
-// Only in builds with Kokkos, on whose default space it runs. For tests, a CPU can work
-// `like_a_gpu`: with its plans and copies, and in teams of several threads.
+bool has_kokkos_backend();
+
+// Runs on Kokkos's default space. For tests, a CPU can work `like_a_gpu`: with its plans and
+// copies, and in teams of several threads.
 std::unique_ptr<Backend> make_kokkos_backend(bool like_a_gpu = false);
 
 } // namespace gpucoord

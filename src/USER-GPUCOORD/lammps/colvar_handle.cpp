@@ -50,11 +50,13 @@ ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colva
   find_groups();
   MpiCommunicator ranks(lmp->world);
   collectively(lmp_, who_, ranks, [&] {
-    if (colvar_.device == Device::gpu && !AtomAccess::atoms_are_on_gpu(lmp) &&
-        !gpu_problem().empty())
+    const bool kokkos_has_gpu = has_kokkos_backend() && AtomAccess::atoms_are_on_gpu(lmp);
+    if (colvar_.device == Device::gpu && !kokkos_has_gpu && !gpu_problem().empty())
       throw Failure("'device gpu' needs a usable GPU, but " + gpu_problem());
     if (colvar_.device == Device::kokkos && lmp->kokkos == nullptr)
       throw Failure("'device kokkos' needs LAMMPS's KOKKOS package, and its switch '-k on'");
+    if (colvar_.device == Device::kokkos && !has_kokkos_backend())
+      throw Failure("'device kokkos' needs a build with -D GPUCOORD_KOKKOS_BACKEND=on");
     ranks.agree();
   });
 }

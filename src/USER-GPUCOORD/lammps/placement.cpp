@@ -94,14 +94,18 @@ private:
 
 Placement place_with_atoms(LAMMPS *lmp, MpiCommunicator &ranks)
 {
+  if (!AtomAccess::atoms_are_on_gpu(lmp)) return Placement::cpu;
   const bool has_cuda = AtomAccess::atoms_are_on_cuda(lmp) && gpu_problem(-1).empty();
-  return ranks.sum(has_cuda ? 0 : 1) == 0 ? Placement::gpu_with_atoms : Placement::kokkos;
+  if (ranks.sum(has_cuda ? 0 : 1) == 0) return Placement::gpu_with_atoms;
+  return has_kokkos_backend() ? Placement::kokkos : Placement::cpu;
 }
 
 std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
 {
   std::optional<CopyingTrade> trade;
-  std::optional<Placement> with_atoms;
+  const bool has_kk_style = std::any_of(handles.begin(), handles.end(),
+                                        [](const auto &handle) { return handle->prefer_device; });
+  const Placement with_atoms = has_kk_style ? place_with_atoms(lmp, ranks) : Placement::cpu;
   std::vector<Placement> placements;
   bool insists = false;
   for (const auto &handle : handles) {
@@ -110,9 +114,8 @@ std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicato
     if (colvar.device == Device::cpu) continue;
     if (colvar.device == Device::kokkos) {
       placement = Placement::kokkos;
-    } else if (handle->prefer_device && AtomAccess::atoms_are_on_gpu(lmp)) {
-      if (!with_atoms) with_atoms = place_with_atoms(lmp, ranks);
-      placement = *with_atoms;
+    } else if (handle->prefer_device && with_atoms != Placement::cpu) {
+      placement = with_atoms;
     } else if (colvar.device == Device::gpu) {
       insists = true;
       placement = Placement::gpu_with_copies;
@@ -132,9 +135,7 @@ std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicato
 
 std::unique_ptr<Backend> make_backend(LAMMPS *lmp, Placement placement, MpiCommunicator &ranks)
 {
-#ifdef LMP_KOKKOS
   if (placement == Placement::kokkos) return make_kokkos_backend();
-#endif
   return placement == Placement::cpu ? make_host_backend()
                                      : make_cuda_backend(gpu_number(lmp, ranks));
 }

@@ -29,10 +29,11 @@ public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
-        access_(lmp, prefer_device && AtomAccess::atoms_are_on_gpu(lmp)),
-        prefer_device_(prefer_device)
+        access_(lmp, false), prefer_device_(prefer_device)
   {
     ranks_.guard([&] {
+      if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
+      access_ = AtomAccess(lmp_, reads_kokkos_views(placement_));
       input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
       if (is_root()) check_kernel();
@@ -63,11 +64,8 @@ public:
                               ranks_, prefer_device_);
     atom_count_ = lmp_->atom->natoms;
     ranks_.guard([&] {
-      if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty())) {
-        const Placement placement =
-            access_.on_device() ? place_with_atoms(lmp_, ranks_) : Placement::cpu;
-        selection_.emplace(make_backend(lmp_, placement, ranks_), ranks_);
-      }
+      if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
+        selection_.emplace(make_backend(lmp_, placement_, ranks_), ranks_);
       ranks_.agree();
     });
     variables_ = std::make_unique<PlumedVariables>(std::move(variables));
@@ -254,6 +252,7 @@ private:
   MpiCommunicator ranks_;
   MPI_Comm own_ = MPI_COMM_NULL;
   MPI_Comm replicas_ = MPI_COMM_NULL;
+  Placement placement_ = Placement::cpu; // Of the gathering of PLUMED's atoms.
   AtomAccess access_;
   bool prefer_device_;
   std::unique_ptr<PlumedVariables> variables_;

@@ -156,6 +156,8 @@ private:
 } // namespace
 } // namespace kokkos
 
+bool has_kokkos_backend() { return true; }
+
 std::unique_ptr<Backend> make_kokkos_backend(bool like_a_gpu)
 {
   using namespace kokkos;
