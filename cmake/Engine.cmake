@@ -1,6 +1,8 @@
 # The engines and biases, which know nothing of LAMMPS.
 # Defines GPUCOORD_ENGINE_OBJECTS and GPUCOORD_ENGINE_LIBRARIES.
 
+set(GPUCOORD_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+
 # The settings of every target that has sources of ours.
 function(gpucoord_configure target)
   target_include_directories(${target} PRIVATE "${GPUCOORD_SOURCE_DIR}")
@@ -17,9 +19,8 @@ function(gpucoord_configure target)
     list(APPEND options -Werror)
   endif()
   if(GPUCOORD_SANITIZE)
-    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-    list(APPEND options ${sanitizers} -g1 -O1)
-    target_link_options(${target} PRIVATE ${sanitizers})
+    list(APPEND options ${GPUCOORD_SANITIZERS} -g1 -O1)
+    target_link_options(${target} PRIVATE ${GPUCOORD_SANITIZERS})
   endif()
   if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
     list(APPEND options --host-only)
@@ -56,10 +57,16 @@ if(BUILD_OMP)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${OpenMP_CXX_LIBRARIES})
 endif()
 
+set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
+if(GPUCOORD_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The same checks as calls. Inlined into the kernels, they take twice as long to compile.
+  set_source_files_properties(${gpucoord_sources} PROPERTIES
+                              COMPILE_OPTIONS --param=asan-instrumentation-with-call-threshold=0)
+endif()
+
 # The kernels again for newer CPUs. backend/host/backend.cpp picks among them at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
-  set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
   gpucoord_engine_part(gpucoord_avx2 ${gpucoord_sources})
   gpucoord_engine_part(gpucoord_avx512 ${gpucoord_sources})
   target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)

@@ -3,9 +3,18 @@ enable_testing()
 find_package(GTest REQUIRED CONFIG)
 set(gpucoord_tests "${CMAKE_CURRENT_LIST_DIR}")
 
+# The sanitizers watch the package. On the tests' own code, they would take most of the time.
+function(gpucoord_configure_test target)
+  if(GPUCOORD_SANITIZE)
+    target_link_options(${target} PRIVATE ${GPUCOORD_SANITIZERS})
+  endif()
+  set(GPUCOORD_SANITIZE OFF)
+  gpucoord_configure(${target})
+endfunction()
+
 function(gpucoord_test_program target)
   add_executable(${target} ${ARGN})
-  gpucoord_configure(${target})
+  gpucoord_configure_test(${target})
   target_include_directories(${target} PRIVATE "${gpucoord_tests}")
   if(BUILD_OMP)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
@@ -21,7 +30,7 @@ function(gpucoord_test_with_cuda target)
 endfunction()
 
 add_library(gpucoord_formulas OBJECT "${gpucoord_tests}/support/formulas.cpp")
-gpucoord_configure(gpucoord_formulas)
+gpucoord_configure_test(gpucoord_formulas)
 
 function(gpucoord_engine_program target)
   gpucoord_test_program(${target} ${ARGN} $<TARGET_OBJECTS:gpucoord_formulas> ${GPUCOORD_ENGINE_OBJECTS})
@@ -34,14 +43,14 @@ endfunction()
 
 add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
             "${gpucoord_tests}/support/order_oracle.cpp")
-gpucoord_configure(gpucoord_oracle)
+gpucoord_configure_test(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
 
 # The tests that each backend must pass. kokkos/ takes these objects, so as not to compile them again.
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/engine/*.cpp")
 list(FILTER gpucoord_sources EXCLUDE REGEX "/targets[.]cpp$")
 add_library(gpucoord_suite OBJECT ${gpucoord_sources})
-gpucoord_configure(gpucoord_suite)
+gpucoord_configure_test(gpucoord_suite)
 target_include_directories(gpucoord_suite PRIVATE "${gpucoord_tests}")
 target_link_libraries(gpucoord_suite PRIVATE GTest::gmock $<$<BOOL:${BUILD_OMP}>:OpenMP::OpenMP_CXX>)
 set(gpucoord_sources gpucoord_suite gpucoord_oracle gpucoord_formulas)
