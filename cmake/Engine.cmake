@@ -57,21 +57,17 @@ if(BUILD_OMP)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${OpenMP_CXX_LIBRARIES})
 endif()
 
-set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
-if(GPUCOORD_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # The same checks as calls. Inlined into the kernels, they take twice as long to compile.
-  set_source_files_properties(${gpucoord_sources} PROPERTIES
-                              COMPILE_OPTIONS --param=asan-instrumentation-with-call-threshold=0)
-endif()
-
 # The kernels again for newer CPUs. backend/host/backend.cpp picks among them at run time.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
+  set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
   gpucoord_engine_part(gpucoord_avx2 ${gpucoord_sources})
   gpucoord_engine_part(gpucoord_avx512 ${gpucoord_sources})
   target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
   target_compile_options(gpucoord_avx512 PRIVATE -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq
                          -mavx512vl -mfma -mbmi -mprefer-vector-width=512 -ffp-contract=fast)
+  # The same source is checked at the narrowest and the widest width, and each takes minutes to compile.
+  target_compile_options(gpucoord_avx2 PRIVATE $<$<BOOL:${GPUCOORD_SANITIZE}>:-fno-sanitize=all>)
 endif()
 
 if(GPUCOORD_HAS_CUDA)

@@ -206,6 +206,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
   const bool by_file = d.has("pairs");
   const auto listed = read_pairs(d.word("pairs"));
   const bool exclude = d.word("exclude") == "molecule";
+  const bool images = d.word("pbc") != "no";
   const auto left_out = [&](const Site &a, const Site &b) {
     if (a.atom < 0 || b.atom < 0) return !a.molecule_of.empty() && a.molecule_of == b.molecule_of;
     const Atom &i = s.atoms[a.atom];
@@ -224,7 +225,7 @@ void coordination(const System &s, const Definition &d, Answer &answer)
   for (std::size_t i = 0; i < first.size(); ++i) {
     for (std::size_t j = 0; j < second.size(); ++j) {
       if (left_out(first[i], second[j])) continue;
-      Pair pair{i, j, separation(s, first[i], second[j], d.word("pbc") != "no"), {}};
+      Pair pair{i, j, separation(s, first[i], second[j], images), {}};
       for (int k = 0; k < 3; ++k) pair.g[k] = pair.d[k] / function.scale[k];
       const double r = std::sqrt(length2(pair.g));
       const Dual term = function.at(r);
