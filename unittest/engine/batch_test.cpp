@@ -136,7 +136,7 @@ TEST_P(Batches, ASideCanMixAtomsCentresPointsAndRepeats)
   }
 }
 
-// A CPU has room to keep the gradients of only some of these.
+// A CPU has room to keep the gradients of only some of these, and a GPU keeps none.
 TEST_P(Batches, ManyIonsWithoutACutoffTakeBoundedMemory)
 {
   Dice dice(11);
@@ -154,7 +154,8 @@ TEST_P(Batches, ManyIonsWithoutACutoffTakeBoundedMemory)
         agrees(driver.evaluate(system, pulls, {true, true}), want, oracle::double_tolerance));
     return static_cast<double>(driver->backend().bytes());
   };
-  EXPECT_LT(bytes_for(1000), 1.5 * bytes_for(500));
+  const double further_pairs = 500.0 * 3000;
+  EXPECT_LT((bytes_for(1000) - bytes_for(500)) / further_pairs, 1);
 }
 
 TEST_P(Batches, LaunchesDoNotGrowWithTheVariables)

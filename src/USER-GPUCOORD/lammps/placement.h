@@ -34,7 +34,7 @@ std::vector<Placement> place(LAMMPS_NS::LAMMPS *lmp, const Handles &handles,
 std::unique_ptr<Backend> make_backend(LAMMPS_NS::LAMMPS *lmp, Placement placement,
                                       MpiCommunicator &ranks);
 
-// For work on the atoms that KOKKOS keeps on a GPU. It is the CPU if no backend can read them there.
+// For work on the atoms that KOKKOS keeps on a GPU: the CPU, if no backend can read them there.
 Placement place_with_atoms(LAMMPS_NS::LAMMPS *lmp, MpiCommunicator &ranks);
 
 } // namespace gpucoord
