@@ -265,18 +265,12 @@ TEST(Restart, ASplitRunContinuesAsTheUnsplitOne)
     return std::pair(whole.value("f_b[1]"), whole.value("f_b[3]"));
   }();
   const std::string file = scratch_file("split.restart");
-  const auto steering_in = [](const Simulation &simulation) {
-    // A plain run has no Kokkos backend.
-    const bool lacks_device =
-        simulation->kokkos == nullptr && options().keywords == "device kokkos";
-    return steering(lacks_device ? "" : options().keywords);
-  };
   const auto first_half = [&](const Simulation &simulation) {
-    simulation.run(Fluid{}.script() + ";" + steering_in(simulation) + "run 30; write_restart " +
-                   file);
+    simulation.run(Fluid{}.script() + ";" + steering(simulation.keywords()) +
+                   "run 30; write_restart " + file);
   };
   const auto second_half = [&](const Simulation &simulation) {
-    simulation.run("read_restart " + file + "; neighbor 1 bin;" + steering_in(simulation) +
+    simulation.run("read_restart " + file + "; neighbor 1 bin;" + steering(simulation.keywords()) +
                    "run 30");
     return std::pair(simulation.value("f_b[1]"), simulation.value("f_b[3]"));
   };

@@ -123,16 +123,20 @@ long Simulation::failure_points_in(const std::string &commands) const
   return plenty - gpucoord::inject_failure(-1);
 }
 
+std::string Simulation::keywords() const
+{
+  // A plain run beside those under KOKKOS has no Kokkos backend.
+  const bool is_plain = options().kokkos() && lmp_->kokkos == nullptr;
+  return is_plain && options().keywords == "device kokkos" ? "" : options().keywords;
+}
+
 void Simulation::compute(const std::string &id, const std::string &definition) const
 {
   const bool coordination = oracle::split(definition)[1] == "gpucoord";
-  std::string keywords = options().keywords;
-  // A plain run beside those under KOKKOS has no Kokkos backend.
-  if (options().kokkos() && lmp_->kokkos == nullptr && keywords == "device kokkos") keywords = "";
   std::string for_distance;
   for (const char *device : {"device gpu", "device kokkos"})
-    if (keywords.find(device) != std::string::npos) for_distance = device;
-  run("compute " + id + " " + definition + " " + (coordination ? keywords : for_distance));
+    if (keywords().find(device) != std::string::npos) for_distance = device;
+  run("compute " + id + " " + definition + " " + (coordination ? keywords() : for_distance));
 }
 
 double Simulation::value(const std::string &formula) const

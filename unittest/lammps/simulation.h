@@ -58,6 +58,9 @@ public:
   // Runs the commands, and counts this rank's allocations, launches and other failure points.
   [[nodiscard]] long failure_points_in(const std::string &commands) const;
 
+  // The command line's keywords, as far as this instance can take them.
+  [[nodiscard]] std::string keywords() const;
+
   // Adds the command line's keywords.
   void compute(const std::string &id, const std::string &definition) const;
 

@@ -251,11 +251,12 @@ void pair_distances(const System &s, const Definition &d, Answer &answer)
   const std::vector<Site> first = sites_of(s, d, d.words[0], d.word("ids1"), false);
   const std::vector<Site> second =
       one_group ? first : sites_of(s, d, d.words[2], d.word("ids2"), false);
+  const bool images = d.word("pbc") != "no";
   const auto for_each_pair = [&](const auto &use) {
     for (std::size_t i = 0; i < first.size(); ++i)
       for (std::size_t j = one_group ? i : 0; j < second.size(); ++j)
         if (first[i].atom != second[j].atom)
-          use(first[i], second[j], separation(s, first[i], second[j], d.word("pbc") != "no"));
+          use(first[i], second[j], separation(s, first[i], second[j], images));
   };
   std::vector<Real> r;
   for_each_pair([&](const Site &, const Site &, const Triple &apart) {

@@ -29,11 +29,10 @@ public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
-        access_(lmp, false), prefer_device_(prefer_device)
+        prefer_device_(prefer_device)
   {
     ranks_.guard([&] {
       if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
-      access_ = AtomAccess(lmp_, reads_kokkos_views(placement_));
       input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
       if (is_root()) check_kernel();
@@ -136,10 +135,10 @@ public:
       Needs ids;
       ids.ids = true;
       if (!wants_.atom_ids.empty())
-        selection_->gather(access_.frame(ids), wants_.atom_ids, positions_);
+        selection_->gather(access().frame(ids), wants_.atom_ids, positions_);
       if (is_root())
         outcome_ = life_->session().calculate(
-            {state.values, positions_, access_.box(), potential_energy}, occasion, checkpoint);
+            {state.values, positions_, access().box(), potential_energy}, occasion, checkpoint);
       share_outcome();
     });
     state.energy = outcome_.energy;
@@ -155,7 +154,7 @@ public:
         state.virial[k] += (outcome_.force_factor - 1) * scaled[k];
     }
     if (!wants_.atom_ids.empty())
-      access_.change_forces([&](const AtomArray &forces) {
+      access().change_forces([&](const AtomArray &forces) {
         ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); });
       });
     // Again, if a fix halt has lifted the stop between two stretches of 'run every'.
@@ -163,6 +162,8 @@ public:
   }
 
 private:
+  [[nodiscard]] AtomAccess access() const { return {lmp_, reads_kokkos_views(placement_)}; }
+
   [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
   [[nodiscard]] bool joins_replicas() const
   {
@@ -253,7 +254,6 @@ private:
   MPI_Comm own_ = MPI_COMM_NULL;
   MPI_Comm replicas_ = MPI_COMM_NULL;
   Placement placement_ = Placement::cpu; // Of the gathering of PLUMED's atoms.
-  AtomAccess access_;
   bool prefer_device_;
   std::unique_ptr<PlumedVariables> variables_;
   std::optional<AtomsById> selection_;
