@@ -64,13 +64,14 @@ use_python() {
 
 # conda_environment NAME PACKAGE...: prints the folder of these packages from conda-forge.
 conda_environment() {
-  local folder=$cache/$1 client
+  local folder=$cache/$1
   shift
   if [ ! -e "$folder/complete" ]; then
-    client=$(command -v micromamba || command -v mamba || command -v conda) ||
-      fail "PLUMED comes from conda-forge: install micromamba, mamba or conda, and run this again"
+    use_python
+    echo "Installing from conda-forge: $*" >&2
     rm -rf "$folder"
-    "$client" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+    python "$root/tools/conda_environment.py" --downloads "$cache/conda" "$folder" "$@" >&2 ||
+      fail "can't install these from conda-forge: $*"
     touch "$folder/complete"
   fi
   echo "$folder"
@@ -79,13 +80,18 @@ conda_environment() {
 # LAMMPS with Colvars and PLUMED 2.9 as the peer to compare with. Its PLUMED serves our fix too.
 use_peer() {
   GPUCOORD_PEER=$(conda_environment peer-2025.07.22 \
-    'lammps=2025.07.22=cpu_py312_*_mpi_openmpi_*' 'plumed=2.9.2')
+    'lammps ==2025.07.22 cpu_py312_*_mpi_openmpi_*' 'plumed ==2.9.2')
   export GPUCOORD_PEER
+}
+
+# cached NAME [FOLDER]: prints a CMake variable of a build folder, by default build/.
+cached() {
+  sed -n "s/^$1:[A-Z]*=//p" "${2:-$root/build}/CMakeCache.txt"
 }
 
 # The LAMMPS tree that a build folder, by default build/, was made from.
 built_lammps() {
-  dirname "$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "${1:-$root/build}/CMakeCache.txt")"
+  dirname "$(cached CMAKE_HOME_DIRECTORY "$@")"
 }
 
 # What the Python tests and the examples read.
@@ -94,7 +100,7 @@ use_test_environment() {
   export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   use_python
   use_peer
-  GPUCOORD_PLUMED_2_10=$(conda_environment plumed-2.10 'plumed=2.10.1=mpi_mpich_*')
+  GPUCOORD_PLUMED_2_10=$(conda_environment plumed-2.10 'plumed ==2.10.1 mpi_mpich_*')
   GPUCOORD_LAMMPS=$(built_lammps)
   export GPUCOORD_PLUMED_2_10 GPUCOORD_LAMMPS
 }
