@@ -198,6 +198,7 @@ void FixGpucoord::post_run()
   or_lammps_error(lmp, who_, [&] {
     bias_->owner().end_run();
     bias_->driver().end_run();
+    if (bias_->printer() != nullptr) bias_->printer()->end_run();
     gpucoord::require_init(lmp);
   });
 }
@@ -226,6 +227,7 @@ void FixGpucoord::write_restart(FILE *file)
   gpucoord::BiasDriver &driver = bias_->driver();
   const char *foreign = driver.foreign_style();
   const std::string record = or_lammps_error(lmp, who_, [&] {
+    if (bias_->printer() != nullptr) bias_->printer()->flush();
     return foreign != nullptr ? driver.save_foreign() : driver.save().write();
   });
   if (comm->me != 0) return;
@@ -241,6 +243,7 @@ void FixGpucoord::write_restart(FILE *file)
 void FixGpucoord::restart(char *record)
 {
   or_lammps_error(lmp, who_, [&] {
+    if (bias_->printer() != nullptr) bias_->printer()->resume();
     if (has_foreign_record_)
       bias_->driver().restore_foreign(record);
     else

@@ -40,22 +40,24 @@ bool is_as_marked(const fs::path &file, const FileMark &mark)
   return fs::file_size(file, missing) == mark.length && digest(file, mark) == mark.digest;
 }
 
-fs::path move_tail_aside(const FileMark &mark, std::int64_t step)
+} // namespace
+
+void move_tail_aside(const std::string &path, std::uint64_t length, std::int64_t step,
+                     const Warn &warn)
 {
   fs::path side;
   for (int number = 0; side.empty() || fs::exists(side); ++number)
-    side = sibling(mark.path, "after" + std::to_string(step) + "." + std::to_string(number) + ".");
-  std::ifstream from(mark.path, std::ios::binary);
+    side = sibling(path, "after" + std::to_string(step) + "." + std::to_string(number) + ".");
+  std::ifstream from(path, std::ios::binary);
   std::ofstream to(side, std::ios::binary);
-  to << from.seekg(static_cast<std::streamoff>(mark.length)).rdbuf();
+  to << from.seekg(static_cast<std::streamoff>(length)).rdbuf();
   to.close();
-  if (!to || fs::file_size(side) != fs::file_size(mark.path) - mark.length)
-    throw Failure("can't save the end of " + mark.path + " as " + side.string());
-  fs::resize_file(mark.path, mark.length);
-  return side;
+  if (!to || fs::file_size(side) != fs::file_size(path) - length)
+    throw Failure("can't save the end of " + path + " as " + side.string());
+  fs::resize_file(path, length);
+  warn("what " + path + " gained after the restart file of step " + std::to_string(step) +
+       " has been moved to " + side.string());
 }
-
-} // namespace
 
 FileMark mark_file(const std::string &path)
 {
@@ -91,8 +93,7 @@ try {
   } else if (fs::path(mark.path).extension() == ".gz") {
     warn(mark.path + " goes on past " + restart + ", and a compressed file can't be cut back");
   } else {
-    warn("what " + mark.path + " gained after " + restart + " has been moved to " +
-         move_tail_aside(mark, step).string());
+    move_tail_aside(mark.path, mark.length, step, warn);
   }
 } catch (const fs::filesystem_error &error) {
   throw Failure("can't resume " + mark.path + ": " + error.code().message());

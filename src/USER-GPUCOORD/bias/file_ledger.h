@@ -21,6 +21,11 @@ struct FileMark {
 // The file must have been flushed.
 FileMark mark_file(const std::string &path);
 
+// Cuts the file to `length`, which it had at the restart file of `step`, and keeps the rest beside
+// it.
+void move_tail_aside(const std::string &path, std::uint64_t length, std::int64_t step,
+                     const Warn &warn);
+
 // Moves what has been appended since the mark to a side file. A file that has changed in any other
 // way is left alone. Either is told to `warn`. `step` is that of the mark.
 void return_to_mark(const FileMark &mark, std::int64_t step, const Warn &warn);

@@ -38,6 +38,7 @@ PlumedSettings parse_plumed(Arguments in)
       add_compute();
       continue;
     }
+    if (settings.print.read(in)) continue;
     const std::string key = in.keyword();
     if (key == "plumedfile" && file_is_first) throw Failure("PLUMED's input file is given twice");
     if (key == "plumedfile")

@@ -1,6 +1,7 @@
 // A bias from PLUMED, in the MD program's units throughout. It lives on one rank.
 #pragma once
 
+#include "bias/colvar_file.h"
 #include "bias/md_units.h"
 #include "bias/plumed_stop.h"
 #include "core/arguments.h"
@@ -22,6 +23,7 @@ struct PlumedSettings {
   std::optional<bool> restart;
   std::optional<bool> atoms; // Unless it is set, PLUMED gets them if it uses them.
   Takeover takeover = Takeover::automatic;
+  PrintSettings print;
 };
 
 // `arguments` start after the word "plumed".

@@ -48,6 +48,19 @@ off_t end_of_header(const std::string &path, off_t start)
 
 } // namespace
 
+bool is_being_written(const std::string &path)
+{
+  const std::map<std::string, int> open = open_outputs();
+  return std::any_of(open.begin(), open.end(),
+                     [&](const auto &file) { return same_file(file.first, path); });
+}
+
+std::string backup_of(const std::string &path, int number)
+{
+  const fs::path file = path;
+  return file.parent_path() / ("bck." + std::to_string(number) + "." + file.filename().string());
+}
+
 // PLUMED flushes only on a step when an action is active, but it writes through C's streams.
 void PlumedFiles::flush() { std::fflush(nullptr); }
 
@@ -96,11 +109,10 @@ void PlumedFiles::undo_start() const
   for (const fs::path path : paths_) {
     struct stat made = {};
     if (stat(path.c_str(), &made) != 0 || made.st_size != 0) continue;
-    // PLUMED takes the first free number, and the move is the backup's last change of status.
+    // The move is the backup's last change of status.
     fs::path moved;
     for (int number = 0;; ++number) {
-      const fs::path backup =
-          path.parent_path() / ("bck." + std::to_string(number) + "." + path.filename().string());
+      const fs::path backup = backup_of(path, number);
       struct stat status = {};
       if (stat(backup.c_str(), &status) != 0) break;
       if (status.st_ctime >= made.st_mtime - 1) moved = backup;

@@ -6,6 +6,12 @@
 
 namespace gpucoord {
 
+// Whether this process has the file open for writing.
+bool is_being_written(const std::string &path);
+
+// Where PLUMED moves a file that is in the way. It takes the first number that is free.
+std::string backup_of(const std::string &path, int number);
+
 class PlumedFiles {
 public:
   // The files that `start` leaves open for writing, but for the log, are PLUMED's.

@@ -56,9 +56,10 @@ RestraintSettings parse_restraint(const RestraintKind &kind, Arguments in)
       settings.constants[k] = in.number(parameter.name);
     }
   }
-  if (!in.done())
-    throw Failure("unexpected word '" + in.word("a keyword") + "' after " +
-                  kind.parameters.back().name);
+  while (!in.done())
+    if (!settings.print.read(in))
+      throw Failure("unexpected word '" + in.word("a keyword") + "' after " +
+                    kind.parameters.back().name);
   if (constant) kind.pull(settings.constants); // Throws now what it would throw in the run.
   return settings;
 }

@@ -1,6 +1,7 @@
 // The biases of one variable. To add one, give it a row in the table of restraint.cpp.
 #pragma once
 
+#include "bias/colvar_file.h"
 #include "colvar/colvar.h"
 #include "core/arguments.h"
 
@@ -35,6 +36,7 @@ struct RestraintSettings {
   std::string compute;
   RestraintParameters constants{};
   std::array<std::string, max_restraint_parameters> variables; // Where not empty, these rule.
+  PrintSettings print;
 };
 
 // `arguments` start after the bias's name.

@@ -51,6 +51,11 @@ bool AtomAccess::atoms_are_on_cuda(const LAMMPS *lmp)
   return on_cuda;
 }
 
+void AtomAccess::wait_for_device(const LAMMPS *lmp)
+{
+  with_kokkos(lmp, [] { kokkos::fence(); });
+}
+
 void AtomAccess::bring_all_to_host(LAMMPS *lmp)
 {
   with_kokkos(lmp, [&] { kokkos::sync_all_to_host(lmp); });

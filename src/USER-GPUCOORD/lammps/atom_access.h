@@ -16,6 +16,9 @@ public:
   static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
   static bool atoms_are_on_cuda(const LAMMPS_NS::LAMMPS *lmp);
 
+  // Returns once that GPU has done all that it was given.
+  static void wait_for_device(const LAMMPS_NS::LAMMPS *lmp);
+
   // For code of LAMMPS's that reads the host's arrays without asking KOKKOS.
   static void bring_all_to_host(LAMMPS_NS::LAMMPS *lmp);
   static void bring_forces_to_host(LAMMPS_NS::LAMMPS *lmp);

@@ -72,6 +72,7 @@ void BatchOwner::forget_batches()
 {
   waiting_.clear();
   lagging_.clear();
+  printing_.clear();
   forwarded_.reset();
   moving_.clear();
   biased_.reset();
@@ -95,6 +96,8 @@ void BatchOwner::init()
   // What an error has left unfinished is void.
   waiting_.clear();
   lagging_.clear();
+  printing_.clear();
+  cost_.reset();
   run_is_known_ = started_early_ = false;
 }
 
@@ -103,6 +106,7 @@ void BatchOwner::end_run()
   run_is_known_ = false;
   settle();
   if (biased_) biased_->confirm();
+  cost_.report();
 }
 
 Batches &BatchOwner::biased()
@@ -271,6 +275,11 @@ void BatchOwner::forward(ForceCall call, const BiasForce *also)
 
 void BatchOwner::start_early(BiasForce &first, bool with_virial)
 {
+  cost_.time({true, with_virial}, [&] { act_early(first, with_virial); });
+}
+
+void BatchOwner::act_early(BiasForce &first, bool with_virial)
+{
   learn_run();
   const auto reads_atoms = [](const auto &handle) { return handle->point.read_atoms(); };
   biased();
@@ -294,8 +303,25 @@ void BatchOwner::apply(BiasForce &bias, ForceCall call)
 {
   if (call.setup) setup();
   if (biased_) biased_->forget_mark();
-  if (bias.starts_call && !std::exchange(started_early_, false)) begin_call(call);
-  if (!std::exchange(bias.has_acted, false)) act(bias, call);
+  const bool begins = bias.starts_call && !std::exchange(started_early_, false);
+  const bool acts = !std::exchange(bias.has_acted, false);
+  if (begins || acts)
+    cost_.time(call, [&] {
+      if (begins) begin_call(call);
+      if (acts) act(bias, call);
+    });
+
+  if (bias.printer() != nullptr && bias.printer()->is_due(call)) printing_.push_back(&bias);
+  // Any sooner, printing would split the round, and change the last bits of its forces.
+  if (!printing_.empty() && (bias.next_in_round == nullptr || call.setup))
+    cost_.time(call, [&] { print(); });
+}
+
+void BatchOwner::print()
+{
+  settle();
+  biased().confirm();
+  for (BiasForce *bias : std::exchange(printing_, {})) bias->print();
 }
 
 void BatchOwner::act(BiasForce &bias, ForceCall call)

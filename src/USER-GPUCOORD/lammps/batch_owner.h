@@ -7,6 +7,7 @@
 
 #include "lammps/batches.h"
 #include "lammps/bias_driver.h"
+#include "lammps/cost_meter.h"
 
 namespace gpucoord {
 
@@ -17,7 +18,7 @@ public:
   // It lives as long as someone holds it.
   static std::shared_ptr<BatchOwner> of(LAMMPS_NS::LAMMPS *lmp);
 
-  explicit BatchOwner(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp) {}
+  explicit BatchOwner(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp), cost_(lmp) {}
 
   // Throws past the limit on variables.
   void add(const std::shared_ptr<ColvarHandle> &handle);
@@ -69,11 +70,14 @@ private:
   void learn_run();
   void begin_call(ForceCall call);
   void forward(ForceCall call, const BiasForce *also);
+  void act_early(BiasForce &first, bool with_virial);
   void act(BiasForce &bias, ForceCall call);
   void add_forces();
   void take_values();
+  void print();
 
   LAMMPS_NS::LAMMPS *lmp_;
+  CostMeter cost_;
   Handles handles_;
   std::vector<BiasForce *> biases_;
   long deletions_ = 0;
@@ -96,8 +100,9 @@ private:
   std::optional<Request> forwarded_;
   std::vector<char> wanted_;
   std::vector<Pull> pulls_;
-  std::vector<BiasForce *> waiting_; // For their forces to be added.
-  std::vector<BiasForce *> lagging_; // For their values.
+  std::vector<BiasForce *> waiting_;  // For their forces to be added.
+  std::vector<BiasForce *> lagging_;  // For their values.
+  std::vector<BiasForce *> printing_; // Once their round has ended.
 };
 
 } // namespace gpucoord

@@ -36,6 +36,7 @@ public:
   virtual ~BiasDriver() = default;
 
   [[nodiscard]] virtual std::vector<std::string> computes() const = 0;
+  [[nodiscard]] virtual const PrintSettings &print() const = 0;
 
   // Variables that no compute stands for. They come after those of the computes in the BiasState,
   // and are asked for before each run, ahead of init().

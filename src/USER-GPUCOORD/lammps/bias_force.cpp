@@ -42,6 +42,8 @@ BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::str
   for (const std::string &id : ids) ComputeGpucoordBase::find(lmp, id);
   listed_ = ids.size();
   make_room(listed_);
+  if (driver_->print().stride > 0)
+    printer_ = std::make_unique<ColvarPrinter>(lmp, fix->id, *driver_, warn);
   owner_->add(*this);
 }
 
@@ -142,6 +144,14 @@ void BiasForce::conclude(const double *values)
     for (const double slope : state_.slopes)
       if (!std::isfinite(slope)) throw Failure("the bias force is not a finite number");
   });
+}
+
+void BiasForce::print()
+{
+  std::vector<double> numbers(output_size());
+  for (int k = 0; k < output_size(); ++k) numbers[k] = output(k);
+  numbers.insert(numbers.begin() + static_cast<std::ptrdiff_t>(2 * listed_), energy());
+  printer_->take(call_, numbers);
 }
 
 void BiasForce::report_virial(const Virial &of_variables)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lammps/batch_owner.h"
+#include "lammps/colvar_printer.h"
 
 namespace gpucoord {
 
@@ -25,6 +26,9 @@ public:
 
   void init(bool inner_level);
 
+  // Null without the keyword print.
+  [[nodiscard]] ColvarPrinter *printer() const { return printer_.get(); }
+
   // The rest is for the owner.
   [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
@@ -46,6 +50,9 @@ public:
   void conclude(const double *values);
   [[nodiscard]] double slope(std::size_t variable) const { return state_.slopes[variable]; }
 
+  // Hands the printer its row, once the forces have been added.
+  void print();
+
   // Biases that add their forces together have one virial, which the last of them reports.
   void report_virial(const Virial &of_variables);
 
@@ -66,6 +73,7 @@ private:
   WarnOnce &warn_;
   std::shared_ptr<BatchOwner> owner_;
   std::unique_ptr<BiasDriver> driver_;
+  std::unique_ptr<ColvarPrinter> printer_;
   std::vector<Combination> variables_;
   std::size_t listed_ = 0; // The first so many are computes.
   ForceCall call_{};

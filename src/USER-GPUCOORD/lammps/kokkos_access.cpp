@@ -50,6 +50,8 @@ bool device_is_cuda()
 #endif
 }
 
+void fence() { Kokkos::fence(); }
+
 void upload_type_masses(LAMMPS *lmp)
 {
   if (lmp->atomKK->mass == nullptr) return;

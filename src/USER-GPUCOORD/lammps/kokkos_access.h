@@ -12,6 +12,7 @@ namespace gpucoord::kokkos {
 
 bool device_is_gpu();
 bool device_is_cuda();
+void fence();
 
 void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);
 void sync_atoms(LAMMPS_NS::LAMMPS *lmp, Needs needs, bool to_device);

@@ -54,6 +54,7 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
+  [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
 
   // Not before the first run, since atoms may be made after the fix.
   std::vector<Combination> own_variables() override

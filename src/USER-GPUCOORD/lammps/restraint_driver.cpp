@@ -26,6 +26,7 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return {settings_.compute}; }
+  [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
   [[nodiscard]] const Work *work() const override { return &work_; }
   [[nodiscard]] bool is_restraint() const override { return true; }
   [[nodiscard]] Pull pull() const override { return pull_; }

@@ -59,7 +59,7 @@ ColvarsSettings parse_settings(LAMMPS *lmp, Arguments &in)
     else if (in.accept("takeover"))
       settings.rules.takeover =
           static_cast<ColvarsTakeover>(in.choice("takeover", {"auto", "all", "none"}));
-    else if (!read_stock_keyword(lmp, in, settings))
+    else if (!settings.print.read(in) && !read_stock_keyword(lmp, in, settings))
       throw Failure("unknown keyword '" + in.word("a keyword") + "'");
   }
   return settings;
@@ -92,6 +92,7 @@ public:
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
+  [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
   [[nodiscard]] bool sees_earlier_biases() override { return false; }
   [[nodiscard]] bool reads_final_forces() const override { return wants_total_forces_; }
 

@@ -1,6 +1,7 @@
 // One Colvars module, on the first rank. Its errors are Failures.
 #pragma once
 
+#include "bias/colvar_file.h"
 #include "lammps/colvars/components.h"
 
 #include "lammps.h"
@@ -15,6 +16,7 @@ struct ColvarsSettings {
   std::string output = "out";
   int seed = 1966;
   double temperature = 0;
+  PrintSettings print;
 };
 
 class ColvarsSession {
