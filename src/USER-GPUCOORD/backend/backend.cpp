@@ -32,6 +32,13 @@ void Backend::flush()
   do_stages(*step_, queue_, count);
 }
 
+void Backend::finish()
+{
+  flush();
+  failure_point("waiting");
+  do_wait();
+}
+
 void Backend::abandon()
 {
   queued_ = 0;

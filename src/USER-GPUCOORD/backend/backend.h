@@ -25,6 +25,9 @@ enum class Stage : std::uint8_t {
   sum_members,
   join_sums,
   place_shared,
+  measure_region,
+  mark_halo,
+  list_halo,
   collect_halo,
   sort_keys,
   anchor_sites,
@@ -144,6 +147,9 @@ public:
 
   void enqueue(const Launch &launch);
   void flush();
+
+  // Flushes, and waits for all that has been launched.
+  void finish();
 
   // After a failure: forgets what is queued, and waits for what is running.
   void abandon();

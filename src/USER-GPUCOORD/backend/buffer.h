@@ -35,6 +35,15 @@ public:
     return data_;
   }
 
+  // The contents are lost if this is a change.
+  void set_mapped(bool mapped)
+  {
+    if (mapped == mapped_) return;
+    backend_.flush();
+    release();
+    mapped_ = mapped;
+  }
+
   T *assign_zeros(std::size_t count)
   {
     backend_.clear(reserve(count), count * sizeof(T));

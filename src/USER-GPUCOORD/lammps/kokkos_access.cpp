@@ -2,6 +2,7 @@
 
 #include "atom_kokkos.h"
 #include "atom_masks.h"
+#include "kokkos.h"
 #include "nbin_kokkos.h"
 
 namespace gpucoord::kokkos {
@@ -35,6 +36,25 @@ template <class DeviceType> bool try_bins(const NBin &source, Bins &bins)
   bins.known_atoms = static_cast<int>(typed->atom2bin.extent(0));
   bins.on_device = !std::is_same_v<DeviceType, LMPHostType>;
   return true;
+}
+
+// LAMMPS has renamed this setting. One of the two exists.
+template <class Settings>
+auto packs_on_host(const Settings &kokkos) -> decltype(+kokkos.forward_comm_legacy)
+{
+  return kokkos.forward_comm_legacy;
+}
+template <class Settings>
+auto packs_on_host(const Settings &kokkos) -> decltype(+kokkos.forward_comm_classic)
+{
+  return kokkos.forward_comm_classic;
+}
+
+// LAMMPS may only assume that MPI is GPU-aware, so we rely on that just where it does.
+bool sends_from_device(const KokkosLMP &kokkos)
+{
+  return kokkos.gpu_aware_flag != 0 && kokkos.forward_comm_on_host == 0 &&
+         packs_on_host(kokkos) == 0;
 }
 
 } // namespace
@@ -82,6 +102,7 @@ void point_to_device(LAMMPS *lmp, Frame &frame)
   atoms.type = device_view(atom.k_type).data();
   atoms.type_mass = reals(device_view(atom.k_mass));
   atoms.atom_mass = atom.rmass != nullptr ? reals(device_view(atom.k_rmass)) : RealArray{};
+  frame.mpi_reaches_device = sends_from_device(*lmp->kokkos);
 #ifdef KOKKOS_ENABLE_CUDA
   frame.stream = Kokkos::Cuda().cuda_stream();
 #endif

@@ -1,107 +1,124 @@
 #include "neighbor/halo_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace gpucoord {
-namespace {
 
-// A fractional coordinate if the direction is periodic, else a Cartesian one.
-class Direction {
-public:
-  Direction(const Lattice &lattice, int axis)
-      : periodic_(norm2(lattice.dual[axis]) > 0),
-        normal_(periodic_ ? lattice.dual[axis] : unit_vector(axis))
-  {
-  }
-
-  [[nodiscard]] double coordinate(const Site &site) const { return dot(normal_, site.position); }
-  [[nodiscard]] double span(double length) const { return length * norm(normal_); }
-  [[nodiscard]] double offset(double from, double to) const
-  {
-    return periodic_ ? to - from - std::rint(to - from) : to - from;
-  }
-
-private:
-  bool periodic_;
-  Vec3d normal_;
-};
-
-} // namespace
-
-std::vector<Extent> share_regions(const std::vector<std::vector<Site>> &sets,
-                                  const Lattice &lattice, Communicator &ranks)
+void require_room(std::size_t sites)
 {
-  Extent mine{{0, 0, 0}, {-1, -1, -1}};
-  const auto filled = std::find_if(sets.begin(), sets.end(),
-                                   [](const std::vector<Site> &sites) { return !sites.empty(); });
-  for (int axis = 0; axis < 3 && filled != sets.end(); ++axis) {
-    const Direction direction(lattice, axis);
-    // Measured from one of the sites, so that a region across the boundary stays narrow.
-    const double start = direction.coordinate(filled->front());
-    double lo = 0;
-    double hi = 0;
-    for (const std::vector<Site> &sites : sets) {
-      for (const Site &site : sites) {
-        const double offset = direction.offset(start, direction.coordinate(site));
-        lo = std::min(lo, offset);
-        hi = std::max(hi, offset);
-      }
-    }
-    mine.middle[axis] = start + (lo + hi) / 2;
-    mine.half_width[axis] = (hi - lo) / 2;
-  }
-  std::vector<Extent> regions(ranks.size());
-  ranks.all_gather(mine.middle, regions.front().middle, std::vector<int>(ranks.size(), 1),
-                   sizeof(Extent) / sizeof(double));
-  return regions;
+  if (sites >= static_cast<std::size_t>(max_sites))
+    throw Failure("more than " + std::to_string(max_sites) + " sites on one rank: use more ranks");
 }
 
-void plan_halo(const std::vector<Site> &sites, const std::vector<Extent> &regions,
-               const Lattice &lattice, double radius, Communicator &ranks, HaloPlan &plan)
+HaloPlanner::HaloPlanner(Backend &backend, Mailbox &mailbox, Communicator &ranks,
+                         const SiteTables &tables)
+    : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables), spread_(backend),
+      reach_(backend), block_(backend), count_(backend), choice_(backend)
 {
-  const Direction direction[3] = {{lattice, 0}, {lattice, 1}, {lattice, 2}};
-  const double reach[3] = {direction[0].span(radius), direction[1].span(radius),
-                           direction[2].span(radius)};
-  const auto near = [&](const Extent &a, const Extent &b) {
-    for (int k = 0; k < 3; ++k) {
-      const double apart = std::abs(direction[k].offset(a.middle[k], b.middle[k]));
-      if (apart > a.half_width[k] + b.half_width[k] + reach[k]) return false;
-    }
-    return true;
-  };
+}
 
-  plan.sent.clear();
-  plan.sent_counts.assign(ranks.size(), 0);
-  std::vector<int> is_peer(ranks.size());
-  std::vector<double> outgoing;
-  const Extent &mine = regions[ranks.rank()];
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    const Extent &theirs = regions[rank];
-    // Symmetric to the last bit, so both ranks expect each other's count.
-    if (rank == ranks.rank() || mine.half_width[0] < 0 || theirs.half_width[0] < 0 ||
-        !near(mine, theirs))
-      continue;
-    for (std::size_t k = 0; k < sites.size(); ++k) {
-      const Extent spot{{direction[0].coordinate(sites[k]), direction[1].coordinate(sites[k]),
-                         direction[2].coordinate(sites[k])},
-                        {0, 0, 0}};
-      if (!near(spot, theirs)) continue;
-      plan.sent.push_back(static_cast<int>(k));
-      ++plan.sent_counts[rank];
+Extent HaloPlanner::own_region(const std::vector<NumberedSet> &sets)
+{
+  Extent region{{0, 0, 0}, {-1, -1, -1}};
+  const auto filled = std::find_if(sets.begin(), sets.end(),
+                                   [](const NumberedSet &set) { return set.view.members > 0; });
+  if (filled == sets.end()) return region;
+  spread_.assign_zeros(1);
+  for (const auto &[number, view] : sets)
+    backend_.enqueue({Stage::measure_region, view.members, number, nullptr, spread_.data(),
+                      filled->view.member});
+  Spread spread{};
+  backend_.download(&spread, spread_.data(), sizeof spread);
+  for (int axis = 0; axis < 3; ++axis) {
+    region.middle[axis] = spread.start[axis] + (spread.above[axis] - spread.below[axis]) / 2;
+    region.half_width[axis] = (spread.above[axis] + spread.below[axis]) / 2;
+  }
+  return region;
+}
+
+void HaloPlanner::share_regions(const std::vector<NumberedSet> &sets)
+{
+  const Extent mine = own_region(sets);
+  regions_.resize(ranks_.size());
+  ranks_.all_gather(mine.middle, regions_.front().middle, std::vector<int>(ranks_.size(), 1),
+                    sizeof(Extent) / sizeof(double));
+}
+
+std::vector<int> HaloPlanner::find_peers(double radius, std::vector<Extent> &reaches) const
+{
+  std::vector<int> peers;
+  const Extent &mine = regions_[ranks_.rank()];
+  for (int rank = 0; rank < ranks_.size(); ++rank) {
+    const Extent &theirs = regions_[rank];
+    Extent reach = theirs;
+    bool is_peer = rank != ranks_.rank() && mine.half_width[0] >= 0 && theirs.half_width[0] >= 0;
+    for (int axis = 0; axis < 3 && is_peer; ++axis) {
+      const Direction direction(tables_.motion.lattice, axis);
+      const double apart = std::abs(direction.offset(mine.middle[axis], theirs.middle[axis]));
+      const double span = direction.span(radius);
+      // Symmetric to the last bit, so both ranks expect each other's count.
+      if (apart > mine.half_width[axis] + theirs.half_width[axis] + span) is_peer = false;
+      reach.half_width[axis] += span;
     }
+    if (!is_peer) continue;
+    peers.push_back(rank);
+    reaches.push_back(reach);
+  }
+  return peers;
+}
+
+void HaloPlanner::choose(const NumberedSet &set, const std::vector<int> &peers,
+                         const std::vector<Extent> &reaches, HaloPlan &plan)
+{
+  plan.sent = 0;
+  plan.sent_counts.assign(ranks_.size(), 0);
+  const int blocks = ceil_div(set.view.members, HaloBlock::size);
+  const std::size_t all_blocks = peers.size() * blocks;
+  if (all_blocks == 0) return;
+  require_room(all_blocks);
+  const HaloChoice choice{reach_.reserve(peers.size()), block_.assign_zeros(all_blocks),
+                          count_.assign_zeros(all_blocks), static_cast<int>(peers.size()), blocks};
+  mailbox_.post(reach_.data(), reaches.data(), reaches.size() * sizeof(Extent));
+  mailbox_.post(choice_.reserve(1), &choice, sizeof choice);
+  backend_.enqueue({Stage::mark_halo, set.view.members, set.number, choice_.data()});
+
+  std::vector<Word> places;
+  count_.read(places, all_blocks);
+  places.push_back(0);
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), Word{0});
+  require_room(places.back());
+  plan.sent = static_cast<int>(places.back());
+  for (std::size_t k = 0; k < peers.size(); ++k)
+    plan.sent_counts[peers[k]] = static_cast<int>(places[(k + 1) * blocks] - places[k * blocks]);
+  mailbox_.post(count_.data(), places.data(), all_blocks * sizeof(Word));
+  backend_.enqueue({Stage::list_halo, static_cast<int>(all_blocks), 0, choice_.data(),
+                    plan.members.reserve(plan.sent)});
+}
+
+void HaloPlanner::exchange_counts(const std::vector<int> &peers, HaloPlan &plan)
+{
+  std::vector<int> is_peer(ranks_.size());
+  std::vector<double> outgoing;
+  for (const int rank : peers) {
     is_peer[rank] = 1;
     outgoing.push_back(plan.sent_counts[rank]);
   }
-
-  std::vector<double> incoming(outgoing.size());
-  plan.received_counts.assign(ranks.size(), 0);
-  ranks.exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
+  std::vector<double> incoming(peers.size());
+  plan.received_counts.assign(ranks_.size(), 0);
+  ranks_.exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
+  require_room(static_cast<std::size_t>(std::accumulate(incoming.begin(), incoming.end(), 0.0)));
   plan.received = 0;
-  auto count = incoming.begin();
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    if (is_peer[rank] != 0) plan.received_counts[rank] = static_cast<int>(*count++);
-    plan.received += plan.received_counts[rank];
-  }
+  for (std::size_t k = 0; k < peers.size(); ++k)
+    plan.received += plan.received_counts[peers[k]] = static_cast<int>(incoming[k]);
+}
+
+void HaloPlanner::plan(const NumberedSet &set, double radius, HaloPlan &plan)
+{
+  std::vector<Extent> reaches;
+  const std::vector<int> peers = find_peers(radius, reaches);
+  choose(set, peers, reaches, plan);
+  exchange_counts(peers, plan);
 }
 
 } // namespace gpucoord

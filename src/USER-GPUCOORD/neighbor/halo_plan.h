@@ -1,36 +1,64 @@
-// Which of its sites a rank sends to which others.
+// Which of its sites a rank sends to which others. The backend chooses them, and the host sees only
+// their counts.
 //
 // Tiles don't use LAMMPS's ghosts: they can be stale, outrun or missing, and widening
 // them would slow every other style. A rank gets one copy of each foreign site that is near its
 // own in any periodic image, and the tiles supply the image.
 #pragma once
 
-#include "core/box.h"
+#include "backend/mailbox.h"
 #include "core/communicator.h"
-#include "core/site.h"
+#include "neighbor/halo_kernels.h"
 
 #include <vector>
 
 namespace gpucoord {
 
-// Where a rank's sites are: an interval along each of the three directions of the box.
-struct Extent {
-  double middle[3];
-  double half_width[3]; // Negative without sites.
-};
-
 struct HaloPlan {
-  std::vector<int> sent; // Indices of sites, grouped by the receiving rank.
+  explicit HaloPlan(Backend &backend) : members(backend) {}
+
+  Buffer<int> members; // Those that are sent, grouped by the receiving rank.
   std::vector<int> sent_counts;
   std::vector<int> received_counts;
+  int sent = 0;
   int received = 0;
 };
 
-// Of the sites of all sets, for every rank.
-std::vector<Extent> share_regions(const std::vector<std::vector<Site>> &sets,
-                                  const Lattice &lattice, Communicator &ranks);
+// Throws if a rank's int can't count so many.
+void require_room(std::size_t sites);
 
-void plan_halo(const std::vector<Site> &sites, const std::vector<Extent> &regions,
-               const Lattice &lattice, double radius, Communicator &ranks, HaloPlan &plan);
+// Calls are collective. The sets must be in the tables.
+class HaloPlanner {
+public:
+  struct NumberedSet {
+    int number;
+    SetView view;
+  };
+
+  HaloPlanner(Backend &backend, Mailbox &mailbox, Communicator &ranks, const SiteTables &tables);
+
+  // Tells every rank where these sets' members are.
+  void share_regions(const std::vector<NumberedSet> &sets);
+
+  void plan(const NumberedSet &set, double radius, HaloPlan &plan);
+
+private:
+  [[nodiscard]] Extent own_region(const std::vector<NumberedSet> &sets);
+  [[nodiscard]] std::vector<int> find_peers(double radius, std::vector<Extent> &reaches) const;
+  void choose(const NumberedSet &set, const std::vector<int> &peers,
+              const std::vector<Extent> &reaches, HaloPlan &plan);
+  void exchange_counts(const std::vector<int> &peers, HaloPlan &plan);
+
+  Backend &backend_;
+  Mailbox &mailbox_;
+  Communicator &ranks_;
+  const SiteTables &tables_;
+  std::vector<Extent> regions_; // By rank.
+  Buffer<Spread> spread_;
+  Buffer<Extent> reach_;
+  Buffer<HaloBlock> block_;
+  Buffer<Word> count_;
+  Buffer<HaloChoice> choice_;
+};
 
 } // namespace gpucoord

@@ -16,7 +16,8 @@ constexpr double nearly_used_up = 0.85;
 Neighborhood::Neighborhood(Backend &backend, Mailbox &mailbox, Communicator &ranks,
                            SiteTables &tables)
     : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables), roster_(backend, ranks),
-      shared_(backend, mailbox, ranks, roster_, tables), sets_(backend, ranks, shared_, tables)
+      shared_(backend, mailbox, ranks, roster_, tables),
+      sets_(backend, mailbox, ranks, shared_, tables)
 {
   tables_.bodies.rank = ranks.rank();
 }

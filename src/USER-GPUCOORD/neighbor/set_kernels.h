@@ -159,38 +159,4 @@ template <> struct Kernel<Stage::anchor_sites> {
   }
 };
 
-// Copies the sites of the sources in `index`, or of all members if that is null.
-template <> struct Kernel<Stage::collect_halo> {
-  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int k)
-  {
-    const SetView &set = tables.set[launch.argument];
-    const int body = set.member[launch.index != nullptr ? launch.index[k] : k];
-    static_cast<Site *>(launch.to)[k] = {tables.bodies.position(body),
-                                         tables.bodies.key(body, set.by_molecule)};
-  }
-};
-
-// These two do the same for the numbers on each slot, and put those that arrive in their slots.
-template <> struct Kernel<Stage::collect_values> {
-  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int k)
-  {
-    const SetView &set = tables.set[launch.argument];
-    const int slot = set.slot_of_source[launch.index[k]];
-    for (std::ptrdiff_t c = 0, width = launch.width; c < width; ++c)
-      static_cast<double *>(launch.to)[k * width + c] =
-          static_cast<const double *>(launch.from)[c * set.count + slot];
-  }
-};
-
-template <> struct Kernel<Stage::place_values> {
-  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int k)
-  {
-    const SetView &set = tables.set[launch.argument];
-    const int slot = set.slot_of_source[set.members + k];
-    for (std::ptrdiff_t c = 0, width = launch.width; c < width; ++c)
-      static_cast<double *>(launch.to)[c * set.count + slot] =
-          static_cast<const double *>(launch.from)[k * width + c];
-  }
-};
-
 } // namespace gpucoord

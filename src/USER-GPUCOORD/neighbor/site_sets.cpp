@@ -3,30 +3,27 @@
 #include "neighbor/set_kernels.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace gpucoord {
 namespace {
 
 constexpr int words_in_site = sizeof(Site) / sizeof(Word);
 
-void require_room(std::size_t sites)
-{
-  if (sites >= static_cast<std::size_t>(max_sites))
-    throw Failure("more than " + std::to_string(max_sites) + " sites on one rank: use more ranks");
-}
-
 } // namespace
 
 SiteSets::Set::Set(Backend &backend)
-    : body(backend), slot_of_source(backend), sent(backend), reference(backend), pruned_at(backend),
+    : halo(backend), body(backend), slot_of_source(backend), reference(backend), pruned_at(backend),
       site(backend), grid_site(backend), cells(backend)
 {
 }
 
-SiteSets::SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables)
-    : backend_(backend), ranks_(ranks), shared_(shared), tables_(tables), member_(backend),
-      view_(backend), span_(backend), halo_(backend), outgoing_(backend), sort_scratch_(backend),
-      values_(backend), sites_in_(backend, true)
+SiteSets::SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, SharedBodies &shared,
+                   SiteTables &tables)
+    : backend_(backend), ranks_(ranks), shared_(shared), tables_(tables),
+      planner_(backend, mailbox, ranks, tables), member_(backend), view_(backend), span_(backend),
+      halo_(backend), sort_scratch_(backend), sites_out_(backend), sites_in_(backend),
+      values_out_(backend), values_in_(backend)
 {
 }
 
@@ -41,7 +38,7 @@ void SiteSets::Counts::add(const HaloPlan &halo)
 {
   sent.insert(sent.end(), halo.sent_counts.begin(), halo.sent_counts.end());
   received.insert(received.end(), halo.received_counts.begin(), halo.received_counts.end());
-  all_sent += halo.sent.size();
+  all_sent += halo.sent;
   all_received += halo.received;
 }
 
@@ -138,22 +135,14 @@ void SiteSets::plan_halos(double radius)
   if (std::none_of(sets_.begin(), sets_.end(), [](const Set &set) { return set.has_halo(); }))
     return;
   publish();
-  std::vector<std::vector<Site>> own(sets_.size());
-  for (std::size_t k = 0; k < sets_.size(); ++k) {
-    if (!sets_[k].has_halo()) continue;
-    const int count = sets_[k].view.members;
-    backend_.enqueue(
-        {Stage::collect_halo, count, static_cast<int>(k), nullptr, outgoing_.reserve(count)});
-    outgoing_.read(own[k], count);
-  }
-  const Lattice &lattice = tables_.motion.lattice;
-  const std::vector<Extent> regions = share_regions(own, lattice, ranks_);
-  for (std::size_t k = 0; k < sets_.size(); ++k) {
-    Set &set = sets_[k];
-    if (!set.has_halo()) continue;
-    plan_halo(own[k], regions, lattice, set.whole ? no_cutoff : radius, ranks_, set.halo);
+  std::vector<HaloPlanner::NumberedSet> with_halo;
+  for (std::size_t k = 0; k < sets_.size(); ++k)
+    if (sets_[k].has_halo()) with_halo.push_back({static_cast<int>(k), sets_[k].view});
+  planner_.share_regions(with_halo);
+  for (const HaloPlanner::NumberedSet &numbered : with_halo) {
+    Set &set = sets_[numbered.number];
+    planner_.plan(numbered, set.whole ? no_cutoff : radius, set.halo);
     require_room(static_cast<std::size_t>(set.view.members) + set.halo.received);
-    set.sent.assign(set.halo.sent);
     set.view.count = set.view.members + set.halo.received;
     set.view.first_halo_body =
         tables_.bodies.first_halo + static_cast<int>(site_counts_.all_received);
@@ -163,8 +152,7 @@ void SiteSets::plan_halos(double radius)
   require_room(site_counts_.all_received);
   tables_.bodies.halo = halo_.reserve(site_counts_.all_received);
   sites_in_.reserve(site_counts_.all_received);
-  outgoing_.reserve(site_counts_.all_sent);
-  sites_out_.resize(site_counts_.all_sent);
+  sites_out_.reserve(site_counts_.all_sent);
 }
 
 Exchange SiteSets::halo_messages() const
@@ -181,16 +169,15 @@ void SiteSets::announce_halos()
 void SiteSets::exchange_halos()
 {
   if (site_counts_.sent.empty()) return;
-  Site *next = outgoing_.data();
+  Site *next = sites_out_.data();
   for (std::size_t k = 0; k < sets_.size(); ++k) {
-    const Set &set = sets_[k];
-    if (!set.has_halo()) continue;
-    const auto count = static_cast<int>(set.halo.sent.size());
+    if (!sets_[k].has_halo()) continue;
+    const HaloPlan &halo = sets_[k].halo;
     backend_.enqueue(
-        {Stage::collect_halo, count, static_cast<int>(k), nullptr, next, set.sent.data()});
-    next += count;
+        {Stage::collect_halo, halo.sent, static_cast<int>(k), nullptr, next, halo.members.data()});
+    next += halo.sent;
   }
-  outgoing_.read(sites_out_, sites_out_.size());
+  backend_.finish();
   ranks_.exchange(halo_messages());
   backend_.enqueue({Stage::copy_words, words_in_site * static_cast<int>(site_counts_.all_received),
                     0, sites_in_.data(), halo_.data()});
@@ -203,23 +190,23 @@ void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width
     if (sets_[array.set].has_halo()) value_counts_.add(sets_[array.set].halo);
   if (value_counts_.sent.empty()) return;
 
-  double *next = values_.reserve(value_counts_.all_sent * width);
+  if (std::max(value_counts_.all_sent, value_counts_.all_received) * width > INT_MAX)
+    throw Failure("a halo has more numbers than MPI can count: use more ranks");
+  double *next = values_out_.reserve(value_counts_.all_sent * width);
   for (const auto &[number, values] : arrays) {
-    const Set &set = sets_[number];
-    const int count = set.has_halo() ? static_cast<int>(set.halo.sent.size()) : 0;
+    const HaloPlan &halo = sets_[number].halo;
+    const int count = sets_[number].has_halo() ? halo.sent * width : 0;
     backend_.enqueue(
-        {Stage::collect_values, count, number, values, next, set.sent.data(), false, width});
-    next += std::ptrdiff_t{count} * width;
+        {Stage::collect_values, count, number, values, next, halo.members.data(), false, width});
+    next += count;
   }
-  values_.read(values_out_, value_counts_.all_sent * width);
-  values_in_.resize(value_counts_.all_received * width);
-  ranks_.exchange(
-      {values_out_.data(), &value_counts_.sent, values_in_.data(), &value_counts_.received, width});
-  next = values_.assign(values_in_);
+  backend_.finish();
+  next = values_in_.reserve(value_counts_.all_received * width);
+  ranks_.exchange({values_out_.data(), &value_counts_.sent, next, &value_counts_.received, width});
   for (const auto &[number, values] : arrays) {
-    const int count = sets_[number].has_halo() ? sets_[number].halo.received : 0;
+    const int count = sets_[number].has_halo() ? sets_[number].halo.received * width : 0;
     backend_.enqueue({Stage::place_values, count, number, next, values, nullptr, false, width});
-    next += std::ptrdiff_t{count} * width;
+    next += count;
   }
 }
 
@@ -258,6 +245,10 @@ void SiteSets::sort(int number)
 
 void SiteSets::sort(const Frame &frame, double halo_radius)
 {
+  for (Buffer<Site> *sites : {&sites_out_, &sites_in_})
+    sites->set_mapped(!frame.mpi_reaches_device);
+  for (Buffer<double> *values : {&values_out_, &values_in_})
+    values->set_mapped(!frame.mpi_reaches_device);
   plan_halos(halo_radius);
   for (Set &set : sets_)
     if (set.has_cells()) make_room(set, frame);

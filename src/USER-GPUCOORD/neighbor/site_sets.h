@@ -18,7 +18,8 @@ struct ValuesOfSet {
 
 class SiteSets {
 public:
-  SiteSets(Backend &backend, Communicator &ranks, SharedBodies &shared, SiteTables &tables);
+  SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, SharedBodies &shared,
+           SiteTables &tables);
 
   // Planning, which is collective. Sets keep their numbers and their memory from plan to plan.
   void begin_plan();
@@ -62,7 +63,7 @@ private:
     SetView view;
     HaloPlan halo;
 
-    Buffer<int> body, slot_of_source, sent;
+    Buffer<int> body, slot_of_source;
     Buffer<Vec3d> reference;
     Buffer<Vec3f> pruned_at;
     Buffer<Site> site;
@@ -94,6 +95,7 @@ private:
   Communicator &ranks_;
   SharedBodies &shared_;
   SiteTables &tables_;
+  HaloPlanner planner_;
   std::map<std::tuple<std::vector<int>, bool, Scope>, int> number_;
   std::deque<Set> sets_;
   std::vector<int> members_;
@@ -102,14 +104,13 @@ private:
   Buffer<int> member_;
   Buffer<SetView> view_;
   Buffer<Span> span_;
-  Buffer<Site> halo_, outgoing_, sort_scratch_;
-  Buffer<double> values_;
+  Buffer<Site> halo_, sort_scratch_;
   Counts site_counts_, value_counts_;
-  std::vector<Site> sites_out_;
-  std::vector<double> values_out_, values_in_;
 
-  // Mapped, so that what arrives needs no wait. One always comes before the next exchange.
-  Buffer<Site> sites_in_;
+  // The messages, which are mapped unless MPI reaches the backend's memory. Each exchange starts
+  // with a wait, so what has arrived is used up before the next.
+  Buffer<Site> sites_out_, sites_in_;
+  Buffer<double> values_out_, values_in_;
 };
 
 } // namespace gpucoord
