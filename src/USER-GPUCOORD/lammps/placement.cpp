@@ -103,8 +103,9 @@ Placement place_with_atoms(LAMMPS *lmp, MpiCommunicator &ranks)
 std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
 {
   std::optional<CopyingTrade> trade;
-  const bool has_kk_style = std::any_of(handles.begin(), handles.end(),
-                                        [](const auto &handle) { return handle->prefer_device; });
+  const bool has_kk_style = std::any_of(handles.begin(), handles.end(), [](const auto &handle) {
+    return handle->prefer_device && handle->colvar().device != Device::cpu;
+  });
   const Placement with_atoms = has_kk_style ? place_with_atoms(lmp, ranks) : Placement::cpu;
   std::vector<Placement> placements;
   bool insists = false;
