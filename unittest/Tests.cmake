@@ -46,30 +46,41 @@ add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
 gpucoord_configure_test(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
 
-# The tests that each backend must pass. kokkos/ takes these objects, so as not to compile them again.
+# The tests that each backend must pass.
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/engine/*.cpp")
 list(FILTER gpucoord_sources EXCLUDE REGEX "/targets[.]cpp$")
 add_library(gpucoord_suite OBJECT ${gpucoord_sources})
 gpucoord_configure_test(gpucoord_suite)
 target_include_directories(gpucoord_suite PRIVATE "${gpucoord_tests}")
 target_link_libraries(gpucoord_suite PRIVATE GTest::gmock $<$<BOOL:${BUILD_OMP}>:OpenMP::OpenMP_CXX>)
-set(gpucoord_sources gpucoord_suite gpucoord_oracle gpucoord_formulas)
-list(TRANSFORM gpucoord_sources REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
-file(GENERATE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/gpucoord_tests/suite.cmake" CONTENT
-     "set(GPUCOORD_SUITE [[${gpucoord_sources};${GPUCOORD_ENGINE_OBJECTS};${GPUCOORD_ENGINE_LIBRARIES}]])\n")
 
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/core/*.cpp")
 gpucoord_engine_program(engine_tests ${gpucoord_sources} "${gpucoord_tests}/engine/targets.cpp")
 target_link_libraries(engine_tests PRIVATE gpucoord_suite gpucoord_oracle GTest::gmock_main)
 add_test(NAME engine COMMAND engine_tests --gtest_brief=1)
 
-gpucoord_engine_program(engine_benchmark "${gpucoord_tests}/benchmarks/main.cpp")
+add_library(gpucoord_workloads OBJECT "${gpucoord_tests}/benchmarks/engine.cpp")
+gpucoord_configure_test(gpucoord_workloads)
+target_include_directories(gpucoord_workloads PRIVATE "${gpucoord_tests}")
+if(BUILD_OMP)
+  target_link_libraries(gpucoord_workloads PRIVATE OpenMP::OpenMP_CXX)
+endif()
 if(GPUCOORD_HAS_CUDA)
-  target_sources(engine_benchmark PRIVATE "${gpucoord_tests}/benchmarks/gpu.cu" "${gpucoord_tests}/benchmarks/per_atom_list.cu")
-  gpucoord_configure_cuda(engine_benchmark)
-  target_compile_options(engine_benchmark PRIVATE
+  gpucoord_test_with_cuda(gpucoord_workloads)
+  target_sources(gpucoord_workloads PRIVATE "${gpucoord_tests}/benchmarks/gpu.cu" "${gpucoord_tests}/benchmarks/per_atom_list.cu")
+  gpucoord_configure_cuda(gpucoord_workloads)
+  target_compile_options(gpucoord_workloads PRIVATE
       $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=$<IF:$<BOOL:${BUILD_OMP}>,-fopenmp,-Wno-unknown-pragmas>>)
 endif()
+gpucoord_engine_program(engine_benchmark "${gpucoord_tests}/benchmarks/main.cpp"
+                        "${GPUCOORD_SOURCE_DIR}/backend/kokkos/absent.cpp" $<TARGET_OBJECTS:gpucoord_workloads>)
+
+# kokkos/ takes these objects, so as not to compile them again.
+file(GENERATE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/gpucoord_tests/suite.cmake" CONTENT "
+set(GPUCOORD_ENGINE [[$<TARGET_OBJECTS:gpucoord_formulas>;${GPUCOORD_ENGINE_OBJECTS};${GPUCOORD_ENGINE_LIBRARIES}]])
+set(GPUCOORD_SUITE [[$<TARGET_OBJECTS:gpucoord_suite>;$<TARGET_OBJECTS:gpucoord_oracle>]])
+set(GPUCOORD_WORKLOADS [[$<TARGET_OBJECTS:gpucoord_workloads>]])
+")
 
 if(GPUCOORD_LAMMPS_LIBRARIES)
   file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/lammps/*.cpp")

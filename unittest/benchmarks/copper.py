@@ -8,11 +8,31 @@ from typing import NamedTuple
 
 ION = "all gpucoord group copper r0 3.15 nn 12 mm 24 cutoff 5.0 ids1 "
 SHELL = "copper gpucoord r0 3.2 cutoff 6.0"
+COLVARS_ION = """
+colvarsTrajFrequency 0
+colvar {
+  name n
+  coordNum {
+    group1 { atomNumbers 1 }
+    group2 { atomNumbersRange 2-LAST }
+    cutoff 3.15
+    expNumer 12
+    expDenom 24
+    tolerance 0.004
+  }
+}
+harmonic {
+  colvars n
+  centers 0
+  forceConstant 1e-12
+}
+"""
 
 
 class Bias(NamedTuple):
     computes: list[str]
     plumed: str = ""  # Without this, each compute gets a harmonic restraint.
+    colvars: str = ""  # A file that takes the place of all the above.
     peer: str = ""  # A per-atom compute of LAMMPS's, evaluated on each step in place of a bias.
 
 
@@ -49,6 +69,7 @@ def biases(atoms: int) -> dict[str, Bias]:
             f"COORDINATIONNUMBER SPECIES=1-{atoms} SWITCH={{RATIONAL R_0=3.2 D_MAX=6}} MEAN",
             "c.mean",
         ),
+        "colvars-ion": Bias([], colvars=COLVARS_ION.replace("LAST", str(atoms))),
         "q6": Bias(["copper gpucoord/steinhardt r0 3.0 nn 12 cutoff 3.6"]),
         "orientorder": Bias([], peer="orientorder/atom degrees 1 6 nnn NULL cutoff 3.6"),
         "plumed-q6": unedited(
@@ -90,6 +111,8 @@ def switches(name: str, bias: Bias) -> tuple[str, str]:
     fixes = [f"harmonic c_c{k} 1e-12 0" for k in numbers]
     if bias.plumed:
         fixes = [f"plumed {name}.dat {' '.join(f'c_c{k}' for k in numbers)} outfile plumed.log"]
+    if bias.colvars:
+        fixes = [f"colvars {name}.dat"]
     on = [f"compute c{k} {bias.computes[k]}" for k in numbers]
     on += [f"fix b{k} all gpucoord {fix}" for k, fix in enumerate(fixes)]
     off = [f"unfix b{k}" for k in range(len(fixes))] + [f"uncompute c{k}" for k in numbers]
@@ -105,7 +128,7 @@ def step_times(
     script = system(tree / "bench/Cu_u3.eam", cells) + run
     with tempfile.TemporaryDirectory() as folder:
         for name in names * rounds:
-            Path(folder, f"{name}.dat").write_text(known[name].plumed)
+            Path(folder, f"{name}.dat").write_text(known[name].plumed or known[name].colvars)
             on, off = switches(name, known[name])
             script += on + run + off + run
         Path(folder, "in").write_text(script)

@@ -31,6 +31,11 @@ ORDER_WORKLOADS = {
 KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
+def ion_batch(count: int) -> str:
+    ion = "all group all r0 3.15 nn 12 cutoff 5 ids1 "
+    return " + ".join(ion + str(1 + 11 * k) for k in range(count))
+
+
 def with_error(values: list[float], digits: int) -> str:
     if len(values) == 1:
         return f"{values[0]:.{digits}f}"
@@ -48,10 +53,10 @@ class Benchmarks:
     def engine(
         self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
     ) -> dict[str, Any]:
-        quick = kind == "gpu" or (atoms < 100000 and "cutoff" in variable)
+        quick = kind in ("gpu", "kokkos") or (atoms < 100000 and "cutoff" in variable)
         steps = 60 if variable in ORDER_WORKLOADS.values() else 200 if quick else 30
         done = subprocess.run(
-            [self.build / "engine_benchmark"],
+            [self.build / ("kokkos_benchmark" if kind == "kokkos" else "engine_benchmark")],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
             env={**os.environ, **({} if kind == "list" else {"OMP_NUM_THREADS": "1"})},
             capture_output=True,
@@ -97,9 +102,7 @@ class Benchmarks:
             for some in (names[:1], names)
         )
         yield f"{kind}, {atoms} sites, four reductions / one", f"{four / one:.2f}"
-        ion = "all group all r0 3.15 nn 12 cutoff 5 ids1 "
-        sets = {n: " + ".join(ion + str(1 + 11 * k) for k in range(n)) for n in (1, 100, 1000)}
-        ions = {n: self.engine(kind, atoms, text) for n, text in sets.items()}
+        ions = {n: self.engine(kind, atoms, ion_batch(n)) for n in (1, 100, 1000)}
         for n, figures in ions.items():
             yield (
                 f"{kind}, {atoms} sites, {n} ions / shell",
@@ -255,6 +258,19 @@ class Benchmarks:
         yield from self.shapes("gpu", 1000000)
         yield from self.scaling("gpu", [1000, 10000, 100000, 1000000, 10000000])
 
+    def gpu_kokkos(self) -> Iterator[Row]:
+        """Needs kokkos_benchmark, from unittest/kokkos, in the build folder."""
+        cases = {"shell": ENGINE_WORKLOADS["shell"], "20 ions": ion_batch(20)}
+        for atoms in (32000, 1000000):
+            for name, variable in (cases | {"q6": ORDER_WORKLOADS["q6"]}).items():
+                kokkos, cuda = (
+                    self.engine(kind, atoms, variable)["whole_us"] for kind in ("kokkos", "gpu")
+                )
+                yield (
+                    f"gpu, {atoms} sites, {name}: Kokkos us / CUDA us",
+                    f"{kokkos:.0f} / {cuda:.0f} = {kokkos / cuda:.2f}",
+                )
+
     def gpu_lammps(self) -> Iterator[Row]:
         """Needs a LAMMPS with KOKKOS."""
         lammps = water.Lammps(self.lmp + KOKKOS)
@@ -304,6 +320,11 @@ class Benchmarks:
         """Needs a LAMMPS with KOKKOS and MANYBODY."""
         return self.in_copper(self.lmp + KOKKOS, [(10, 400, 7), (20, 400, 7), (50, 250, 3)])
 
+    def gpu_ranks(self) -> Iterator[Row]:
+        """The same on two ranks that share the GPU."""
+        two_ranks = ["mpiexec", "-n", "2", *self.lmp, *KOKKOS, "gpu/aware", "off"]
+        return self.in_copper(two_ranks, [(20, 200, 5)])
+
     def gpu_copies(self) -> Iterator[Row]:
         """The plain styles, whose atoms are on the host."""
         for name, variable in WORKLOADS.items():
@@ -348,6 +369,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = ["cpu", "cpu_order", "cpu_copper", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
+    parts += ["gpu_kokkos", "gpu_ranks"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
     parser.add_argument("--cells", nargs="+", type=int, choices=[10, 20, 50], help="of copper")

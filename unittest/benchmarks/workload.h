@@ -77,6 +77,9 @@ struct Move {
   }
 };
 
+// In engine.cpp. Returns the exit status.
+int run_workloads();
+
 // In gpu.cu. Both wait for the GPU.
 void move_on_gpu(const Move &move);
 void wait_for_gpu();

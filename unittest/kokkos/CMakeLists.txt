@@ -1,5 +1,6 @@
 # The engine suite on an installed Kokkos. It is a project of its own, since a Kokkos for a GPU brings
-# its own compiler. All but the Kokkos backend comes from a build that has made engine_tests.
+# its own compiler. All but the Kokkos backend comes from a build that has made engine_tests
+# and engine_benchmark.
 cmake_minimum_required(VERSION 3.20)
 project(kokkos_tests LANGUAGES CXX)
 
@@ -21,8 +22,15 @@ gpucoord_kokkos_options(options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID
 add_compile_options(${options} -Wall -Wextra $<$<BOOL:${GPUCOORD_WERROR}>:-Werror>)
 include_directories("${GPUCOORD_SOURCE_DIR}" ..)
 
-add_executable(kokkos_tests targets.cpp ${GPUCOORD_KOKKOS_BACKEND_SOURCES})
-target_link_libraries(kokkos_tests PRIVATE ${GPUCOORD_SUITE} Kokkos::kokkos GTest::gmock)
+add_library(kokkos_backend OBJECT ${GPUCOORD_KOKKOS_BACKEND_SOURCES})
+target_link_libraries(kokkos_backend PUBLIC Kokkos::kokkos)
+
+add_executable(kokkos_tests targets.cpp)
+target_link_libraries(kokkos_tests PRIVATE kokkos_backend ${GPUCOORD_SUITE} ${GPUCOORD_ENGINE} GTest::gmock)
+
+# Its atoms move on CUDA, so it runs only where Kokkos does too.
+add_executable(kokkos_benchmark benchmark.cpp)
+target_link_libraries(kokkos_benchmark PRIVATE kokkos_backend ${GPUCOORD_WORKLOADS} ${GPUCOORD_ENGINE})
 
 # Only to be compiled, with a Kokkos that suits this LAMMPS.
 set(LAMMPS_TREE "" CACHE PATH "The LAMMPS sources for the target kokkos_access")
