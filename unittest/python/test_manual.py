@@ -1,19 +1,15 @@
-"""Builds the manual and runs every input in it.
+"""Builds the manual and runs every input in it, but for those that test_howtos.py follows.
 
 A LAMMPS block that starts with `units` is a whole input. Any other runs in the salt water of the
-examples. A block with a caption is a file that the page's inputs may read. Blocks named
-`X-colvars` or `X-plumed` must give the forces of the block named `X-ours`.
+examples. Blocks named `X-colvars` or `X-plumed` must give the forces of the block named `X-ours`.
 """
 
-import re
-import shutil
 import subprocess
 import sys
-import textwrap
-from typing import NamedTuple
 
 import pytest
-from running import LAMMPS, PEER, REPORT, ROOT, Lammps, assert_same, finish, with_plumed
+from manual import BLOCKS, NAMED, in_examples, promised_output
+from running import LAMMPS, PEER, REPORT, ROOT, assert_same, finish, with_plumed
 
 SALT_WATER = f"""
 units real
@@ -26,39 +22,8 @@ group first_water id 3:5
 {REPORT}
 """
 
-
-class Block(NamedTuple):
-    page: str
-    language: str
-    options: dict
-    text: str
-
-
-def blocks():
-    for page in sorted((ROOT / "doc").glob("*.rst")):
-        pattern = r"^\.\. code-block:: (\w+)\n((?:   :.*\n)*)\n((?:(?:   .*)?\n)+)"
-        for language, options, text in re.findall(pattern, page.read_text(), re.MULTILINE):
-            yield Block(
-                page.stem,
-                language,
-                dict(re.findall(r":(\w+): (.*)", options)),
-                textwrap.dedent(text),
-            )
-    for text in re.findall(r"```lammps\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL):
-        yield Block("README", "LAMMPS", {}, text)
-
-
-BLOCKS = list(blocks())
-NAMED = {block.options["name"]: block for block in BLOCKS if "name" in block.options}
-
-
-def in_examples(tmp_path, page, **options):
-    shutil.copytree(ROOT / "examples/salt-water", tmp_path / "salt-water", dirs_exist_ok=True)
-    lammps = Lammps(tmp_path / ("peer" if options.get("peer") else "ours"), **options)
-    for block in BLOCKS:
-        if block.page == page and "caption" in block.options:
-            lammps.write(block.options["caption"], block.text)
-    return lammps
+# A block with a name or a caption has a test of its own.
+INPUTS = [b for b in BLOCKS if b.language == "LAMMPS" and not b.options]
 
 
 def test_sphinx_builds_without_warnings(tmp_path):
@@ -73,29 +38,23 @@ def test_no_block_is_overlooked():
     assert sum(page.read_text().count("code-block::") for page in pages) == sum(
         b.page != "README" for b in BLOCKS
     )
+    assert sum(len(promised_output(block)) for block in INPUTS) == sum(
+        len(b.text.strip().splitlines()) for b in BLOCKS if b.options.get("class") == "output"
+    )
 
 
-@pytest.mark.parametrize(
-    "block",
-    [b for b in BLOCKS if b.language == "LAMMPS" and "name" not in b.options],
-    ids=lambda b: b.page,
-)
+@pytest.mark.parametrize("block", INPUTS, ids=lambda b: b.page)
 def test_an_input_runs(tmp_path, block):
     lammps = in_examples(tmp_path, block.page, environment=with_plumed(PEER))
     script = block.text if block.text.startswith("units") else SALT_WATER + block.text + "run 2\n"
     output = lammps.run(script, switches=["-var", "lammps", str(LAMMPS), "-var", "steps", "100"])
     assert "Compute gpucoord" in output or "is taken over" in output
-    for script in (
-        b
-        for b in BLOCKS
-        if b.page == block.page and b.language == "python" and "caption" in b.options
-        if block.text.startswith("units")
-    ):
-        subprocess.run([sys.executable, script.options["caption"]], cwd=lammps.folder, check=True)
-        assert list(lammps.folder.glob("*.png"))
+    printed = [line.split() for line in output.splitlines()]
+    for line in promised_output(block):
+        assert line.split() in printed, output[-3000:]
 
 
-@pytest.mark.parametrize("name", [name for name in NAMED if not name.endswith("-ours")])
+@pytest.mark.parametrize("name", [n for n in NAMED if n.endswith(("-colvars", "-plumed"))])
 def test_a_mapped_input_gives_the_peers_forces(tmp_path, name):
     stem, program = name.rsplit("-", 1)
     # Only the bias acts, so that nothing can hide a difference in it.
@@ -103,7 +62,7 @@ def test_a_mapped_input_gives_the_peers_forces(tmp_path, name):
         SALT_WATER
         + "kspace_style none\npair_style zero 3\npair_coeff * *\nbond_style none\nangle_style none\n"
     )
-    peer = in_examples(tmp_path, "migration", peer=True)
+    peer = in_examples(tmp_path, "migration", "peer", peer=True)
     peer.write("bias.in", NAMED[name].text)
     fix = (
         "fix b all colvars bias.in"
