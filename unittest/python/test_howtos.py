@@ -176,16 +176,20 @@ def kill_after(reader, rows):
         assert job.wait() == -signal.SIGKILL, job.stdout.read()
 
 
-@pytest.mark.parametrize("program", ["colvars", "plumed"])
+@pytest.mark.parametrize("program", ["colvars", "plumed", "steered"])
 def test_a_killed_job_resumes_to_the_files_of_an_unbroken_one(tmp_path, program):
     killed, whole = (
         Reader(tmp_path / name, "howto_resume", every=100) for name in ("killed", "whole")
     )
-    command = printed("resume-job")
-    if program == "plumed":
-        command = printed("resume-plumed-job")
-        for reader in (killed, whole):
+    for reader in (killed, whole):
+        if program == "plumed":
             reader.replace("in.job", r"^fix metad .*", printed("resume-plumed-lines"))
+            reader.replace("in.resume", r"\A", printed("resume-plumed-line"))
+        if program == "steered":
+            # The ramp is as long as the killed job's, however soon the others end.
+            lines = printed("resume-steered-lines").replace("stop ${steps}", "stop 100000")
+            reader.replace("in.job", r"^fix metad (?s:.*)", lines)
+    command = printed("resume-job")
     kill_after(killed, rows=23)
     before = killed.read("COLVAR")
 
@@ -201,9 +205,9 @@ def test_a_killed_job_resumes_to_the_files_of_an_unbroken_one(tmp_path, program)
     assert side in killed.type(command)
     assert before.endswith(killed.read(side)) and killed.read(side).count("\n") >= 9
     whole.type(printed("start-job"))
-    history = "HILLS" if program == "plumed" else "hydration.pmf"
+    history = {"colvars": ["hydration.pmf"], "plumed": ["HILLS"], "steered": []}[program]
     # Under fix colvars too, this water restarts only to 1e-6, which hills of width 0.1 magnify.
-    assert_same(killed, whole, "COLVAR", history, tolerance=1e-4)
+    assert_same(killed, whole, "COLVAR", *history, tolerance=1e-4)
 
 
 KT = 0.0019872067 * 200
@@ -237,7 +241,7 @@ def free_energy(shares):
 
 @pytest.mark.parametrize("bias", ["linear", "metadynamics"])
 def test_reweighting_agrees_with_plain_md_within_its_errors(tmp_path, unbiased, bias):
-    reader = Reader(tmp_path, "howto_reweight", steps=150000)
+    reader = Reader(tmp_path, "howto_reweight", steps=200000)
     command = printed("cavity-reweight")
     if bias == "metadynamics":
         command = printed("cavity-metad-reweight")
