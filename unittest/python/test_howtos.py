@@ -241,14 +241,14 @@ def free_energy(shares):
 
 @pytest.mark.parametrize("bias", ["linear", "metadynamics"])
 def test_reweighting_agrees_with_plain_md_within_its_errors(tmp_path, unbiased, bias):
-    reader = Reader(tmp_path, "howto_reweight", steps=200000)
+    reader = Reader(tmp_path, "howto_reweight", steps=250000)
     command = printed("cavity-reweight")
     if bias == "metadynamics":
         command = printed("cavity-metad-reweight")
         reader.replace("in.cavity", r"^fix push .*", printed("cavity-metad-line"))
     output = reader.type(printed("cavity-run") + command)
     assert reader.has_drawn("reweight.png")
-    assert bias == "linear" or reader.table("HILLS")[:, 0].max() <= 200
+    assert bias == "linear" or reader.table("HILLS")[:, 0].max() <= 500
 
     # With errors from 20 blocks, chance exceeds five of them once in 10,000 numbers.
     got, error = map(float, re.search(r"F\(n > 2\) = (\S+) \+/- (\S+)", output).groups())
