@@ -1,4 +1,5 @@
 // Passes over bonds: a thread takes a row.
+#include "backend/kokkos/neighbor_queue.h"
 #include "backend/kokkos/row_sums.h"
 #include "colvar/order/bond_kernels.h"
 
@@ -18,8 +19,7 @@ struct LoneRow {
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    for (NeighborCursor other(tables, neighbors, own); other.advance(tables, neighbors);)
-      use(other.separation, other.slot);
+    NeighborQueue(tables, neighbors, own).for_each</*sift=*/true>(use);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const { use(0, own); }

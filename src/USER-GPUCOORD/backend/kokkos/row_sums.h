@@ -81,7 +81,7 @@ public:
   void add_up(const char *name, int rows, const SumTargets &targets, const Row &visit)
   {
     // Several shares for each team that runs at once even out the dense and the empty ones.
-    constexpr int turns = 4;
+    constexpr int turns = 8;
     const int spans = ceil_div(greater(rows, 1), processor_.least_span);
     const int spans_each = ceil_div(spans, turns * processor_.teams);
     const int shares = ceil_div(spans, spans_each);

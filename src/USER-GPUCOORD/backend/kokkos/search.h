@@ -14,6 +14,9 @@ public:
         rows_(tables.set[list.rows].reference + cluster * cluster_size),
         own_(own_rows(tables, tables.set[list.rows], cluster))
   {
+    const int last = list.row_count - 1 - cluster * cluster_size;
+    GPUCOORD_UNROLL
+    for (int row = 0; row < cluster_size; ++row) position_[row] = rows_[lesser(row, last)];
   }
 
   // Counts this thread's tiles, and stores up to `room` of them.
@@ -21,13 +24,17 @@ public:
   {
     int found = 0;
     for_each_stencil(columns_.grid, rows_, own_, radius_, [&](unsigned rows, const Stencil &cells) {
+      // Several threads take turns at a cell's clusters.
+      const int sharers = lesser(member.team_size(), 4);
+      const int place = member.team_rank() % sharers;
       const auto size = static_cast<int>(cells.size());
-      for (int k = member.team_rank(); k < size; k += member.team_size()) {
+      for (int k = member.team_rank() / sharers; k < size; k += member.team_size() / sharers) {
         const StencilCell cell = cells[k];
         if (cell.slots.begin == cell.slots.end) continue;
         const Vec3d shift = image_shift(lattice_, cell.image);
         const int end = ceil_div(cell.slots.end, cluster_size);
-        for (int cluster = cell.slots.begin / cluster_size; cluster < end; ++cluster) {
+        for (int cluster = cell.slots.begin / cluster_size + place; cluster < end;
+             cluster += sharers) {
           if (!starts_here(cluster, cell.slots, shift, rows)) continue;
           if (found < room) column[found] = TileColumn::of(cluster, cell.image);
           ++found;
@@ -46,9 +53,12 @@ private:
     GPUCOORD_ROLLED
     for (int slot = cluster * cluster_size; slot < end; ++slot) {
       const Vec3d column = columns_.reference[slot] + shift;
+      unsigned near = 0;
+      GPUCOORD_UNROLL
       for (int row = 0; row < cluster_size; ++row)
-        if ((own_ >> row & 1U) != 0 && norm2(rows_[row] - column) < radius_ * radius_)
-          return slot >= cell.begin && (rows >> row & 1U) != 0;
+        near |= (norm2(position_[row] - column) < radius_ * radius_ ? 1U : 0U) << row;
+      near &= own_;
+      if (near != 0) return slot >= cell.begin && (lowest_bit(near) & rows) != 0;
     }
     return false;
   }
@@ -58,6 +68,7 @@ private:
   double radius_;
   const Vec3d *rows_;
   unsigned own_;
+  Vec3d position_[cluster_size]{};
 };
 
 // Where a cluster's tiles land varies from run to run. What they are, and their order, doesn't.
@@ -78,9 +89,10 @@ struct FindTiles {
     for (int pass = 0; pass < 2; ++pass) {
       const int own = rows.find(member, column, room);
       if (pass == 1) return;
-      const auto first =
-          static_cast<std::int64_t>(member.team_scan(static_cast<Word>(own), search.found));
       const int all = team.sum(own);
+      // Kokkos's scan could claim the room too, but it does so in a loop that all teams contend in.
+      const Word start = team.lane == 0 ? gpucoord::atomic_add(search.found, static_cast<Word>(all)) : 0;
+      const auto first = static_cast<std::int64_t>(team.sum(start)) + member.team_scan(own);
       if (team.lane == 0) tiles.range[cluster] = {first, all, 0, 0};
       if (own == 0 || first + own > tiles.capacity) return;
       column = tiles.column + first;

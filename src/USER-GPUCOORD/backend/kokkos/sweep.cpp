@@ -1,7 +1,7 @@
 // Sums over tiles: a thread takes a row, and goes through its bits of the masks.
+#include "backend/kokkos/neighbor_queue.h"
 #include "backend/kokkos/row_sums.h"
 #include "colvar/walk.h"
-#include "neighbor/neighbor_cursor.h"
 
 namespace gpucoord::kokkos {
 namespace {
@@ -21,27 +21,29 @@ template <class Form> struct SweepRow {
     const Neighbors neighbors{list.rows, list.columns, step.term[sweep.term].cutoff, list.tiles};
     const bool weighted = has_weights(sweep.pass);
     const double row_weight = weighted ? sweep.rows.weight_of(row) : 1;
-    ValueAndVirial own{};
-    Vec3d gradient{};
-    NeighborCursor other;
-    if (is_own_slot(step, list.rows, row)) other = NeighborCursor(step, neighbors, row);
-    while (other.advance(step, neighbors)) {
-      const PairTerm<Real> term = pair_term(form, as<Real>(other.separation * -inverse_unit), true);
-      own.value += term.value;
-      if (sweep.pass == Pass::counts) continue;
-      const Vec3d g = as<double>(term.gradient()) *
-                      (row_weight + (weighted ? sweep.columns.weight_of(other.slot) : 0));
-      gradient += g;
-      if (sweep.pass == Pass::virial) add_to_virial(as<double>(term.d), g, own.virial);
-    }
-
     const Scales &scales = form.scales;
-    sums.value += own.value * scales.value;
-    GPUCOORD_UNROLL
-    for (int k = 0; k < virial_size; ++k) sums.virial[k] += own.virial[k] * scales.virial[k];
+    double value = 0;
+    Vec3d gradient{};
+    const auto add_pair = [&](const Vec3d &separation, int slot) {
+      const PairTerm<Real> term = pair_term(form, as<Real>(separation * -inverse_unit), true);
+      value += term.value;
+      if (sweep.pass == Pass::counts) return;
+      const Vec3d g = as<double>(term.gradient()) *
+                      (row_weight + (weighted ? sweep.columns.weight_of(slot) : 0));
+      gradient += g;
+      if (sweep.pass != Pass::virial) return;
+      double virial[virial_size]{};
+      add_to_virial(as<double>(term.d), g, virial);
+      GPUCOORD_UNROLL
+      for (int k = 0; k < virial_size; ++k) sums.virial[k] += virial[k] * scales.virial[k];
+    };
+    if (is_own_slot(step, list.rows, row))
+      NeighborQueue(step, neighbors, row).for_each</*sift=*/false>(add_pair);
+
+    sums.value += value * scales.value;
     if (sweep.output == nullptr) return;
     if (sweep.pass == Pass::counts)
-      sweep.output[row] = own.value * scales.value;
+      sweep.output[row] = value * scales.value;
     else
       reinterpret_cast<Vec3d *>(sweep.output)[row] = gradient * scales.gradient;
   }
