@@ -51,6 +51,15 @@ bool AtomAccess::atoms_are_on_cuda(const LAMMPS *lmp)
   return on_cuda;
 }
 
+bool AtomAccess::share_gpus_through_host(const LAMMPS *lmp, [[maybe_unused]] int ranks_in_node)
+{
+  bool shares = false;
+  with_kokkos(lmp, [&] {
+    shares = ranks_in_node > kokkos::gpus_in_node(lmp) && !kokkos::sends_from_device(lmp);
+  });
+  return shares;
+}
+
 void AtomAccess::wait_for_device(const LAMMPS *lmp)
 {
   with_kokkos(lmp, [] { kokkos::fence(); });

@@ -16,6 +16,10 @@ public:
   static bool atoms_are_on_gpu(const LAMMPS_NS::LAMMPS *lmp);
   static bool atoms_are_on_cuda(const LAMMPS_NS::LAMMPS *lmp);
 
+  // Whether so many ranks of a machine must share its GPUs, and LAMMPS brings their atoms to the
+  // host on each step in any case.
+  static bool share_gpus_through_host(const LAMMPS_NS::LAMMPS *lmp, int ranks_in_node);
+
   // Returns once that GPU has done all that it was given.
   static void wait_for_device(const LAMMPS_NS::LAMMPS *lmp);
 

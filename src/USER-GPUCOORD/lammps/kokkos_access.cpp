@@ -50,13 +50,6 @@ auto packs_on_host(const Settings &kokkos) -> decltype(+kokkos.forward_comm_clas
   return kokkos.forward_comm_classic;
 }
 
-// LAMMPS may only assume that MPI is GPU-aware, so we rely on that just where it does.
-bool sends_from_device(const KokkosLMP &kokkos)
-{
-  return kokkos.gpu_aware_flag != 0 && kokkos.forward_comm_on_host == 0 &&
-         packs_on_host(kokkos) == 0;
-}
-
 } // namespace
 
 bool device_is_gpu() { return !std::is_same_v<LMPDeviceType, LMPHostType>; }
@@ -71,6 +64,16 @@ bool device_is_cuda()
 }
 
 void fence() { Kokkos::fence(); }
+
+int gpus_in_node(const LAMMPS *lmp) { return lmp->kokkos->ngpus; }
+
+// LAMMPS may only assume that MPI is GPU-aware, so we rely on that just where it does.
+bool sends_from_device(const LAMMPS *lmp)
+{
+  const KokkosLMP &kokkos = *lmp->kokkos;
+  return kokkos.gpu_aware_flag != 0 && kokkos.forward_comm_on_host == 0 &&
+         packs_on_host(kokkos) == 0;
+}
 
 void upload_type_masses(LAMMPS *lmp)
 {
@@ -102,7 +105,7 @@ void point_to_device(LAMMPS *lmp, Frame &frame)
   atoms.type = device_view(atom.k_type).data();
   atoms.type_mass = reals(device_view(atom.k_mass));
   atoms.atom_mass = atom.rmass != nullptr ? reals(device_view(atom.k_rmass)) : RealArray{};
-  frame.mpi_reaches_device = sends_from_device(*lmp->kokkos);
+  frame.mpi_reaches_device = sends_from_device(lmp);
 #ifdef KOKKOS_ENABLE_CUDA
   frame.stream = Kokkos::Cuda().cuda_stream();
 #endif

@@ -13,6 +13,8 @@ namespace gpucoord::kokkos {
 bool device_is_gpu();
 bool device_is_cuda();
 void fence();
+int gpus_in_node(const LAMMPS_NS::LAMMPS *lmp);
+bool sends_from_device(const LAMMPS_NS::LAMMPS *lmp);
 
 void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);
 void sync_atoms(LAMMPS_NS::LAMMPS *lmp, Needs needs, bool to_device);

@@ -29,17 +29,51 @@ int gpu_number(const LAMMPS *lmp, MpiCommunicator &ranks)
   return lmp->universe->me;
 }
 
-// For atoms on the host: whether a GPU saves more than copying to and from it costs. The ranks of a
-// machine are taken to share one GPU.
+// On all ranks alike, since they must place each colvar alike.
+int most_ranks_in_node(MpiCommunicator &ranks)
+{
+  ranks.agree();
+  return static_cast<int>(ranks.max(ranks.place_in_node().size));
+}
+
+// For atoms on the host: whether a GPU saves more than it costs. The ranks of a machine are taken
+// to share one. Times are microseconds on one rank, fitted to tools/run-benchmarks.
 class CopyingTrade {
 public:
   CopyingTrade(LAMMPS *lmp, MpiCommunicator &ranks)
-      : frame_(AtomAccess(lmp, false).frame({})), ranks_(ranks), threads_(lmp->comm->nthreads),
-        ranks_in_node_(ranks.place_in_node().size)
+      : frame_(AtomAccess(lmp, false).frame({})), ranks_(ranks),
+        threads_(ranks.size() * ranks.max(lmp->comm->nthreads)),
+        ranks_in_node_(most_ranks_in_node(ranks))
   {
   }
 
   bool pays(const Field &field)
+  {
+    const HostTime time = on_host(field);
+    return time.sites + time.pairs >
+           (waiting + 0.015 * members(1) / ranks_.size()) * ranks_in_node_;
+  }
+
+  // For a whole batch, where the GPU has the atoms too.
+  bool pays_without_copies(const Handles &handles)
+  {
+    HostTime all{};
+    for (const auto &handle : handles) {
+      const HostTime time = on_host(handle->colvar().field);
+      all = {std::max(all.sites, time.sites), all.pairs + time.pairs};
+    }
+    return all.sites + all.pairs > waiting * ranks_in_node_;
+  }
+
+private:
+  static constexpr double waiting = 200;
+
+  struct HostTime {
+    double sites; // Which variables mostly share.
+    double pairs;
+  };
+
+  HostTime on_host(const Field &field)
   {
     const double first = sites(field.side[0]);
     const double second = field.within_one_side() ? 0 : sites(field.side[1]);
@@ -51,16 +85,11 @@ public:
         std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
     const double visits = in_range * first * (field.within_one_side() ? first : 2 * second);
 
-    // Microseconds on one rank, fitted to tools/run-benchmarks.
     const double per_site = !field.within_one_side() && std::min(first, second) <= 1 ? 0.01 : 0.1;
     const double per_visit = field.is_order_parameter() ? 0.01 : 0.0008;
-    const double on_host =
-        (per_visit * visits + per_site * (first + second)) / ranks_.size() / threads_;
-    const double on_gpu = (200 + 0.015 * members(1) / ranks_.size()) * ranks_in_node_;
-    return on_host > on_gpu;
+    return {per_site * (first + second) / threads_, per_visit * visits / threads_};
   }
 
-private:
   double members(int bit)
   {
     const auto [entry, is_new] = members_.emplace(bit, 0);
@@ -85,10 +114,22 @@ private:
 
   Frame frame_;
   Communicator &ranks_;
-  int threads_;
+  double threads_; // Of all ranks.
   int ranks_in_node_;
   std::map<int, double> members_;
 };
+
+// Ranks that share a GPU take turns on it, so each wait for it is long. A small batch is then
+// quicker on the CPU, if the atoms pass by there anyway.
+bool is_quicker_on_host(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
+{
+  const auto is_free = [](const auto &handle) {
+    return handle->colvar().device == Device::automatic || handle->colvar().device == Device::cpu;
+  };
+  return ranks.size() > 1 && std::all_of(handles.begin(), handles.end(), is_free) &&
+         AtomAccess::share_gpus_through_host(lmp, most_ranks_in_node(ranks)) &&
+         !CopyingTrade(lmp, ranks).pays_without_copies(handles);
+}
 
 } // namespace
 
@@ -108,6 +149,10 @@ std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicato
   });
   const Placement with_atoms = has_kk_style ? place_with_atoms(lmp, ranks) : Placement::cpu;
   std::vector<Placement> placements;
+  if (with_atoms != Placement::cpu && is_quicker_on_host(lmp, handles, ranks)) {
+    placements.assign(handles.size(), Placement::cpu);
+    return placements;
+  }
   bool insists = false;
   for (const auto &handle : handles) {
     const Colvar &colvar = handle->colvar();
