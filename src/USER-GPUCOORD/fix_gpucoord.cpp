@@ -10,6 +10,7 @@
 
 #include "atom_masks.h"
 #include "comm.h"
+#include "domain.h"
 #include "force.h"
 #include "modify.h"
 #include "neighbor.h"
@@ -120,7 +121,9 @@ void FixGpucoord::init()
     is_next = k == own_index ||
               (modify->fmask[k] & (k < own_index ? force_hooks | PRE_REVERSE : PRE_REVERSE)) == 0;
   hooks = is_next ? hooks | PRE_REVERSE : hooks & ~PRE_REVERSE;
-  bool moves_last = is_next && comm->nprocs == 1 && gpucoord::AtomAccess::atoms_are_on_cuda(lmp);
+  // In a tilted box, a long-range solver turns the positions into fractions for a while.
+  bool moves_last = is_next && (domain->triclinic == 0 || force->kspace == nullptr) &&
+                    (comm->nprocs > 1 || gpucoord::AtomAccess::atoms_are_on_cuda(lmp));
   for (int k = 0; k < modify->nfix && moves_last; ++k)
     moves_last = (modify->fmask[k] & (k > own_index ? PRE_FORCE | POST_INTEGRATE : PRE_FORCE)) == 0;
   hooks = moves_last ? hooks | POST_INTEGRATE : hooks & ~POST_INTEGRATE;

@@ -5,6 +5,9 @@
 #include "support/traffic.h"
 
 #include "atom.h"
+#include "fix.h"
+#include "info.h"
+#include "modify.h"
 
 #include <ostream>
 
@@ -24,9 +27,10 @@ const std::string molecules = "all gpucoord center group1 per molecule" + on_til
 void start_slowly(const Simulation &simulation, const Definitions &definitions)
 {
   simulation.run("variable triple atom 1+floor(id/3); set group all mol v_triple");
-  for (std::size_t k = 0; k < definitions.size(); ++k)
-    simulation.run(fmt::format("compute c{0} {1}; fix b{0} all gpucoord harmonic c_c{0} 1e-6 0", k,
-                               definitions[k]));
+  for (std::size_t k = 0; k < definitions.size(); ++k) {
+    simulation.compute(fmt::format("c{}", k), definitions[k]);
+    simulation.run(fmt::format("fix b{0} all gpucoord harmonic c_c{0} 1e-6 0", k));
+  }
   simulation.run("fix md all nve; timestep 1e-4; thermo 0; run 4 post no");
 }
 
@@ -144,14 +148,49 @@ TEST_F(Ranks, ASuddenJumpIsRightForOrderParametersToo)
 {
   for (const double length : jumps) {
     const Simulation simulation(long_box());
-    simulation.run("compute q " + q6 + "; compute c all gpucoord/local average c_q" + on_tiles +
-                   "; fix b all gpucoord linear c_c 100;" + jump_at_step_7(length) + "run 7");
+    simulation.compute("q", q6);
+    simulation.compute("c", "all gpucoord/local average c_q" + on_tiles);
+    simulation.run("fix b all gpucoord linear c_c 100;" + jump_at_step_7(length) + "run 7");
     const double value = simulation.value("f_b[1]");
     const std::vector<double> forces = forces_by_id(simulation);
     simulation.run("neigh_modify once no; run 0");
     EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
     EXPECT_THAT(forces_by_id(simulation),
                 testing::Pointwise(testing::DoubleNear(options().tolerance), forces));
+  }
+}
+
+// Halos are packed as soon as the atoms have moved, and a GPU starts on them beside the force
+// field.
+TEST_F(Ranks, PositionsAreReadEarlyUnlessALongRangeSolverMayRewriteThem)
+{
+  if (!LAMMPS_NS::Info::has_package("KSPACE")) GTEST_SKIP() << "This LAMMPS has no KSPACE";
+  for (const bool tilted : {false, true}) {
+    Fluid charged;
+    charged.atom_style = "charge";
+    if (tilted) charged.region = "prism 0 4 0 4 0 4 0.5 0 0";
+    charged.pair = "pair_style lj/cut/coul/long 5; pair_coeff * * 0.2 2.5; kspace_style pppm 0.01;"
+                   "set group all charge 0.1; set atom 1*128 charge -0.1";
+    const Simulation simulation(charged);
+    simulation.compute("c", shell);
+    simulation.run("fix md all nve; fix b all gpucoord linear c_c 2; run 5");
+    const int hooks = simulation->modify->fmask[simulation->modify->find_fix("b")];
+    EXPECT_EQ((hooks & LAMMPS_NS::FixConst::POST_INTEGRATE) == 0, tilted);
+    const double value = oracle::evaluate(simulation.system(), shell).value;
+    EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
+  }
+}
+
+TEST_F(Ranks, HalosThatWerePackedEarlyAreThoseOfTheStep)
+{
+  const Simulation simulation{Fluid{}};
+  simulation.compute("c", shell);
+  simulation.run("fix md all nve; fix b all gpucoord linear c_c 0.01; neigh_modify once yes;"
+                 "run 0");
+  for (int steps = 2; steps < 6; ++steps) {
+    simulation.run(fmt::format("run {} pre no post no", steps));
+    const double value = oracle::evaluate(simulation.system(), shell).value;
+    EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
   }
 }
 

@@ -39,6 +39,12 @@ void Backend::finish()
   do_wait();
 }
 
+void Backend::await_mark()
+{
+  failure_point("waiting");
+  do_await_mark();
+}
+
 void Backend::abandon()
 {
   queued_ = 0;
@@ -80,7 +86,6 @@ void Backend::upload(void *to, const void *from, std::size_t bytes)
   if (bytes == 0) return;
   begin_launch("copying");
   do_upload(to, from, bytes);
-  do_wait();
 }
 
 void Backend::download(void *to, const void *from, std::size_t bytes)

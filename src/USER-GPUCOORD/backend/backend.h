@@ -151,6 +151,9 @@ public:
   // Flushes, and waits for all that has been launched.
   void finish();
 
+  // Waits at least for what had been launched at mark_stream().
+  void await_mark();
+
   // After a failure: forgets what is queued, and waits for what is running.
   void abandon();
 
@@ -158,7 +161,7 @@ public:
   void *allocate(std::size_t bytes, bool mapped);
   void release(void *memory, std::size_t bytes, bool mapped) noexcept;
 
-  // These flush first. Uploads and downloads also wait.
+  // These flush first. Only a download waits, but the host may reuse an upload's source at once.
   void clear(void *memory, std::size_t bytes);
   void upload(void *to, const void *from, std::size_t bytes);
   void download(void *to, const void *from, std::size_t bytes);
@@ -182,6 +185,7 @@ protected:
   // For a backend that can't tell the host's memory by its address. do_copy() then only downloads.
   virtual void do_upload(void *to, const void *from, std::size_t size) { do_copy(to, from, size); }
   virtual void do_wait() = 0;
+  virtual void do_await_mark() { do_wait(); }
   virtual void do_stages(const Step &step, const Launch *launch, int count) = 0;
   virtual int do_sort(std::uint64_t *keys, int *order, int count, int key_bits) = 0;
   virtual void do_search(const Step &step, const TileSearch &search) = 0;

@@ -190,6 +190,16 @@ bool Batch::evaluate_on_ranks()
   return true;
 }
 
+void Batch::mark_positions(const Frame &frame)
+{
+  const bool has_marked = late_failure_.run_ahead([&] {
+    backend_->use_stream(frame.stream);
+    if (owed_ == Renewal::none) neighborhood_.pack_halos(frame.atoms);
+    mark_positions();
+  });
+  if (!has_marked) backend_->abandon();
+}
+
 void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request request)
 {
   or_start_afresh([&] {

@@ -69,6 +69,10 @@ public:
   // The positions of the next frame are final, once what the MD program has started is done.
   void mark_positions() { backend_->mark_stream(); }
 
+  // The same for several ranks, with those positions. The halos are packed now, so that they can
+  // travel while the force field is at work. It is not collective.
+  void mark_positions(const Frame &frame);
+
   // Starts on the wanted outputs. Their values depend on nothing but the frame: what is kept from
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);

@@ -39,6 +39,18 @@ public:
     return true;
   }
 
+  // For work ahead of a step, which has no meeting and must not start one. False as above.
+  template <class Work> bool run_ahead(const Work &work)
+  {
+    is_open_ = true;
+    try {
+      if (!kept_) work();
+    } catch (...) {
+      kept_ = std::current_exception();
+    }
+    return !kept_;
+  }
+
   // A meeting must follow this.
   void rethrow()
   {

@@ -125,8 +125,7 @@ Frame Batches::frame_for(Placed &placed, bool steady)
   Frame frame = placed.access.frame(placed.batch->needs());
   frame.steady = steady;
   // KOKKOS may convert positions to float on its stream at any time.
-  frame.marked = marked_ && placed.placement == Placement::gpu_with_atoms &&
-                 !frame.atoms.position.values.single;
+  frame.marked = marked_ && takes_marks(placed) && !frame.atoms.position.values.single;
   return frame;
 }
 
@@ -233,10 +232,21 @@ void Batches::forward(const std::vector<char> &wanted, Request request, bool ste
   forget_mark();
 }
 
+// Those that read the atoms where LAMMPS moves them.
+bool Batches::takes_marks(const Placed &placed) const
+{
+  return reads_kokkos_views(placed.placement) ||
+         (placed.placement == Placement::cpu && !AtomAccess::atoms_are_on_gpu(lmp_));
+}
+
 void Batches::mark_positions()
 {
-  on_each([](Placed &placed) {
-    if (placed.placement == Placement::gpu_with_atoms) placed.batch->mark_positions();
+  on_each([&](Placed &placed) {
+    if (!takes_marks(placed)) return;
+    if (ranks_.size() == 1)
+      placed.batch->mark_positions();
+    else
+      placed.batch->mark_positions(placed.access.frame(placed.batch->needs()));
   });
   marked_ = true;
 }

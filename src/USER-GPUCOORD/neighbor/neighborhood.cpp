@@ -199,6 +199,17 @@ bool Neighborhood::is_spent(const Frame &frame) const
          (predicts(frame) && skins_.next_drift() >= tables_.allowed_drift);
 }
 
+void Neighborhood::pack_halos(const Atoms &atoms)
+{
+  // Shared bodies are placed only in the force call.
+  has_packed_ = shared_.count() == 0 && atoms.count() == atom_count_;
+  if (!has_packed_) return;
+  backend_.flush();
+  tables_.bodies.atoms = atoms;
+  sets_.pack_halos();
+  backend_.flush();
+}
+
 void Neighborhood::foresee(const Frame &frame)
 {
   if (ranks_.size() == 1 || !frame.steady || shared_.are_in_parts()) return;
@@ -218,7 +229,7 @@ Renewal Neighborhood::follow(const Frame &frame)
   shared_.sum_parts(points_);
   if (shared_.are_in_parts()) sets_.announce_halos();
   shared_.place();
-  sets_.exchange_halos();
+  sets_.exchange_halos(std::exchange(has_packed_, false) && frame.marked && frame.steady);
   if (predicts(frame)) {
     status_unread_ = true;
     if (skins_.next_inner_drift() < tables_.allowed_inner_drift) {
@@ -253,6 +264,7 @@ double Neighborhood::search_radius(double cutoff) const
 void Neighborhood::sort(const Frame &frame)
 {
   ++counts_.sorts;
+  has_packed_ = false;
   next_status();
   skins_.renew_outer();
   sorted_box_ = pruned_box_ = frame.box;

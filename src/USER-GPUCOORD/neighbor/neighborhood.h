@@ -67,6 +67,9 @@ public:
   // For work that can't start on sites that may have failed, or outrun their halos.
   void never_predict() { may_predict_ = false; }
 
+  // From the atoms of the next marked frame, in case that turns out to be steady.
+  void pack_halos(const Atoms &atoms);
+
   // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting.
   void foresee(const Frame &frame);
 
@@ -129,6 +132,7 @@ private:
 
   bool may_predict_ = true;
   bool status_unread_ = false;
+  bool has_packed_ = false;
 };
 
 } // namespace gpucoord

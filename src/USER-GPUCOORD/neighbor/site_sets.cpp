@@ -166,7 +166,7 @@ void SiteSets::announce_halos()
   if (!site_counts_.sent.empty()) ranks_.announce(halo_messages());
 }
 
-void SiteSets::exchange_halos()
+void SiteSets::pack_halos()
 {
   if (site_counts_.sent.empty()) return;
   Site *next = sites_out_.data();
@@ -177,7 +177,17 @@ void SiteSets::exchange_halos()
         {Stage::collect_halo, halo.sent, static_cast<int>(k), nullptr, next, halo.members.data()});
     next += halo.sent;
   }
-  backend_.finish();
+}
+
+void SiteSets::exchange_halos(bool packed_by_mark)
+{
+  if (site_counts_.sent.empty()) return;
+  if (packed_by_mark) {
+    backend_.await_mark();
+  } else {
+    pack_halos();
+    backend_.finish();
+  }
   ranks_.exchange(halo_messages());
   backend_.enqueue({Stage::copy_words, words_in_site * static_cast<int>(site_counts_.all_received),
                     0, sites_in_.data(), halo_.data()});

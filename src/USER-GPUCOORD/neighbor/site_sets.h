@@ -41,7 +41,8 @@ public:
 
   // The positions in all halos, as one exchange. See Communicator::announce().
   void announce_halos();
-  void exchange_halos();
+  void pack_halos();
+  void exchange_halos(bool packed_by_mark = false);
 
   // Fills in the slots of the sets' halos, in `width` columns that are as long as their set.
   void exchange_values(const std::vector<ValuesOfSet> &arrays, int width = 1);

@@ -167,6 +167,7 @@ private:
     on_device([&] { check(cudaMemsetAsync(memory, 0, size, gpu_.stream), "clearing"); });
   }
 
+  // CUDA has taken its own copy of pageable memory by the time that this returns.
   void do_copy(void *to, const void *from, std::size_t size) override
   {
     on_device(
@@ -176,6 +177,11 @@ private:
   void do_wait() override
   {
     on_device([&] { check(cudaStreamSynchronize(gpu_.stream), "a kernel"); });
+  }
+
+  void do_await_mark() override
+  {
+    on_device([&] { check(cudaEventSynchronize(event_), "a kernel"); });
   }
 
   void do_stages(const Step &step, const Launch *launch, int count) override

@@ -93,6 +93,7 @@ private:
   void do_upload(void *to, const void *from, std::size_t size) override
   {
     checked("copying", [&] { copy<Memory, Kokkos::HostSpace>(to, from, size); });
+    do_wait(); // Kokkos doesn't say when it has read the source.
   }
 
   void do_copy(void *to, const void *from, std::size_t size) override
