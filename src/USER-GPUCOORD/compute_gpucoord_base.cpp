@@ -5,7 +5,6 @@
 #include "lammps/style_name.h"
 
 #include "atom.h"
-#include "atom_masks.h"
 #include "memory.h"
 #include "modify.h"
 #include "update.h"
@@ -36,7 +35,7 @@ ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int 
 
   // Data is synchronised by hand, and only what is needed.
   kokkosable = lmp->kokkos != nullptr ? 1 : 0;
-  datamask_read = datamask_modify = EMPTY_MASK;
+  datamask_read = datamask_modify = 0;
 }
 
 ComputeGpucoordBase::~ComputeGpucoordBase()

@@ -3,18 +3,17 @@
 #include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
+#include "lammps/internals.h"
 #include "lammps/restart_style.h"
 #include "lammps/run_command.h"
 #include "lammps/sampling_checks.h"
 #include "lammps/style_name.h"
 
-#include "atom_masks.h"
 #include "comm.h"
 #include "domain.h"
 #include "force.h"
 #include "modify.h"
 #include "neighbor.h"
-#include "respa.h"
 #include "update.h"
 
 #include <algorithm>
@@ -57,7 +56,7 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
 
   // Data is synchronised by hand, and only what is needed.
   kokkosable = lmp->kokkos != nullptr ? 1 : 0;
-  datamask_read = datamask_modify = EMPTY_MASK;
+  datamask_read = datamask_modify = 0;
 
   gpucoord::wrap_run_command(lmp);
   gpucoord::note_redefinition(lmp);
@@ -91,8 +90,9 @@ int FixGpucoord::level_among(int outermost) const
 
 void FixGpucoord::init()
 {
-  const auto *respa = dynamic_cast<const Respa *>(update->integrate);
-  const int outermost = respa != nullptr ? respa->nlevels - 1 : -1;
+  const int levels =
+      or_lammps_error(lmp, who_, [&] { return gpucoord::internals::respa_levels(lmp); });
+  const int outermost = levels - 1;
   level_ = level_among(outermost);
   in_trial_ = false;
   // Only where it is needed, since this hook keeps KOKKOS from fusing kernels.
@@ -116,7 +116,7 @@ void FixGpucoord::init()
       has_peer_next ? dynamic_cast<FixGpucoord &>(*modify->fix[next]).bias_.get() : nullptr;
 
   // With no other fix in between, the forces may as well be added a little sooner.
-  bool is_next = respa == nullptr;
+  bool is_next = levels == 0;
   for (int k = 0; k < modify->nfix && is_next; ++k)
     is_next = k == own_index ||
               (modify->fmask[k] & (k < own_index ? force_hooks | PRE_REVERSE : PRE_REVERSE)) == 0;
@@ -143,10 +143,9 @@ void FixGpucoord::setup(int vflag)
 {
   gpucoord::warn_if_monte_carlo_is_blind(lmp, this, *warn_);
   in_trial_ = false;
-  auto *respa = dynamic_cast<Respa *>(update->integrate);
-  if (respa != nullptr) respa->copy_flevel_f(level_);
+  gpucoord::internals::load_respa_forces(lmp, level_);
   apply(vflag, true, true);
-  if (respa != nullptr) respa->copy_f_flevel(level_);
+  gpucoord::internals::store_respa_forces(lmp, level_);
 }
 
 void FixGpucoord::min_setup(int vflag) { apply(vflag, false, true); }

@@ -1,13 +1,10 @@
 #include "lammps/atom_access.h"
 
+#include "lammps/internals.h"
 #include "lammps/kokkos_access.h"
 
 #include "atom.h"
 #include "domain.h"
-#include "nbin.h"
-#include "neigh_list.h"
-#include "neighbor.h"
-#include "npair.h"
 
 #include <algorithm>
 
@@ -29,11 +26,6 @@ AtomArray host_array(double **rows, int count)
 {
   return {{rows != nullptr ? rows[0] : nullptr, false}, count};
 }
-
-// LAMMPS keeps the length of atom2bin protected.
-struct BinInternals : NBin {
-  static int capacity(const NBin &bins) { return bins.*&BinInternals::maxatom; }
-};
 
 } // namespace
 
@@ -110,7 +102,7 @@ Frame AtomAccess::frame(Needs needs) const
                {atom.mass},
                {atom.rmass}},
               box(),
-              bins()};
+              internals::bins(lmp_)};
   with_kokkos(lmp_, [&] {
     kokkos::sync_atoms(lmp_, needs, on_device_);
     if (on_device_) kokkos::point_to_device(lmp_, frame);
@@ -131,28 +123,6 @@ AtomArray AtomAccess::forces() const
 void AtomAccess::forces_changed() const
 {
   with_kokkos(lmp_, [&] { kokkos::forces_changed(lmp_, on_device_); });
-}
-
-// Found through the lists of other styles: a request of our own would allocate for each atom.
-Bins AtomAccess::bins() const
-{
-  const Neighbor &neighbor = *lmp_->neighbor;
-  if (neighbor.style != Neighbor::BIN || neighbor.includegroup != 0) return {};
-  for (int k = 0; k < neighbor.nlist; ++k) {
-    const NPair *builder = neighbor.lists[k] != nullptr ? neighbor.lists[k]->np : nullptr;
-    const NBin *nb = builder != nullptr ? builder->nb : nullptr;
-    if (nb == nullptr || nb->last_bin < 0 || nb->mbins <= 0) continue;
-    Bins bins{{nb->nbinx, nb->nbiny, nb->nbinz},
-              {nb->mbinxlo, nb->mbinylo, nb->mbinzlo},
-              {nb->mbinx, nb->mbiny, nb->mbinz},
-              nb->atom2bin,
-              BinInternals::capacity(*nb)};
-    if (nb->kokkos != 0) with_kokkos(lmp_, [&] { kokkos::point_to_bins(*nb, bins); });
-    bins.known_atoms = bins.of_atom != nullptr ? lesser(bins.known_atoms, lmp_->atom->nlocal) : 0;
-    bins.fresh = neighbor.ago == 0;
-    return bins;
-  }
-  return {};
 }
 
 } // namespace gpucoord

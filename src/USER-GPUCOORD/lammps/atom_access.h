@@ -48,7 +48,6 @@ public:
 private:
   [[nodiscard]] AtomArray forces() const;
   void forces_changed() const;
-  [[nodiscard]] Bins bins() const;
 
   LAMMPS_NS::LAMMPS *lmp_;
   bool on_device_;

@@ -274,9 +274,10 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
     placed.access.change_forces(
         [&](const AtomArray &target) { forces = placed.batch->backward(pulls, target); });
     for (int k = 0; k < virial_size; ++k) virial[k] -= forces.virial[k];
-    if (forces.points.empty() || ranks_.rank() != 0) return;
+    if (forces.points.empty()) return;
     const Box box = placed.access.box();
-    const std::optional<Vec3d> centre = dilation_centre(lmp_, box);
+    const std::optional<Vec3d> centre = dilation_centre(lmp_, box); // May fail, on all ranks.
+    if (ranks_.rank() != 0) return;
     for (const PointGradient &point : forces.points) {
       const Virial staying =
           centre ? virial_of_staying(point.position, point.gradient * -1.0, box, *centre)

@@ -1,32 +1,20 @@
 #include "lammps/point_virial.h"
 
-#include "fix_nh.h"
+#include "lammps/internals.h"
+
 #include "modify.h"
 
 namespace gpucoord {
-namespace {
 
 using namespace LAMMPS_NS;
-
-// LAMMPS keeps the value of the keyword 'fixedpoint' protected.
-struct BarostatInternals : FixNH {
-  static Vec3d fixed_point(const FixNH &barostat)
-  {
-    const double *place = barostat.*&BarostatInternals::fixedpoint;
-    return {place[0], place[1], place[2]};
-  }
-};
-
-} // namespace
 
 std::optional<Vec3d> dilation_centre(LAMMPS *lmp, const Box &box)
 {
   std::optional<Vec3d> centre;
   for (int k = 0; k < lmp->modify->nfix; ++k) {
-    const Fix *fix = lmp->modify->fix[k];
+    Fix *fix = lmp->modify->fix[k];
     if ((fix->box_change & (Fix::BOX_CHANGE_SIZE | Fix::BOX_CHANGE_SHAPE)) == 0) continue;
-    if (const auto *barostat = dynamic_cast<const FixNH *>(fix))
-      return BarostatInternals::fixed_point(*barostat);
+    if (const std::optional<Vec3d> place = internals::fixed_point(*fix)) return place;
     centre = box.lo + Vec3d{box.edge[0].x, box.edge[1].y, box.edge[2].z} * 0.5;
   }
   return centre;

@@ -1,0 +1,27 @@
+// All that the styles need of the headers that LAMMPS doesn't install. internals.cpp includes them,
+// and plugin/installed/ does without.
+#pragma once
+
+#include "core/frame.h"
+
+#include "fix.h"
+#include "lammps.h"
+
+#include <optional>
+
+namespace gpucoord::internals {
+
+// Unusable if LAMMPS has none.
+Bins bins(const LAMMPS_NS::LAMMPS *lmp);
+
+// The place about which this fix dilates the box, if it is a Nose-Hoover barostat.
+std::optional<Vec3d> fixed_point(LAMMPS_NS::Fix &fix);
+
+// Zero unless the run style is rRESPA.
+int respa_levels(const LAMMPS_NS::LAMMPS *lmp);
+
+// These copy a level's forces to the atoms' and back. They do nothing unless the style is rRESPA.
+void load_respa_forces(LAMMPS_NS::LAMMPS *lmp, int level);
+void store_respa_forces(LAMMPS_NS::LAMMPS *lmp, int level);
+
+} // namespace gpucoord::internals
