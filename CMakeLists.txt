@@ -1,4 +1,4 @@
-# Builds the engines on their own and, given LAMMPS_BUILD_DIR, the plugin for that LAMMPS.
+# Builds the engines on their own and, given LAMMPS_BUILD_DIR or LAMMPS_ROOT, the plugin for that LAMMPS.
 # To build the package into LAMMPS instead, see cmake/USER-GPUCOORD.cmake.
 cmake_minimum_required(VERSION 3.20)
 project(USER-GPUCOORD VERSION 0.1.0 LANGUAGES CXX)
@@ -7,6 +7,13 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(LAMMPS_BUILD_DIR "" CACHE PATH "The CMake build folder of the LAMMPS to make a plugin for")
+set(LAMMPS_ROOT "" CACHE PATH "The folder of an installed LAMMPS to make a plugin for")
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+endif()
+if(LAMMPS_BUILD_DIR AND LAMMPS_ROOT)
+  message(FATAL_ERROR "A plugin is for one LAMMPS: set LAMMPS_BUILD_DIR or LAMMPS_ROOT, not both")
+endif()
 
 include(cmake/Languages.cmake)
 find_package(OpenMP COMPONENTS CXX)
@@ -14,8 +21,11 @@ option(BUILD_OMP "Thread the CPU engine with OpenMP" ${OpenMP_CXX_FOUND})
 include(cmake/Engine.cmake)
 include(GNUInstallDirs)
 
-if(LAMMPS_BUILD_DIR)
+if(LAMMPS_BUILD_DIR OR LAMMPS_ROOT)
   include(cmake/Plugin.cmake)
+endif()
+if(SKBUILD)
+  return()
 endif()
 
 if(GPUCOORD_TESTS)
@@ -24,6 +34,7 @@ endif()
 
 # With these installed, share/user-gpucoord/cmake/USER-GPUCOORD.cmake builds the package into any LAMMPS.
 install(DIRECTORY cmake doc examples src DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord" USE_SOURCE_PERMISSIONS)
+install(PROGRAMS tools/add-to-lammps DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord/tools")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord")
 
 set(CPACK_SOURCE_GENERATOR TGZ)

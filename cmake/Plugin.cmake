@@ -1,40 +1,6 @@
-# The plugin for the LAMMPS in LAMMPS_BUILD_DIR, whose settings are read from its CMake cache.
-if(NOT EXISTS "${LAMMPS_BUILD_DIR}/CMakeCache.txt")
-  message(FATAL_ERROR "LAMMPS_BUILD_DIR (${LAMMPS_BUILD_DIR}) is not a CMake build folder")
-endif()
-load_cache("${LAMMPS_BUILD_DIR}" READ_WITH_PREFIX LMP_
-           CMAKE_HOME_DIRECTORY CMAKE_CXX_COMPILER CMAKE_CXX_STANDARD BUILD_MPI BUILD_SHARED_LIBS
-           MPI_CXX_COMPILER LAMMPS_MACHINE LAMMPS_MEMALIGN LAMMPS_SIZES PKG_PLUGIN PKG_KOKKOS
-           KOKKOS_PREC Kokkos_ENABLE_CUDA PKG_COLVARS COLVARS_LEPTON COLVARS_DEBUG)
-if(NOT LMP_PKG_PLUGIN OR NOT LMP_BUILD_SHARED_LIBS)
-  message(FATAL_ERROR "A plugin needs a LAMMPS built with -D PKG_PLUGIN=on -D BUILD_SHARED_LIBS=on")
-endif()
-get_filename_component(lammps_tree "${LMP_CMAKE_HOME_DIRECTORY}" DIRECTORY)
-string(TOUPPER "${LMP_LAMMPS_SIZES}" lammps_sizes)
-set(lammps_includes "${lammps_tree}/src" "${lammps_tree}/third_party")
-set(lammps_definitions LAMMPS_${lammps_sizes})
-if(LMP_LAMMPS_MEMALIGN)
-  list(APPEND lammps_definitions LAMMPS_MEMALIGN=${LMP_LAMMPS_MEMALIGN})
-endif()
+# The plugin, for the LAMMPS in LAMMPS_BUILD_DIR or else the one installed in LAMMPS_ROOT.
 
-set(lammps_mpi)
-if(LMP_BUILD_MPI)
-  set(MPI_CXX_COMPILER "${LMP_MPI_CXX_COMPILER}" CACHE FILEPATH "")
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI REQUIRED COMPONENTS CXX)
-  set(lammps_mpi MPI::MPI_CXX)
-else()
-  list(APPEND lammps_includes "${lammps_tree}/src/STUBS")
-endif()
-
-set(lammps_standard 17)
-if(LMP_CMAKE_CXX_STANDARD GREATER 17 OR (LMP_PKG_KOKKOS AND LMP_KOKKOS_PREC))
-  set(lammps_standard 20)
-endif()
-if(LMP_PKG_KOKKOS)
-  list(APPEND lammps_definitions LMP_KOKKOS)
-endif()
-
+# For targets of ours that include LAMMPS's headers. Either file below sets these variables.
 function(gpucoord_see_lammps target)
   target_include_directories(${target} SYSTEM PRIVATE ${lammps_includes})
   target_compile_definitions(${target} PRIVATE ${lammps_definitions})
@@ -42,11 +8,14 @@ function(gpucoord_see_lammps target)
   set_target_properties(${target} PROPERTIES CXX_STANDARD ${lammps_standard})
 endfunction()
 
-include("${CMAKE_CURRENT_LIST_DIR}/Styles.cmake")
-gpucoord_add_lepton("${lammps_tree}/lib/lepton")
-gpucoord_add_colvars("${lammps_tree}" "${LMP_PKG_COLVARS}" "${LMP_COLVARS_LEPTON}" "${LMP_COLVARS_DEBUG}" "${LMP_BUILD_MPI}")
+if(LAMMPS_BUILD_DIR)
+  include("${CMAKE_CURRENT_LIST_DIR}/BuiltLammps.cmake")
+else()
+  include("${CMAKE_CURRENT_LIST_DIR}/InstalledLammps.cmake")
+endif()
+
 add_library(gpucoord_styles SHARED ${GPUCOORD_STYLE_SOURCES} "${GPUCOORD_SOURCE_DIR}/plugin/styles.cpp"
-            $<TARGET_OBJECTS:gpucoord_colvars> ${GPUCOORD_LEPTON_OBJECTS} ${GPUCOORD_ENGINE_OBJECTS})
+            ${GPUCOORD_ENGINE_OBJECTS})
 add_library(gpucoordplugin MODULE "${GPUCOORD_SOURCE_DIR}/plugin/loader.cpp")
 foreach(target gpucoord_styles gpucoordplugin)
   gpucoord_configure(${target})
@@ -61,9 +30,8 @@ if(LMP_PKG_KOKKOS)
   include("${CMAKE_CURRENT_LIST_DIR}/PluginKokkos.cmake")
 endif()
 
-install(TARGETS gpucoord_styles gpucoordplugin LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/lammps/plugins")
-
-if(LMP_LAMMPS_MACHINE)
-  set(LMP_LAMMPS_MACHINE "_${LMP_LAMMPS_MACHINE}")
+set(destination "${CMAKE_INSTALL_LIBDIR}/lammps/plugins")
+if(SKBUILD)
+  set(destination user_gpucoord/plugins)
 endif()
-set(GPUCOORD_LAMMPS_LIBRARIES gpucoord_styles "${LAMMPS_BUILD_DIR}/liblammps${LMP_LAMMPS_MACHINE}.so")
+install(TARGETS gpucoord_styles gpucoordplugin LIBRARY DESTINATION "${destination}")

@@ -50,6 +50,13 @@ def build(source, package, *options):
     call("cmake", "--build", package / "build", CCACHE_BASEDIR=package)
 
 
+def launcher_option(script, text):
+    """Has CMake start the compiler through this bash script."""
+    script.write_text(f"#!/usr/bin/env bash\n{text}")
+    script.chmod(0o755)
+    return f"-DCMAKE_CXX_COMPILER_LAUNCHER={script}"
+
+
 def commit_copy(folder):
     """Makes a git repository of the checkout as it is now, with any edits."""
     unwanted = re.compile(r"build.*|\.(git|.*_cache)")

@@ -1,45 +1,20 @@
-"""The ways to install, each outside the checkout and ending in the water example."""
+"""The plugin and the Python module, each outside the checkout."""
 
-import os
 import shutil
-import subprocess
 import sys
 
 import pytest
+from installing import (
+    LOG_LINE,
+    PLAIN,
+    WITHOUT_CUDA,
+    build,
+    call,
+    commit_copy,
+    launcher_option,
+    water,
+)
 from running import LAMMPS, ROOT
-
-PLAIN = ROOT / "build/plain"
-WITHOUT_CUDA = "-DGPUCOORD_CUDA=off"
-LOG_LINE = "Compute gpucoord hydration: device cpu"
-
-
-def call(*command, folder=None, **environment):
-    done = subprocess.run(
-        [str(word) for word in command],
-        cwd=folder,
-        env=os.environ | {name: str(value) for name, value in environment.items()},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout[-3000:]
-    return done.stdout
-
-
-def water(lmp, package, **environment):
-    example = package / "examples/water/in.water"
-    variables = ["-var", "lammps", LAMMPS, "-var", "steps", 5]
-    return call(lmp, "-in", example, *variables, "-log", "none", **environment)
-
-
-def build(source, package, *options):
-    """In the package's folder and with the checkout's flags, most objects come from the cache."""
-    cache = (ROOT / "build/CMakeCache.txt").read_text().splitlines()
-    flags = [f"-D{line}" for line in cache if line.startswith("GPUCOORD_WERROR:")]
-    flags += [WITHOUT_CUDA, "-DCMAKE_CXX_EXTENSIONS=off"]
-    call("cmake", "-S", source, "-B", package / "build", "-G", "Ninja", *flags, *options)
-    call("cmake", "--build", package / "build", CCACHE_BASEDIR=package)
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +41,65 @@ def test_the_installed_plugin_runs(installed):
     )
 
 
-def test_a_git_clone_builds_into_lammps(tmp_path):
-    if not (ROOT / ".git").exists():
-        pytest.skip("this copy is not a git checkout")
-    clone = tmp_path / "clone"
-    call("git", "clone", f"file://{ROOT}", clone)
-    hook = f"-DCMAKE_PROJECT_lammps_INCLUDE={clone}/cmake/USER-GPUCOORD.cmake"
-    build(LAMMPS / "cmake", clone, "-C", clone / "cmake/lammps-preset.cmake", hook)
-    assert LOG_LINE in water(clone / "build/lmp", clone)
+# The installed headers are copies, and the cache knows the styles' objects by the originals' paths.
+# Only plugin/ differs for an installed LAMMPS. test_pip.py compiles every file with installed headers.
+LAUNCHER = """
+[[ ${@: -1} == */USER-GPUCOORD/plugin/* ]] || set -- "${@/#"$COPIES"/"$ORIGINALS"}"
+exec ccache "$@"
+"""
+
+
+def test_a_plugin_builds_for_an_installed_lammps(tmp_path, monkeypatch):
+    """With neither its sources nor its build folder, as in a cluster's module."""
+    prefix, package = tmp_path / "my lammps", tmp_path / "package"
+    call("cmake", "--install", PLAIN, "--prefix", prefix)
+    commit_copy(package)
+    monkeypatch.setenv("COPIES", str(prefix / "include/lammps"))
+    monkeypatch.setenv("ORIGINALS", str(LAMMPS / "src"))
+    build(
+        package,
+        package,
+        f"-DLAMMPS_ROOT={prefix}",
+        launcher_option(tmp_path / "launcher", LAUNCHER),
+    )
+    (library,) = prefix.rglob("liblammps.so")
+    paths = {"LAMMPS_PLUGIN_PATH": package / "build", "LD_LIBRARY_PATH": library.parent}
+    log = water(prefix / "bin/lmp", package, **paths)
+    assert LOG_LINE in log and "built without LAMMPS's sources" in log
+
+
+@pytest.mark.parametrize(
+    ("version", "libraries", "message"),
+    [
+        (None, None, "BUILD_SHARED_LIBS=on"),
+        ("20240829", "MPI::MPI_CXX", "4Feb2025 or later"),
+        ("2025.7.22.4", "LAMMPS::mpi_stubs", "built without MPI"),
+    ],
+)
+def test_an_unfit_installation_is_refused(tmp_path, version, libraries, message):
+    files = {
+        "include/lammps/pointers.h": "",
+        "lib64/cmake/LAMMPS/LAMMPSConfigVersion.cmake": f"set(PACKAGE_VERSION {version})",
+        "lib64/cmake/LAMMPS/LAMMPS_Targets.cmake": f"INTERFACE_LINK_LIBRARIES {libraries}",
+    }
+    for name, text in files.items() if version else ():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    options = [f"-DLAMMPS_ROOT={tmp_path}", WITHOUT_CUDA]
+    output = call("cmake", "-S", ROOT, "-B", tmp_path / "build", *options, status=1)
+    assert message in " ".join(output.split())
+
+
+# Makes the loader, and only the loader, see a LAMMPS with KOKKOS, which is switched on if ACTIVE.
+KOKKOS_MOCK = """
+#include <string_view>
+extern "C" int lammps_config_has_package(const char *) { return 1; }
+extern "C" int lammps_extract_setting(void *, const char *name) {
+  const std::string_view setting = name;
+  return setting == "tagint" ? 4 : setting == "bigint" ? 8 : setting == "kokkos_active" ? ACTIVE : 0;
+}
+"""
+FOR_INSTALLED = ["-DGPUCOORD_INSTALLED_LAMMPS", "-Wl,-Bsymbolic", "kokkos.cpp"]
 
 
 @pytest.mark.parametrize(
@@ -83,14 +109,21 @@ def test_a_git_clone_builds_into_lammps(tmp_path):
         (["-DLMP_KOKKOS"], "with KOKKOS, and this LAMMPS without"),
         (["-I", LAMMPS / "src/STUBS"], "without MPI, and this LAMMPS with"),
         (["-I", "other"], "built for LAMMPS 1 Jan 1999"),
+        (["-I", "mpich"], "has Open MPI, and it was built with another"),
+        ([*FOR_INSTALLED, "-DACTIVE=1"], "which a run with '-k on' needs"),
+        # This one passes the checks, and then misses the styles.
+        ([*FOR_INSTALLED, "-DACTIVE=0"], "libgpucoord_styles.so"),
     ],
 )
 def test_a_plugin_for_another_lammps_refuses_to_load(tmp_path, flags, message):
     (tmp_path / "other").mkdir()
     (tmp_path / "other/version.h").write_text('#define LAMMPS_VERSION "1 Jan 1999"\n')
+    (tmp_path / "mpich").mkdir()
+    (tmp_path / "mpich/mpi.h").write_text("#define MPICH 1\n")
+    (tmp_path / "kokkos.cpp").write_text(KOKKOS_MOCK)
     loader = ROOT / "src/USER-GPUCOORD/plugin/loader.cpp"
-    options = ["-shared", "-fPIC", *flags, "-I", LAMMPS / "src", "-o", "otherplugin.so"]
-    call("mpicxx", *options, loader, folder=tmp_path)
+    options = ["-shared", "-fPIC", *flags, "-I", LAMMPS / "src", "-I", loader.parents[1]]
+    call("mpicxx", *options, "-o", "otherplugin.so", loader, folder=tmp_path)
     (tmp_path / "in.test").write_text("plugin load ./otherplugin.so\n")
     output = call(PLAIN / "lmp", "-in", "in.test", folder=tmp_path)
     assert "refuses to load" in output and message in output

@@ -1,6 +1,7 @@
 // gpucoordplugin.so: checks that the running LAMMPS is the one that the styles were built for, and
 // only then loads them. It uses just LAMMPS's C interface, which is the same in every build.
-#include "lammpsplugin.h"
+#include "plugin/interface.h"
+
 #include "library.h"
 #include "lmptype.h"
 #include "version.h"
@@ -25,6 +26,31 @@ constexpr bool built_with_kokkos = true;
 constexpr bool built_with_kokkos = false;
 #endif
 
+#ifdef OPEN_MPI
+constexpr bool built_with_open_mpi = true;
+#else
+constexpr bool built_with_open_mpi = false;
+#endif
+
+#ifdef GPUCOORD_INSTALLED_LAMMPS
+constexpr bool built_for_installed = true;
+#else
+constexpr bool built_for_installed = false;
+#endif
+
+// Its handles are pointers, and those of MPICH and its kin are integers. The search starts at
+// LAMMPS's library, since this plugin may have brought another MPI into the process.
+bool runs_on_open_mpi()
+{
+  Dl_info lammps{};
+  dladdr(reinterpret_cast<void *>(&lammps_config_has_mpi_support), &lammps);
+  void *library = dlopen(lammps.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  // A null handle, where LAMMPS is linked into the program, searches the whole process.
+  const bool found = dlsym(library, "ompi_mpi_comm_world") != nullptr;
+  if (library != nullptr) dlclose(library);
+  return found;
+}
+
 std::string mismatch(void *lmp)
 {
   const auto *version = static_cast<const char *>(lammps_extract_global(lmp, "lammps_version"));
@@ -37,6 +63,14 @@ std::string mismatch(void *lmp)
   if ((lammps_config_has_mpi_support() != 0) != built_with_mpi)
     return built_with_mpi ? "it was built with MPI, and this LAMMPS without"
                           : "it was built without MPI, and this LAMMPS with";
+  if (built_with_mpi && runs_on_open_mpi() != built_with_open_mpi)
+    return built_with_open_mpi ? "it was built with Open MPI, and this LAMMPS with another MPI"
+                               : "this LAMMPS has Open MPI, and it was built with another MPI";
+  // No installed header depends on KOKKOS, so that package does no harm while it is switched off.
+  if (built_for_installed)
+    return lammps_extract_setting(lmp, "kokkos_active") == 1
+               ? "it was built without LAMMPS's sources, which a run with '-k on' needs"
+               : "";
   if ((lammps_config_has_package("KOKKOS") != 0) != built_with_kokkos)
     return built_with_kokkos ? "it was built with KOKKOS, and this LAMMPS without"
                              : "it was built without KOKKOS, and this LAMMPS with";
@@ -57,7 +91,7 @@ std::string load_styles(void *lmp, void *handle, void *register_style)
   void *library = dlopen(styles.c_str(), RTLD_NOW | RTLD_LOCAL);
   void *entry = library != nullptr ? dlsym(library, "gpucoord_register_styles") : nullptr;
   if (entry == nullptr) return dlerror();
-  reinterpret_cast<lammpsplugin_initfunc>(entry)(lmp, handle, register_style);
+  reinterpret_cast<gpucoord::PluginEntry>(entry)(lmp, handle, register_style);
   return "";
 }
 
@@ -70,8 +104,8 @@ extern "C" void lammpsplugin_init(void *lmp, void *handle, void *register_style)
   if (problem.empty()) return;
   // A warning, since plugins on LAMMPS_PLUGIN_PATH load into every LAMMPS that the user starts.
   constexpr int warning = 0;
-  const std::string message =
-      "The USER-GPUCOORD plugin refuses to load: " + problem +
-      ". Rebuild it with LAMMPS_BUILD_DIR set to this LAMMPS's build folder";
+  const std::string message = "The USER-GPUCOORD plugin refuses to load: " + problem +
+                              ". Rebuild it with LAMMPS_BUILD_DIR set to this LAMMPS's build "
+                              "folder, or LAMMPS_ROOT to the folder where it is installed";
   if (lammps_extract_setting(lmp, "world_rank") == 0) lammps_error(lmp, warning, message.c_str());
 }

@@ -8,8 +8,9 @@
 #include "compute_gpucoord_local.h"
 #include "compute_gpucoord_steinhardt.h"
 #include "fix_gpucoord.h"
+#include "plugin/interface.h"
 
-#include "lammpsplugin.h"
+#include "comm.h"
 #include "version.h"
 
 #include <set>
@@ -35,7 +36,7 @@ const char *lasting(const std::string &name)
 
 extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register_style)
 {
-  const auto add = [&](const char *kind, const std::string &name, lammpsplugin_factory2 *creator) {
+  const auto add = [&](const char *kind, const std::string &name, gpucoord::StyleFactory creator) {
 #ifdef LMP_KOKKOS
     const auto suffixes = {"", "/kk", "/kk/device", "/kk/host"};
 #else
@@ -43,10 +44,9 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
 #endif
     for (const char *suffix : suffixes) {
       const char *info = lasting(kind + (" " + name) + suffix);
-      lammpsplugin_t plugin{LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", {},
-                            handle};
-      plugin.creator.v2 = creator;
-      reinterpret_cast<lammpsplugin_regfunc>(register_style)(&plugin, lmp);
+      gpucoord::PluginStyle style{
+          LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", creator, handle};
+      reinterpret_cast<gpucoord::RegisterStyle>(register_style)(&style, lmp);
     }
   };
   add("compute", "gpucoord", create<ComputeGpucoord>);
@@ -58,4 +58,11 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
   add("compute", "gpucoord/fccubic", create<ComputeGpucoordFccubic>);
   add("compute", "gpucoord/cluster", create<ComputeGpucoordCluster>);
   add("fix", "gpucoord", create<FixGpucoord>);
+#ifdef GPUCOORD_INSTALLED_LAMMPS
+  auto *lammps = static_cast<LAMMPS *>(lmp);
+  if (lammps->comm->me == 0)
+    utils::logmesg(lammps, "USER-GPUCOORD was built without LAMMPS's sources, so it does without "
+                           "LAMMPS's bins, KOKKOS, Colvars, rRESPA, custom switching functions, "
+                           "and biases on a point under fix npt or nph\n");
+#endif
 }

@@ -1,0 +1,155 @@
+"""pip install from a git URL, into a fresh virtual environment that has PyPI's LAMMPS."""
+
+import os
+import shlex
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import running
+from installing import cache_sharing_options, call, checkout_options, commit_copy
+from running import PEER, ROOT, Lammps, argon, assert_same, finish, with_plumed
+from test_examples import run_example, thermo
+from test_manual import BLOCKS
+
+COMPUTE = "compute cn A gpucoord group B r0 4 cutoff 6.5 path tiles\n"
+RESTRAINT = "fix b all gpucoord harmonic c_cn 0.01 100\n"
+POINT = "compute cn all gpucoord point 3 4 5 r0 4 cutoff 6.5\n"
+NPT = "fix md all npt temp $T $T 400 iso 500 500 2000\n"
+NEEDS_SOURCES = "needs LAMMPS's sources"
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    work = tmp_path_factory.mktemp("pip")
+    venv = work / "my environment"
+    commit_copy(work / "repository")
+    call(sys.executable, "-m", "venv", venv)
+    options = [*cache_sharing_options(), "-DCMAKE_CUDA_EXTENSIONS=off"]
+    options += checkout_options("GPUCOORD_CUDA", "GPUCOORD_CUDA_ARCHITECTURES")
+    options += [f"-DCMAKE_{language}_COMPILER_LAUNCHER=ccache" for language in ("CXX", "CUDA")]
+    # pip clones into TMPDIR, so the paths from `build` to the sources are the checkout's.
+    call(
+        *(venv / "bin/pip", "install", "--no-compile", f"git+{(work / 'repository').as_uri()}"),
+        CMAKE_ARGS=shlex.join(options),
+        CXX=os.environ.get("CXX", "c++"),
+        SKBUILD_BUILD_DIR="build",
+        TMPDIR=work,
+        CCACHE_BASEDIR=work,
+    )
+    yield venv
+    shutil.rmtree(work)
+
+
+@pytest.fixture
+def activated(venv, monkeypatch):
+    """As after the environment's `activate`, with no other variable to help."""
+    monkeypatch.setenv("PATH", f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    for name in ("LAMMPS_PLUGIN_PATH", "LD_LIBRARY_PATH", "PYTHONPATH"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(running, "LMP", ["lmp"])
+
+
+@pytest.fixture
+def pips(activated, tmp_path):
+    return Lammps(tmp_path / "pip", environment=with_plumed(PEER))
+
+
+def test_the_water_example_matches_its_reference(activated, tmp_path):
+    log = (run_example(tmp_path, "water", ranks=2) / "log.lammps").read_text()
+    assert "LAMMPS (22 Jul 2025" in log and "on 2 procs" in log
+
+
+def test_a_plumed_file_gives_the_peers_run(pips, peer):
+    for lammps, style in ((pips, "gpucoord plumed"), (peer, "plumed")):
+        lammps.write(
+            "plumed.dat",
+            "cn: COORDINATION GROUPA=1-40 GROUPB=41-108 SWITCH={RATIONAL R_0=0.4 D_MAX=0.65}\n"
+            "own: COORDINATION GROUPA=1 GROUPB=2-108 SWITCH={CUSTOM FUNC=1/(1+x2) R_0=0.4}\n"
+            "m: METAD ARG=cn,own SIGMA=0.5,0.1 HEIGHT=0.4 PACE=10\n"
+            "PRINT ARG=cn,own,m.bias STRIDE=10 FILE=COLVAR FMT=%.12g\n",
+        )
+        fix = f"fix b all {style} plumedfile plumed.dat outfile plumed.log\n"
+        lammps.run(argon() + fix + "fix md all nve\nrun 100" + finish())
+    log = (pips.folder / "log.lammps").read_text()
+    assert log.count("is taken over") == 1 and NEEDS_SOURCES in log
+    assert pips.table("COLVAR")[-1, -1] > 0
+    assert_same(pips, peer, "COLVAR", "forces.txt")
+
+
+def test_the_python_module_knows_the_styles(activated, tmp_path):
+    script = """
+import sys
+from lammps import LMP_STYLE_GLOBAL, LMP_TYPE_SCALAR, lammps
+
+for instance in range(2):
+    with lammps(cmdargs=["-screen", "none"]) as lmp:
+        for before in ("", "clear"):
+            lmp.commands_string(before + sys.argv[1])
+            print(lmp.extract_compute("cn", LMP_STYLE_GLOBAL, LMP_TYPE_SCALAR))
+"""
+    two_atoms = """
+region cell block 0 9 0 9 0 9
+create_box 1 cell
+create_atoms 1 single 1 1 1
+create_atoms 1 single 3 1 1
+mass 1 1
+compute cn all gpucoord r0 2
+fix b all gpucoord harmonic c_cn 1 1
+run 0
+"""
+    assert call("python", "-c", script, two_atoms, folder=tmp_path).split() == ["0.5"] * 4
+
+
+def test_the_manuals_check_counts_twelve_neighbours(pips):
+    (check,) = (b for b in BLOCKS if b.page == "install" and b.language == "LAMMPS")
+    assert thermo(pips.run(check.text))[0, 1] == pytest.approx(12, abs=0.01)
+
+
+def test_the_log_says_what_is_missing(pips):
+    log = pips.run(argon() + COMPUTE + RESTRAINT + "run 0")
+    assert "does without LAMMPS's bins" in log and "on a grid of its own" in log
+
+
+@pytest.mark.parametrize(
+    ("lines", "feature", "ranks"),
+    [
+        ("fix b all gpucoord colvars input.colvars\n", "'colvars'", 1),
+        ("compute cn A gpucoord switch custom 1/(1+x2) r0 4\n", "custom switching function", 1),
+        (COMPUTE + RESTRAINT + "run_style respa 2 2\n", "run_style respa", 1),
+        (POINT + RESTRAINT + NPT, "point, under fix npt md", 1),
+        (POINT + RESTRAINT + NPT, "point, under fix npt md", 2),
+    ],
+)
+def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
+    output = pips.error(argon() + lines + "run 2", ranks=ranks)
+    error = next(line for line in output.splitlines() if line.startswith("ERROR"))
+    assert feature in error and NEEDS_SOURCES in error
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        COMPUTE + RESTRAINT + NPT,
+        POINT
+        + RESTRAINT
+        + "fix md all nve\nfix p all press/berendsen iso 500 500 2000 modulus 5000\n",
+    ],
+    ids=["groups under npt", "point under berendsen"],
+)
+def test_other_barostat_runs_match_the_build_from_source(venv, tmp_path, monkeypatch, lines):
+    runs = [Lammps(tmp_path / name) for name in ("source", "pip")]
+    script = argon() + lines + "run 50" + finish()
+    runs[0].run(script)
+    monkeypatch.setattr(running, "LMP", [str(venv / "bin/lmp")])
+    runs[1].run(script)
+    assert np.abs(runs[0].table("forces.txt")[:, 1:]).max() > 0
+    assert_same(*runs, "forces.txt", "pressure.txt")
+
+
+def test_it_has_the_cuda_engine_if_the_checkout_has(pips):
+    if not list(ROOT.glob("build/CMakeFiles/gpucoord_cuda.dir/**/*.cu.o")):
+        pytest.skip("the checkout was built without CUDA")
+    output = pips.attempt(argon() + COMPUTE.replace("\n", " device gpu\n") + "run 0").stdout
+    assert "device gpu" in output and "built without CUDA" not in output
