@@ -1,6 +1,8 @@
 # The package's options, and CUDA if it can be had. Must run right after project().
 get_filename_component(GPUCOORD_ROOT "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
-set(GPUCOORD_SOURCE_DIR "${GPUCOORD_ROOT}/src/USER-GPUCOORD")
+if(NOT GPUCOORD_SOURCE_DIR)
+  set(GPUCOORD_SOURCE_DIR "${GPUCOORD_ROOT}/src/USER-GPUCOORD")
+endif()
 
 set(GPUCOORD_CUDA AUTO CACHE STRING "Build the CUDA engine: ON, OFF, or AUTO if nvcc 12 or later is found")
 option(GPUCOORD_KOKKOS_BACKEND "Build the Kokkos backend, for GPUs that the CUDA engine cannot use" OFF)

@@ -1,0 +1,13 @@
+# Where tools/add-to-lammps has copied us into a LAMMPS tree, that tree includes this file.
+option(PKG_USER-GPUCOORD "Build USER-GPUCOORD Package" OFF)
+if(NOT PKG_USER-GPUCOORD)
+  return()
+endif()
+if(GPUCOORD_ROOT)
+  message(FATAL_ERROR "PKG_USER-GPUCOORD and CMAKE_PROJECT_lammps_INCLUDE both add USER-GPUCOORD: use only one")
+endif()
+if(GPUCOORD_TESTS)
+  message(FATAL_ERROR "The copy of USER-GPUCOORD in a LAMMPS tree has no tests: use its tools/run-tests")
+endif()
+get_filename_component(GPUCOORD_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+include("${CMAKE_CURRENT_LIST_DIR}/USER-GPUCOORD.cmake")
