@@ -123,7 +123,8 @@ private:
     const SiteTables &tables = step;
     const int teams = ceil_div(clusters(search.list), search.cluster_stride);
     checked("search", [&] {
-      for_each_team("gpucoord::search", teams, team_size_, FindTiles{tables, search});
+      for_each_team</*resident_teams=*/8>("gpucoord::search", teams, team_size_,
+                                          FindTiles{tables, search});
     });
   }
 
@@ -132,7 +133,8 @@ private:
     const SiteTables &tables = step;
     const int count = clusters(pruning.list);
     checked("pruning", [&] {
-      for_each_team("gpucoord::masks", count, team_size_, FormMasks{tables, pruning});
+      for_each_team</*resident_teams=*/16>("gpucoord::masks", count, team_size_,
+                                           FormMasks{tables, pruning});
       for_each_index("gpucoord::prune", count, MovePairsToFront{pruning.list.tiles, pruning.pairs});
     });
   }

@@ -55,10 +55,19 @@ template <class Work> void for_each_index(const char *name, int count, const Wor
   start(name, Policy(0, count), work);
 }
 
+// A kernel that mostly waits for memory gains by giving up registers, so that more teams fit on a
+// multiprocessor. Other makes of GPU read that bound differently, and have not been measured.
+#ifdef KOKKOS_ENABLE_CUDA
+template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_team, resident_teams>;
+#else
+template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_team>;
+#endif
+
 // Calls work(member) in each thread of each team.
-template <class Work> void for_each_team(const char *name, int teams, int size, const Work &work)
+template <int resident_teams = 0, class Work>
+void for_each_team(const char *name, int teams, int size, const Work &work)
 {
-  start(name, Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<widest_team>>(teams, size), work);
+  start(name, Kokkos::TeamPolicy<Space, TeamBounds<resident_teams>>(teams, size), work);
 }
 
 class RowSums;

@@ -7,6 +7,16 @@
 
 namespace gpucoord::kokkos {
 
+GPUCOORD_INLINE TileMask without_equal_keys(TileMask mask, const Site *rows, const Site *columns)
+{
+  for (TileMask left = mask; left != 0; left &= left - 1) {
+    const int bit = Kokkos::Experimental::countr_zero_builtin(left);
+    if (rows[bit % cluster_size].key == columns[bit / cluster_size].key)
+      mask &= ~(TileMask{1} << bit);
+  }
+  return mask;
+}
+
 struct FormMasks {
   SiteTables tables;
   TilePruning pruning;
@@ -23,13 +33,10 @@ struct FormMasks {
 
     const Vec3d origin = rows->position;
     Vec3f position[cluster_size];
-    ExclusionKey key[cluster_size];
     float extent2 = 0;
     GPUCOORD_UNROLL
     for (int row = 0; row < cluster_size; ++row) {
-      const Site site = rows[lesser(row, last_row)];
-      position[row] = as<float>(site.position - origin);
-      key[row] = site.key;
+      position[row] = as<float>(rows[lesser(row, last_row)].position - origin);
       extent2 = greater(extent2, norm2(position[row]));
     }
     const float radius2 = padded_radius2(list.radius, std::sqrt(extent2));
@@ -37,19 +44,23 @@ struct FormMasks {
     for (int k = member.team_rank(); k < range.outer_count; k += member.team_size()) {
       const TileColumn tile = list.tiles.column[range.first + k];
       const Vec3d offset = image_shift(tables.motion.lattice, tile.image()) - origin;
+      const Site *column = columns.site + tile.first_site();
+      const int last_column = lesser(cluster_size, columns.count - tile.first_site()) - 1;
       TileMask mask = 0;
-      for (int c = 0; c < lesser(cluster_size, columns.count - tile.first_site()); ++c) {
-        const Site column = columns.site[tile.first_site() + c];
-        const Vec3f p = as<float>(column.position + offset);
+      GPUCOORD_UNROLL
+      for (int c = 0; c < cluster_size; ++c) {
+        const Vec3f p = as<float>(column[lesser(c, last_column)].position + offset);
         unsigned near = 0;
         GPUCOORD_UNROLL
-        for (int row = 0; row < cluster_size; ++row) {
-          const bool excluded = pruning.compares_keys ? key[row] == column.key
-                                                      : first_row + row == tile.first_site() + c;
-          near |= (!excluded && norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
-        }
-        mask |= TileMask{near & own} << c * cluster_size;
+        for (int row = 0; row < cluster_size; ++row)
+          near |= (norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
+        mask |= TileMask{c <= last_column ? near & own : 0} << c * cluster_size;
       }
+      constexpr TileMask diagonal = 0x8040201008040201;
+      if (pruning.compares_keys)
+        mask = without_equal_keys(mask, rows, column);
+      else if (tile.first_site() == first_row)
+        mask &= ~diagonal;
       list.tiles.mask[range.first + k] = mask;
     }
   }

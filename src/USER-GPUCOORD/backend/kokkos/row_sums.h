@@ -77,7 +77,7 @@ public:
   }
 
   // Calls visit(row, sums), which adds the row's part to a ValueAndVirial.
-  template <class Row>
+  template <int resident_teams = 0, class Row>
   void add_up(const char *name, int rows, const SumTargets &targets, const Row &visit)
   {
     // Several shares for each team that runs at once even out the dense and the empty ones.
@@ -86,8 +86,9 @@ public:
     const int spans_each = ceil_div(spans, turns * processor_.teams);
     const int shares = ceil_div(spans, spans_each);
     double *parts = parts_.reserve(std::size_t{SumTargets::count} * shares);
-    for_each_team(name, shares, team_size_,
-                  SumShare<Row>{visit, rows, spans_each * processor_.least_span, targets, parts});
+    for_each_team<resident_teams>(
+        name, shares, team_size_,
+        SumShare<Row>{visit, rows, spans_each * processor_.least_span, targets, parts});
     if (targets.value != nullptr || targets.virial != nullptr)
       for_each_team(name, SumTargets::count, team_size_, AddShares{parts, shares, targets});
   }

@@ -1,5 +1,5 @@
-// The outer list: a team takes a row cluster, and each thread some cells of its stencil. They count
-// their tiles, claim room for them, and then find them again.
+// The outer list: a team takes a row cluster, and each thread some cells of its stencil. Its tiles
+// wait with the thread until the team has claimed room. One that has too many finds them again.
 #pragma once
 
 #include "backend/kokkos/launch.h"
@@ -82,8 +82,10 @@ struct FindTiles {
     const int cluster = member.league_rank() * search.cluster_stride;
     const ClusterSearch rows(tables, search.list, cluster);
     const Tiles &tiles = search.list.tiles;
-    TileColumn *column = nullptr;
-    int room = 0;
+    constexpr int waiting_room = 24;
+    TileColumn waiting[waiting_room];
+    TileColumn *column = waiting;
+    int room = waiting_room;
     // One copy of the code makes both passes, so that they round alike.
     GPUCOORD_ROLLED
     for (int pass = 0; pass < 2; ++pass) {
@@ -91,12 +93,16 @@ struct FindTiles {
       if (pass == 1) return;
       const int all = team.sum(own);
       // Kokkos's scan could claim the room too, but it does so in a loop that all teams contend in.
-      const Word start = team.lane == 0 ? gpucoord::atomic_add(search.found, static_cast<Word>(all)) : 0;
+      const Word start =
+          team.lane == 0 ? gpucoord::atomic_add(search.found, static_cast<Word>(all)) : 0;
       const auto first = static_cast<std::int64_t>(team.sum(start)) + member.team_scan(own);
       if (team.lane == 0) tiles.range[cluster] = {first, all, 0, 0};
       if (own == 0 || first + own > tiles.capacity) return;
       column = tiles.column + first;
       room = own;
+      if (own > waiting_room) continue;
+      for (int k = 0; k < own; ++k) column[k] = waiting[k];
+      return;
     }
   }
 };

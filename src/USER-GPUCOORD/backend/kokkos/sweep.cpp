@@ -54,8 +54,9 @@ void launch_in(const Step &step, const TileSweep &sweep, double unit, RowSums &s
 {
   const SumTargets targets{sweep.total, sweep.pass == Pass::virial ? sweep.virial : nullptr, false};
   with_form<Real>(sweep.function, unit, [&](const auto &form) {
-    sums.add_up("gpucoord::sweep", sweep.list.row_count, targets,
-                SweepRow<std::decay_t<decltype(form)>>{step, sweep, form, 1 / unit});
+    sums.add_up</*resident_teams=*/12>(
+        "gpucoord::sweep", sweep.list.row_count, targets,
+        SweepRow<std::decay_t<decltype(form)>>{step, sweep, form, 1 / unit});
   });
 }
 
