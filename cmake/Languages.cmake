@@ -5,7 +5,8 @@ if(NOT GPUCOORD_SOURCE_DIR)
 endif()
 
 set(GPUCOORD_CUDA AUTO CACHE STRING "Build the CUDA engine: ON, OFF, or AUTO if nvcc 12 or later is found")
-option(GPUCOORD_KOKKOS_BACKEND "Build the Kokkos backend, for GPUs that the CUDA engine cannot use" OFF)
+set(GPUCOORD_KOKKOS_BACKEND AUTO CACHE STRING
+    "Build the Kokkos backend: ON, OFF, or AUTO if KOKKOS drives a GPU that the CUDA engine does not")
 option(GPUCOORD_TESTS "Build USER-GPUCOORD's tests and benchmarks" OFF)
 option(GPUCOORD_WERROR "Treat warnings in USER-GPUCOORD's sources as errors" OFF)
 option(GPUCOORD_SANITIZE "Build USER-GPUCOORD's host code with ASan and UBSan" OFF)
