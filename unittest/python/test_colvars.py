@@ -197,3 +197,16 @@ def test_respa_and_rerun_give_the_stock_files(ours, stock):
     for lammps in (ours, stock):
         lammps.run(f"{argon()}{fix(lammps, STEERED)}rerun ../stock/frames dump x y z")
     assert_same(ours, stock, "out.colvars.traj")
+
+
+def test_opes_without_a_restart_frequency_is_an_error_and_no_crash(ours):
+    opes = "opes_metad {\ncolvars n\nnewHillFrequency 5\nbarrier 2\ngaussianSigma 0.2\n}\n"
+    script = argon() + MD + "fix t all langevin 140 140 100 1\n"
+    script += "fix b all gpucoord colvars in.colvars tstat t\nrun 10"
+    ours.write("in.colvars", "colvarsRestartFrequency 100\n" + colvar("n", ION) + opes)
+    done = ours.attempt(script)
+    if "4 Feb 2025" in done.stdout:
+        pytest.skip("the Colvars in LAMMPS 4Feb2025 has no OPES")
+    assert done.returncode == 0, done.stdout[-1000:]
+    ours.write("in.colvars", colvar("n", ION) + opes)
+    assert "add colvarsRestartFrequency to in.colvars" in ours.error(script)

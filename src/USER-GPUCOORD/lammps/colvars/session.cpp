@@ -9,6 +9,7 @@
 #include "update.h"
 #include "utils.h"
 
+#include "colvarbias.h"
 #include "colvarproxy_lammps.h"
 #include "colvars_memstream.h"
 #include "colvarscript.h"
@@ -139,6 +140,11 @@ void ColvarsSession::set_up(const Table &masses_and_charges)
     charges[k] = masses_and_charges[3 * k + 1];
   }
   proxy_->setup();
+  for (const colvarbias *bias : cvm::main()->biases)
+    if (bias->bias_type == "opes_metad" && cvm::restart_out_freq == 0)
+      throw Failure("Colvars' opes_metad divides by the restart frequency, which is 0: add "
+                    "colvarsRestartFrequency to " +
+                    settings_.file);
   unread_record_.clear();
   has_run_ = true;
 }
