@@ -3,6 +3,7 @@
 #include "support/random_cases.h"
 
 #include "atom.h"
+#include "modify.h"
 #include "neighbor.h"
 
 namespace lammps_test {
@@ -209,6 +210,9 @@ bool is_refused_by_kokkos(const Setting &setting)
 std::string watch(const Setting &setting, std::vector<std::string> variables = {})
 {
   if (is_refused_by_kokkos(setting)) return "KOKKOS supports only 'bin' neighbour lists";
+  if (options().kokkos() && rank_count() > 1 && setting.name == "shake" &&
+      Simulation()->modify->fix_map->count("shake/kk") == 0)
+    return "Under KOKKOS on several ranks, the plain fix shake crashes on these atoms by itself";
   const std::string start = setting.fluid.script() + ";" + setting.before_bias;
   try {
     const Simulation simulation;
