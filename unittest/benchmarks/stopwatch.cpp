@@ -46,6 +46,15 @@ public:
 
   int setmask() override { return FixConst::POST_FORCE | FixConst::POST_RUN; }
 
+  // They would do their work in these earlier hooks, outside the clock. LAMMPS lists the hooks only
+  // after each fix has had this call.
+  void init() override
+  {
+    for (const Fix *fix : timed_)
+      modify->fmask[modify->find_fix(fix->id)] &=
+          ~(FixConst::PRE_REVERSE | FixConst::POST_INTEGRATE);
+  }
+
   void post_force(int vflag) override
   {
     const bigint step = update->ntimestep - skip_;
