@@ -81,9 +81,10 @@ bool ColvarFile::cut_back(const Warn &warn)
   // A line that meets the end of the file is torn.
   while (std::getline(text, line) && !text.eof()) {
     read += line.size() + 1;
-    if (leading_number(line) > resumed_time_) continue;
+    const double time = leading_number(line);
+    if (time > resumed_time_) continue;
     kept = read;
-    last_kept_time_ = printed(leading_number(line));
+    last_kept_time_ = time;
   }
   if (kept < fs::file_size(path_)) move_tail_aside(path_, kept, resumed_step_, warn);
   return true;
@@ -105,7 +106,8 @@ try {
 void ColvarFile::write(const std::vector<double> &row, const Warn &warn)
 {
   if (!stream_.is_open()) open(warn);
-  if (std::exchange(last_kept_time_, {}) == printed(row.front())) return;
+  const std::optional<double> kept = std::exchange(last_kept_time_, std::nullopt);
+  if (kept && printed(*kept) == printed(row.front())) return;
   for (const double number : row) stream_ << ' ' << printed(number);
   // A job that is killed keeps its rows.
   stream_ << '\n' << std::flush;

@@ -5,6 +5,7 @@
 #include "core/arguments.h"
 
 #include <fstream>
+#include <optional>
 
 namespace gpucoord {
 
@@ -34,7 +35,7 @@ private:
   std::ofstream stream_;
   std::int64_t resumed_step_ = -1;
   double resumed_time_ = 0;
-  std::string last_kept_time_;
+  std::optional<double> last_kept_time_;
 };
 
 } // namespace gpucoord

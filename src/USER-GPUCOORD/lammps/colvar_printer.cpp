@@ -65,7 +65,6 @@ void ColvarPrinter::take(ForceCall call, const std::vector<double> &numbers)
   }
   row_ = {simulation_time(lmp_)};
   row_.insert(row_.end(), numbers.begin(), numbers.end());
-  is_waiting_ = true;
 }
 
 void ColvarPrinter::note_atoms()
@@ -81,9 +80,10 @@ void ColvarPrinter::end_run()
 
 void ColvarPrinter::flush()
 {
-  if (!std::exchange(is_waiting_, false)) return;
+  if (row_.empty()) return;
+  const std::vector<double> row = std::exchange(row_, {});
   ranks_.guard([&] {
-    if (ranks_.rank() == 0) file_.write(row_, [&](const std::string &text) { warn_(text); });
+    if (ranks_.rank() == 0) file_.write(row, [&](const std::string &text) { warn_(text); });
     ranks_.agree();
   });
 }

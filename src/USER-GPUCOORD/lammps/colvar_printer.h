@@ -34,10 +34,9 @@ private:
   MpiCommunicator ranks_;
   int stride_;
   ColvarFile file_;
-  LAMMPS_NS::bigint step_ = -1; // Of `row_`.
-  std::vector<double> row_;
-  bool is_waiting_ = false;
-  double fingerprint_ = 0; // Of the atoms, when a run last started or ended with a row.
+  LAMMPS_NS::bigint step_ = -1; // Of the last row.
+  std::vector<double> row_;     // Empty unless one is waiting.
+  double fingerprint_ = 0;      // Of the atoms, when a run last started or ended with a row.
 };
 
 } // namespace gpucoord
