@@ -11,6 +11,15 @@ from running import LAMMPS, ROOT
 PLAIN = ROOT / "build/plain"
 WITHOUT_CUDA = "-DGPUCOORD_CUDA=off"
 LOG_LINE = "Compute gpucoord hydration: device cpu"
+# They are r0 apart, so their coordination is a half.
+TWO_ATOMS = """
+region cell block 0 9 0 9 0 9
+create_box 1 cell
+create_atoms 1 single 1 1 1
+create_atoms 1 single 3 1 1
+mass 1 1
+compute cn all gpucoord r0 2
+"""
 
 
 def call(*command, folder=None, status=0, **environment):

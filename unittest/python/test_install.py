@@ -7,6 +7,7 @@ import pytest
 from installing import (
     LOG_LINE,
     PLAIN,
+    TWO_ATOMS,
     WITHOUT_CUDA,
     build,
     call,
@@ -131,19 +132,12 @@ def test_a_plugin_for_another_lammps_refuses_to_load(tmp_path, flags, message):
 
 def test_the_python_module_gives_numpy_data(tmp_path):
     script = """
+import sys
 import numpy as np
 from lammps import LMP_STYLE_ATOM, LMP_STYLE_GLOBAL, LMP_TYPE_ARRAY, LMP_TYPE_SCALAR, lammps
 
 lmp = lammps()
-lmp.commands_string('''
-region cell block 0 9 0 9 0 9
-create_box 1 cell
-create_atoms 1 single 1 1 1
-create_atoms 1 single 3 1 1
-mass 1 1
-compute cn all gpucoord r0 2
-run 0
-''')
+lmp.commands_string(sys.argv[1] + "run 0")
 assert lmp.numpy.extract_compute("cn", LMP_STYLE_GLOBAL, LMP_TYPE_SCALAR) == 0.5
 array = lmp.numpy.extract_compute("cn", LMP_STYLE_ATOM, LMP_TYPE_ARRAY)
 np.testing.assert_allclose(array[:2], [[0.75, 0, 0, 0.5], [-0.75, 0, 0, 0.5]])
@@ -151,7 +145,9 @@ lmp.close()
 print("checked")
 """
     environment = {"PYTHONPATH": LAMMPS / "python", "LD_LIBRARY_PATH": ROOT / "build"}
-    assert "checked" in call(sys.executable, "-B", "-c", script, folder=tmp_path, **environment)
+    assert "checked" in call(
+        sys.executable, "-B", "-c", script, TWO_ATOMS, folder=tmp_path, **environment
+    )
 
 
 def test_no_code_for_a_newer_cpu_can_escape_its_file():

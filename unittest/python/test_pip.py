@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 import running
-from installing import cache_sharing_options, call, checkout_options, commit_copy
+from installing import TWO_ATOMS, cache_sharing_options, call, checkout_options, commit_copy
 from running import PEER, ROOT, Lammps, argon, assert_same, finish, with_plumed
 from test_examples import run_example, thermo
 from test_manual import BLOCKS
@@ -89,16 +89,7 @@ for instance in range(2):
             lmp.commands_string(before + sys.argv[1])
             print(lmp.extract_compute("cn", LMP_STYLE_GLOBAL, LMP_TYPE_SCALAR))
 """
-    two_atoms = """
-region cell block 0 9 0 9 0 9
-create_box 1 cell
-create_atoms 1 single 1 1 1
-create_atoms 1 single 3 1 1
-mass 1 1
-compute cn all gpucoord r0 2
-fix b all gpucoord harmonic c_cn 1 1
-run 0
-"""
+    two_atoms = TWO_ATOMS + "fix b all gpucoord harmonic c_cn 1 1\nrun 0\n"
     assert call("python", "-c", script, two_atoms, folder=tmp_path).split() == ["0.5"] * 4
 
 
