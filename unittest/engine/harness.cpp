@@ -181,13 +181,15 @@ gpucoord::Colvar parse_script(const Target &target, const std::string &script, c
 }
 
 Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
-               const std::vector<std::vector<gpucoord::Weighted>> &combinations)
+               const std::vector<std::vector<gpucoord::Weighted>> &combinations,
+               gpucoord::Communicator *ranks)
     : atoms_in_(target.atoms_in)
 {
   std::vector<std::vector<gpucoord::Weighted>> outputs(colvars.size());
   for (std::size_t k = 0; k < colvars.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   outputs.insert(outputs.end(), combinations.begin(), combinations.end());
-  batch_ = std::make_unique<gpucoord::Batch>(target.make_backend(), ranks_, colvars, outputs);
+  batch_ = std::make_unique<gpucoord::Batch>(
+      target.make_backend(), ranks != nullptr ? *ranks : one_rank_, colvars, outputs);
 }
 
 gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const

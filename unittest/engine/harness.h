@@ -69,7 +69,8 @@ gpucoord::Colvar parse_script(const Target &target, const std::string &script,
 class Driver {
 public:
   Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvars,
-         const std::vector<std::vector<gpucoord::Weighted>> &combinations = {});
+         const std::vector<std::vector<gpucoord::Weighted>> &combinations = {},
+         gpucoord::Communicator *ranks = nullptr);
 
   // The answer's gradient and virial are those of the whole bias, and its value is the first
   // output's. The values are read last, as a restraint does.
@@ -89,7 +90,7 @@ private:
   gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
 
   const DeviceMemory *atoms_in_;
-  gpucoord::Communicator ranks_;
+  gpucoord::Communicator one_rank_;
   std::unique_ptr<gpucoord::Batch> batch_;
 };
 

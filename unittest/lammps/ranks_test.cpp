@@ -88,17 +88,27 @@ TEST_F(Ranks, TheVirialAddsNone)
 TEST_F(Ranks, EachFurtherStageAddsAtMostOneOfEach)
 {
   EXPECT_EQ(steady_step({shell + " reduce morethan 5 6 12", cross + " reduce softmax 1", cross}),
-            (Step{2, 2}));
-  EXPECT_EQ(steady_step({shell + " reduce moment 2"}), (Step{2, 3}));
+            (Step{2, 1}));
+  EXPECT_EQ(steady_step({shell + " reduce moment 2"}), (Step{2, 2}));
   EXPECT_EQ(steady_step({q6}), (Step{2, 2}));
 }
 
-TEST_F(Ranks, SitesThatAllRanksKnowAddTwoAllReduces)
+// One all-reduce takes their positions to all ranks, in the place of an exchange.
+TEST_F(Ranks, IonsAndCentresBringTheirGradientsWithTheValues)
 {
   Definitions ions;
   for (int k = 1; k <= 40; ++k)
     ions.push_back(fmt::format("all gpucoord ids1 {} group B r0 3 cutoff 5 path points", k));
-  EXPECT_EQ(steady_step(ions), (Step{0, 3}));
+  ions.emplace_back("A gpucoord center group1 group B r0 3");
+  EXPECT_EQ(steady_step(ions), (Step{0, 2}));
+  EXPECT_EQ(steady_step({ion}, "fix press all press/berendsen iso 0 0 1e6 modulus 1e6"),
+            (Step{0, 2}));
+  EXPECT_EQ(steady_step({ion, shell + " reduce morethan 5 6 12"}), (Step{2, 2}));
+}
+
+TEST_F(Ranks, OtherSitesThatAllRanksKnowAddAnAllReduceOnTheWayBack)
+{
+  EXPECT_EQ(steady_step({ion, "ion gpucoord/distance few"}), (Step{0, 3}));
   EXPECT_EQ(steady_step({molecules, shell}), (Step{1, 3}));
 }
 

@@ -115,7 +115,7 @@ void Batch::activate(const std::vector<char> &wanted)
   step_.active = posted_active_.update(active_);
 }
 
-void Batch::sweep(int number, Pass pass, bool backward)
+void Batch::sweep(int number, Pass pass, Portion portion, bool backward)
 {
   Term &term = terms_[number];
   const SiteSets &sets = neighborhood_.sets();
@@ -130,7 +130,7 @@ void Batch::sweep(int number, Pass pass, bool backward)
     double *output = term.linear ? nullptr : term.view.number;
     if (pass != Pass::counts)
       output = reinterpret_cast<double *>(term.gradient[s].reserve(list.row_count));
-    backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, number,
+    backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, portion, number,
                      formulas_.for_kernels(term.field.function), term.mixed ? step_.grid_step : 0,
                      list, side[s], side[1 - s], backward ? step_.weight + number : nullptr, output,
                      s == 0 && !backward ? &step_.total[number].value : nullptr,
@@ -138,16 +138,33 @@ void Batch::sweep(int number, Pass pass, bool backward)
   }
 }
 
-void Batch::sum_pairs()
+void Batch::sweep_forward(Portion portion)
 {
   for (const int number : terms_.on_tiles()) {
     if (active_[number] == 0) continue;
     // A linear term's gradient doesn't depend on the bias, so one sweep serves both ways.
     const bool at_once = terms_[number].linear && request_.gradient;
-    sweep(number, !at_once ? Pass::counts : request_.virial ? Pass::virial : Pass::gradient, false);
+    sweep(number,
+          !at_once          ? Pass::counts
+          : request_.virial ? Pass::virial
+                            : Pass::gradient,
+          portion, false);
+  }
+}
+
+void Batch::sum_pairs()
+{
+  if (neighborhood_.halos_are_on_their_way()) {
+    sweep_forward(Portion::interior);
+    neighborhood_.receive_halos();
+    sweep_forward(Portion::boundary);
+  } else {
+    sweep_forward(Portion::whole);
   }
   network_.forward(active_quantities_);
   backend_->enqueue({Stage::walk_forward, schedule_.tasks});
+  if (step_.task_gradient != nullptr)
+    backend_->enqueue({Stage::sum_row_gradients, schedule_.tasks});
   backend_->enqueue({Stage::sum_rows, schedule_.row_spans});
   if (terms_.size() > static_cast<int>(terms_.on_tiles().size()))
     backend_->enqueue({Stage::sum_terms, terms_.size()});
@@ -169,15 +186,29 @@ void Batch::prepare(const Frame &frame, Renewal renewal, const std::vector<char>
   schedule_.prepare(request_.gradient, request_.virial);
 }
 
+// With its halo's numbers, a rank can form those sites' adjoints by itself. Sending the adjoints
+// instead would take a second wait for the kernels, and a meeting.
+void Batch::pack_numbers_for_halos()
+{
+  numbers_for_halos_.clear();
+  for (const int number : terms_.on_tiles())
+    if (request_.gradient && active_[number] != 0 && !terms_[number].linear)
+      numbers_for_halos_.push_back({terms_[number].view.rows, terms_[number].view.number});
+  neighborhood_.sets().pack_values(numbers_for_halos_);
+}
+
 // False if the sites must be sorted first.
 bool Batch::evaluate_on_ranks()
 {
   const bool reduces_later = results_.reductions_need_totals();
   sum_pairs();
   if (!reduces_later) reduce();
+  pack_numbers_for_halos();
   results_.deliver();
+  if (!numbers_for_halos_.empty()) backend_->finish();
   results_.receive();
   results_.add_ranks_totals(neighborhood_.turn(), active_);
+  neighborhood_.sets().send_values_after_meeting();
   if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
   if (reduces_later) {
     results_.post();
@@ -214,7 +245,8 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
 
     const Frame frame = staging_.reach(given, needs());
     if (frame.marked && frame.steady) backend_->step_aside();
-    prepare(frame, planned ? neighborhood_.follow(frame) : Renewal::regrouping, wanted);
+    const bool can_sweep = !terms_.on_tiles().empty() && !owes_search_;
+    prepare(frame, planned ? neighborhood_.follow(frame, can_sweep) : Renewal::regrouping, wanted);
     if (ranks_.size() > 1) {
       while (!evaluate_on_ranks()) prepare(frame, Renewal::sorting, wanted);
       return;
@@ -228,6 +260,7 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
 
 void Batch::flush()
 {
+  if (ranks_.size() > 1) return; // They have waited for it all, and no meeting follows.
   or_start_afresh([&] {
     backend_->flush();
     backend_->rejoin();
@@ -279,16 +312,9 @@ void Batch::find_pulled_terms(const std::vector<Pull> &pulls)
 // Those whose gradient depends on the bias.
 void Batch::pull_tiles()
 {
-  const auto is_due = [&](int number) { return !terms_[number].linear && pulled_[number] != 0; };
-  if (ranks_.size() > 1) {
-    std::vector<ValuesOfSet> adjoints;
-    for (const int number : terms_.on_tiles())
-      if (is_due(number))
-        adjoints.push_back({terms_[number].view.rows, terms_[number].view.adjoint});
-    neighborhood_.sets().exchange_values(adjoints);
-  }
   for (const int number : terms_.on_tiles())
-    if (is_due(number)) sweep(number, request_.virial ? Pass::virial : Pass::weighted, true);
+    if (!terms_[number].linear && pulled_[number] != 0)
+      sweep(number, request_.virial ? Pass::virial : Pass::weighted, Portion::whole, true);
 }
 
 void Batch::pull_order_parameters()
@@ -309,11 +335,14 @@ Forces Batch::add_forces(const std::vector<Pull> &pulls, const AtomArray &target
   }
   step_.target = staging_.borrow(target);
   step_.pull = posted_pulls_.update(pulls);
+  neighborhood_.sets().place_values(numbers_for_halos_);
+  numbers_for_halos_.clear();
   neighborhood_.shared().clear_gradients();
   backend_->enqueue({Stage::form_slopes, output_count()});
   backend_->enqueue({Stage::weigh_terms, terms_.size()});
   backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
   backend_->enqueue({Stage::walk_backward, schedule_.tasks});
+  if (terms_.sum_row_gradients()) backend_->enqueue({Stage::pull_shared_rows, schedule_.tasks});
   pull_tiles();
   pull_order_parameters();
 
@@ -330,7 +359,7 @@ Forces Batch::add_forces(const std::vector<Pull> &pulls, const AtomArray &target
     }
   }
   network_.spread_gradients();
-  neighborhood_.shared().spread_gradients();
+  neighborhood_.shared().spread_gradients(terms_.sum_row_gradients());
   Forces forces = request_.virial ? add_up_virial() : Forces{};
   staging_.give_back(target);
   return forces;

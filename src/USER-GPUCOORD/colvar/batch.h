@@ -40,7 +40,7 @@ struct Cost {
 
 struct Forces {
   Virial virial{}; // This rank's part of the sum over pairs of separation times gradient.
-  std::vector<PointGradient> points; // The same on every rank.
+  std::vector<PointGradient> points; // Every rank has the whole of each.
 };
 
 // Calls that can throw are collective, and need Communicator::guard. After a failure, the next
@@ -109,6 +109,7 @@ public:
   [[nodiscard]] double field_total(int colvar) const;
 
   [[nodiscard]] const NeighborCounts &counts() const { return neighborhood_.counts(); }
+  [[nodiscard]] const Neighborhood &neighborhood() const { return neighborhood_; }
   [[nodiscard]] const Backend &backend() const { return *backend_; }
 
 private:
@@ -116,10 +117,12 @@ private:
   [[noreturn]] void blame(int colvar, const Failure &cause);
   void renew(Frame frame, Renewal renewal);
   void activate(const std::vector<char> &wanted);
-  void sweep(int term, Pass pass, bool backward);
+  void sweep(int term, Pass pass, Portion portion, bool backward);
+  void sweep_forward(Portion portion);
   void prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted);
   void sum_pairs();
   void reduce();
+  void pack_numbers_for_halos();
   bool evaluate_on_ranks();
   void read_values();
   void find_pulled_terms(const std::vector<Pull> &pulls);
@@ -150,8 +153,9 @@ private:
   Posted<Word> posted_active_;
   Posted<Pull> posted_pulls_;
   Request request_;
-  std::vector<double> surveyed_; // By term.
-  std::vector<char> pulled_;     // Likewise.
+  std::vector<double> surveyed_;               // By term.
+  std::vector<char> pulled_;                   // Likewise.
+  std::vector<ValuesOfSet> numbers_for_halos_; // From their packing until they are in place.
   bool steady_ = false;
   LateFailure late_failure_;
 

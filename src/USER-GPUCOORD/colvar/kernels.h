@@ -7,6 +7,7 @@
 #include "colvar/order/term_kernels.h"
 #include "colvar/order/vector_kernels.h"
 #include "colvar/order/weight_kernels.h"
+#include "colvar/shared_row_kernels.h"
 #include "neighbor/halo_kernels.h"
 #include "neighbor/pick_kernels.h"
 #include "neighbor/set_kernels.h"

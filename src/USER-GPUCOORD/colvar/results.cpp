@@ -92,9 +92,9 @@ void Results::add_ranks_totals(int turn, const std::vector<Word> &active)
                [this](const double *from, double *into) { merge_totals(from, into); });
 
   // The steepness stays this rank's own, as do the forces that it bounds, unless it counts pairs or
-  // weights.
+  // weights, or those forces include other ranks' parts.
   const Parts merged = parts_of(message_.data());
-  for (int k = 0; k < terms_.size(); ++k)
+  for (int k = 0; k < terms_.size() && !terms_.sum_row_gradients(); ++k)
     if (!terms_[k].over_pairs && !terms_[k].view.of_order)
       merged.total[k].steepness = on_host_.total[k].steepness;
   std::copy_n(message_.begin(), size(with_reductions), received_.begin());

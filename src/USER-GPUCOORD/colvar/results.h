@@ -19,7 +19,8 @@ public:
   // If so, several ranks must add up their totals before they can reduce.
   [[nodiscard]] bool reductions_need_totals() const
   {
-    return has_reductions_ && (reductions_read_totals_ || schedule_.shared_numbers > 0);
+    const bool has_shared_numbers = schedule_.shared_numbers > 0 && !terms_.sum_row_gradients();
+    return has_reductions_ && (reductions_read_totals_ || has_shared_numbers);
   }
 
   // Sends this rank's results to the host, and waits for them.
@@ -64,7 +65,8 @@ private:
   std::vector<double> received_;
   Parts on_host_;
 
-  std::vector<double> message_; // Laid out likewise, and then the shared rows' numbers.
+  // Laid out likewise, and then the shared rows' numbers or gradients.
+  std::vector<double> message_;
   std::vector<double> shared_numbers_;
   bool owes_totals_ = false;
   bool owes_reductions_ = false;

@@ -45,7 +45,8 @@ Schedule::Schedule(Backend &backend, Communicator &ranks, Formulas &formulas, St
       virial_span_(backend), task_sum_(backend), span_sum_(backend), span_reduced_(backend),
       adjoints_(backend), output_slope_(backend), colvar_slope_(backend), weight_(backend),
       task_virial_(backend), term_virial_(backend), span_virial_(backend), kept_(backend),
-      kept_count_(backend), band_gradient_(backend), scattered_(backend), scatter_(backend)
+      kept_count_(backend), band_gradient_(backend), task_gradient_(backend), scattered_(backend),
+      scatter_(backend)
 {
   std::vector<std::vector<Weighted>> uses(colvars.size());
   for (int output = 0; output < count_of(outputs); ++output) {
@@ -156,6 +157,10 @@ void Schedule::lay_out_fields(Terms &terms, const SiteSets &sets)
   std::size_t pool = 0;
   std::vector<Span> spans;
   std::vector<std::size_t> start(terms.size());
+  has_row_gradients_ = terms.sum_row_gradients();
+  for (int k = 0; k < terms.size() && has_row_gradients_; ++k)
+    if (terms[k].rows_are_shared)
+      start[k] = std::exchange(pool, pool + std::size_t{3} * terms[k].view.row_count);
   for (const bool shared : {true, false}) {
     for (int k = 0; k < terms.size(); ++k) {
       const Term &term = terms[k];
@@ -173,6 +178,7 @@ void Schedule::lay_out_fields(Terms &terms, const SiteSets &sets)
   for (int k = 0; k < terms.size(); ++k) {
     terms[k].view.number = numbers.data() + start[k];
     terms[k].view.adjoint = adjoints_.data() + start[k];
+    terms[k].view.row_gradient = reinterpret_cast<Vec3d *>(terms[k].view.number);
   }
   adjoint_spans = count_of(spans);
   step_.adjoint_span = adjoint_span_.assign(spans);
@@ -254,6 +260,7 @@ void Schedule::prepare(bool gradient, bool virial)
     step_.kept_count = kept_count_.reserve(tasks);
   }
   step_.band_gradient = gradient ? band_gradient_.reserve(band_gradients_) : nullptr;
+  step_.task_gradient = gradient && has_row_gradients_ ? task_gradient_.reserve(tasks) : nullptr;
   step_.task_virial = nullptr;
   if (!virial) return;
   const auto room = [](Buffer<double> &buffer, std::size_t count) {

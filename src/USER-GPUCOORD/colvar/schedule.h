@@ -27,7 +27,7 @@ public:
   int virial_spans = 0;
   int touchers = 0;
 
-  // The numbers on rows that all ranks share come first in this pool.
+  // The numbers on rows that all ranks share come first in this pool, or else their gradients.
   Buffer<double> numbers;
   std::size_t shared_numbers = 0;
 
@@ -47,6 +47,7 @@ private:
   std::vector<int> first_entries_;
   std::vector<Weighted> entries_, uses_;
   int term_count_ = 0;
+  bool has_row_gradients_ = false;
 
   Buffer<TermView> term_;
   Buffer<ColvarView> colvar_;
@@ -59,7 +60,7 @@ private:
   Buffer<double> task_virial_, term_virial_, span_virial_;
   Buffer<KeptPair> kept_;
   Buffer<int> kept_count_;
-  Buffer<Vec3d> band_gradient_;
+  Buffer<Vec3d> band_gradient_, task_gradient_;
   std::int64_t band_gradients_ = 0;
   Buffer<ScatteredSum> scattered_;
   Buffer<ScatterState> scatter_;

@@ -38,6 +38,8 @@ struct TermView {
   double *number;
   double *adjoint;
 
+  Vec3d *row_gradient; // Of its total, if the ranks add those up: see shared_row_kernels.h.
+
   SiteNumbers order;
   AnyEvaluator evaluator;
 
@@ -114,6 +116,7 @@ struct Step : SiteTables {
   int *kept_count = nullptr; // By task. If it is more than the room, they are of no use.
   int kept_room = 0;
   Vec3d *band_gradient = nullptr; // Null if this call has no gradient.
+  Vec3d *task_gradient = nullptr; // Of its row. Null unless this call forms row gradients.
 
   const Pull *pull = nullptr;
   double *output_slope = nullptr;

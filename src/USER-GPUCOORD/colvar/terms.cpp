@@ -122,6 +122,10 @@ void Terms::plan(const Box &box)
       plan_walk(term, box);
     }
   }
+  const auto linear_walks = std::count_if(terms_.begin(), terms_.end(), [](const Term &term) {
+    return term.rows_are_shared && term.linear && !term.over_pairs;
+  });
+  sum_row_gradients_ = linear_walks > 0 && linear_walks == neighborhood_.sets().uses_of_shared();
 }
 
 void Terms::plan_order(Term &term) const

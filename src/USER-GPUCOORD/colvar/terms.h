@@ -52,6 +52,10 @@ public:
   // Between the network's plan() and the neighborhood's finish_plan().
   void plan(const Box &box);
 
+  // Whether the ranks add up the gradients of shared bodies along with the values. That takes all
+  // those bodies to be the rows of linear walks.
+  [[nodiscard]] bool sum_row_gradients() const { return sum_row_gradients_; }
+
   // False if the box has passed twice the cutoff of a term that wants tiles.
   [[nodiscard]] bool plan_suits(const Box &box) const;
 
@@ -78,6 +82,7 @@ private:
   std::vector<int> on_tiles_;
   std::vector<int> of_order_;
   std::vector<int> wanting_tiles_;
+  bool sum_row_gradients_ = false;
 };
 
 } // namespace gpucoord

@@ -136,6 +136,24 @@ GPUCOORD_INLINE void for_each_distance(const Step &step, const TermView &term, c
   }
 }
 
+GPUCOORD_INLINE bool sweep_is_idle(const Step &step, const TileSweep &sweep)
+{
+  return step.has_failed() || (sweep.engaged != nullptr && *sweep.engaged == 0) ||
+         (sweep.portion == Portion::interior && step.is_outrun());
+}
+
+// What the interior has left in sum k, for this sweep to add to.
+GPUCOORD_INLINE double earlier_sum(const Step &step, const TileSweep &sweep, int k)
+{
+  const double *place = sweep.place_of_sum(k);
+  return sweep.portion == Portion::boundary && place != nullptr && !step.is_outrun() ? *place : 0;
+}
+
+GPUCOORD_INLINE void store_sum(const Step &step, const TileSweep &sweep, int k, double sum)
+{
+  if (double *place = sweep.place_of_sum(k)) *place = earlier_sum(step, sweep, k) + sum;
+}
+
 // What a sweep does for one row when the sites have outrun its tiles. It adds the row's part to the
 // total and the virial, in `sums`.
 GPUCOORD_INLINE void sweep_row_by_cells(const Step &step, const TileSweep &sweep, int row,

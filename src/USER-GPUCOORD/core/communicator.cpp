@@ -19,7 +19,8 @@ Communicator::Merge maximum_of(std::size_t count)
 
 bool Communicator::meet(bool failed, double *values, std::size_t count, const Merge &how)
 {
-  if (const auto owed = std::exchange(announced_, std::nullopt)) swap(*owed);
+  if (const auto owed = std::exchange(announced_, std::nullopt)) send_and_receive(*owed);
+  finish_exchange();
   ++meetings_;
   message_[0] = failed ? 1 : 0;
   std::copy_n(values, count, &message_[1]);
@@ -91,13 +92,13 @@ void Communicator::all_gather(const double *mine, double *all, const std::vector
   gather(mine, all, counts, width);
 }
 
-void Communicator::exchange(const Exchange &messages)
+void Communicator::start_exchange(const Exchange &messages)
 {
   if (!std::exchange(announced_, std::nullopt)) {
     make_room(messages);
     agree();
   }
-  swap(messages);
+  send_and_receive(messages);
 }
 
 void Communicator::gather(const double *mine, double *all, const std::vector<int> &counts,

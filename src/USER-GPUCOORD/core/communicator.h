@@ -67,12 +67,15 @@ public:
   // Takes `width` doubles an item, and counts of items by rank.
   void all_gather(const double *mine, double *all, const std::vector<int> &counts, int width);
 
-  void exchange(const Exchange &messages);
+  // Between these two, the rank may do other work. A meeting finishes the exchange too.
+  void start_exchange(const Exchange &messages);
+  void finish_exchange() { await_messages(); }
 
-  // Promises that the next collective repeats this earlier exchange, which then needs no meeting: a
-  // rank that fails in between sends what its buffer holds, and tells the others afterwards.
-  // Nothing that can fail may lie between the last collective and the promise.
+  // Promises that the next collective is this exchange, which then needs no meeting: a rank that
+  // fails in between sends what its buffer holds, and tells the others afterwards. Nothing that can
+  // fail may lie between the last collective and the promise, so it must have had room before.
   void announce(const Exchange &messages) { announced_ = messages; }
+  virtual void make_room(const Exchange & /*messages*/) {}
 
   // Runs `work`, whose last step that can fail must come before its last collective.
   template <class Work> auto guard(Work &&work) -> decltype(work())
@@ -97,9 +100,9 @@ protected:
 
   virtual void gather(const double *mine, double *all, const std::vector<int> &counts, int width);
 
-  // Only the first of these may allocate.
-  virtual void make_room(const Exchange & /*messages*/) {}
-  virtual void swap(const Exchange & /*messages*/) {}
+  // Neither may allocate. The second does nothing if no message is under way.
+  virtual void send_and_receive(const Exchange & /*messages*/) {}
+  virtual void await_messages() {}
 
 private:
   // An all-reduce of up to this size costs little more than its latency.

@@ -52,9 +52,28 @@ constexpr int max_sites = cluster_size << 24;
 struct alignas(16) TileRange {
   std::int64_t first;
   int outer_count;
-  unsigned count : 31;
+  unsigned count : 30;
   unsigned has_images : 1; // Whether any of the inner list is of an image other than 0.
+  unsigned needs_halo : 1; // Whether any of the outer list has another rank's site as a column.
+
+  static GPUCOORD_INLINE TileRange searched(std::int64_t start, int tiles)
+  {
+    return {start, tiles, 0, 0, 0};
+  }
+  [[nodiscard]] GPUCOORD_INLINE TileRange pruned(int tiles, bool with_images) const
+  {
+    return {first, outer_count, static_cast<unsigned>(tiles), with_images ? 1U : 0U, needs_halo};
+  }
 };
+
+// A sweep can be made in two: first the clusters that need no other rank's site, while the halos
+// travel, and then the rest.
+enum class Portion : std::uint8_t { interior = 1, boundary = 2, whole = 3 };
+
+GPUCOORD_INLINE bool includes(Portion portion, bool needs_halo)
+{
+  return (static_cast<unsigned>(portion) >> (needs_halo ? 1U : 0U) & 1U) != 0;
+}
 
 struct Tiles {
   TileRange *range;
@@ -124,9 +143,11 @@ struct SweptSites {
   }
 };
 
-// For each row, a sum over its listed columns.
+// For each row, a sum over its listed columns. If the sites have outrun the tiles, the interior
+// does nothing, and the boundary takes all rows. Otherwise it adds to the interior's sums.
 struct TileSweep {
   Pass pass;
+  Portion portion;
   int term;
   Switch function;
   double grid_step; // Of the grid sites; zero for double precision.
@@ -137,6 +158,12 @@ struct TileSweep {
   double *output;        // output_width(pass) numbers a row, or null.
   double *total;         // Takes the unweighted sum over the visited pairs, unless it is null.
   double *virial;        // Takes theirs, in that pass.
+
+  // Of the total, and then of the virial's components. Null if it isn't wanted.
+  [[nodiscard]] GPUCOORD_INLINE double *place_of_sum(int k) const
+  {
+    return k == 0 ? total : pass == Pass::virial ? virial + (k - 1) : nullptr;
+  }
 };
 
 } // namespace gpucoord

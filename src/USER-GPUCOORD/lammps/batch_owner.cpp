@@ -287,9 +287,12 @@ void BatchOwner::act_early(BiasForce &first, bool with_virial)
   begin_call({true, with_virial});
   started_early_ = true;
   level_ = first.level;
+  // Several ranks wait for the values. Forces that were added after that would make LAMMPS wait for
+  // the GPU again, before it sends those of its ghosts.
+  const bool waits = lmp_->comm->nprocs > 1;
   for (BiasForce *bias = &first; bias != nullptr; bias = bias->next_in_round) {
     const ForceCall call{true, with_virial && bias->wants_virial()};
-    if (!bias->is_restraint() || bias->driver().sees_earlier_biases()) {
+    if (waits || !bias->is_restraint() || bias->driver().sees_earlier_biases()) {
       if (bias->has_steady_needs()) forward(call, bias);
       biased_->flush();
       return;

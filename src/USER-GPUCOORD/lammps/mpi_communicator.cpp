@@ -81,23 +81,26 @@ void MpiCommunicator::make_room(const Exchange &messages)
   requests_.resize(std::max(requests_.size(), 2 * messages.in_counts->size()));
 }
 
-void MpiCommunicator::swap(const Exchange &messages)
+void MpiCommunicator::send_and_receive(const Exchange &messages)
 {
   const double *out = messages.out;
   double *in = messages.in;
-  int pending = 0;
   for (std::size_t k = 0; k < messages.in_counts->size(); ++k) {
     const auto peer = static_cast<int>(k % size());
     const int incoming = (*messages.in_counts)[k] * messages.width;
     const int outgoing = (*messages.out_counts)[k] * messages.width;
     if (incoming > 0)
-      MPI_Irecv(in, incoming, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
+      MPI_Irecv(in, incoming, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending_++]);
     if (outgoing > 0)
-      MPI_Isend(out, outgoing, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending++]);
+      MPI_Isend(out, outgoing, MPI_DOUBLE, peer, halo_tag, world_, &requests_[pending_++]);
     in += incoming;
     out += outgoing;
   }
-  for (int k = 0; k < pending; ++k) MPI_Wait(&requests_[k], MPI_STATUS_IGNORE);
+}
+
+void MpiCommunicator::await_messages()
+{
+  for (; pending_ > 0; --pending_) MPI_Wait(&requests_[pending_ - 1], MPI_STATUS_IGNORE);
 }
 
 } // namespace gpucoord

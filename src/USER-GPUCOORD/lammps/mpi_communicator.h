@@ -18,17 +18,20 @@ public:
   // Among this communicator's ranks on the same machine. Collective.
   [[nodiscard]] Place place_in_node() const;
 
+  void make_room(const Exchange &messages) override;
+
 private:
   void add_up(double *values, int count) override;
   void fold(double *values, int count, const Merge &how) override;
   void gather(const double *mine, double *all, const std::vector<int> &counts, int width) override;
-  void make_room(const Exchange &messages) override;
-  void swap(const Exchange &messages) override;
+  void send_and_receive(const Exchange &messages) override;
+  void await_messages() override;
 
   // Sized beforehand, since nothing may fail inside a collective.
   MPI_Comm world_;
   std::vector<int> sizes_, offsets_;
   std::vector<MPI_Request> requests_;
+  int pending_ = 0;
 };
 
 } // namespace gpucoord

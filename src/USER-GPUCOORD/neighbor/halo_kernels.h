@@ -1,4 +1,5 @@
-// The stages that choose the sites which other ranks need, and that pack and unpack them.
+// The stages that choose the sites which other ranks need, pack and unpack them, and find the
+// tiles that must wait for them.
 #pragma once
 
 #include "neighbor/site_tables.h"
@@ -113,6 +114,25 @@ template <> struct Kernel<Stage::list_halo> : Unfused {
         if ((needed & 1) != 0) *next++ = member;
       first += HaloBlock::word_bits;
     }
+  }
+};
+
+// Sets `needs_halo` in the ranges at `to`. Their columns are at `from`, and the argument is the set
+// of those.
+template <> struct Kernel<Stage::mark_boundary> : Unfused {
+  static GPUCOORD_INLINE void run(const SiteTables &tables, const Launch &launch, int cluster)
+  {
+    TileRange &range = static_cast<TileRange *>(launch.to)[cluster];
+    const TileColumn *tile = static_cast<const TileColumn *>(launch.from) + range.first;
+    const SetView &columns = tables.set[launch.argument];
+    int last_body = 0; // Those of the halos come after all others.
+    for (int k = 0; k < range.outer_count && tables.bodies.is_own(last_body); ++k) {
+      const int first = tile[k].first_site();
+      GPUCOORD_UNROLL
+      for (int column = 0; column < cluster_size; ++column)
+        last_body = greater(last_body, columns.body[lesser(first + column, columns.count - 1)]);
+    }
+    range.needs_halo = tables.bodies.is_own(last_body) ? 0 : 1;
   }
 };
 

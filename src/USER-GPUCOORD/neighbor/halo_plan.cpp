@@ -106,7 +106,8 @@ void HaloPlanner::exchange_counts(const std::vector<int> &peers, HaloPlan &plan)
   }
   std::vector<double> incoming(peers.size());
   plan.received_counts.assign(ranks_.size(), 0);
-  ranks_.exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
+  ranks_.start_exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
+  ranks_.finish_exchange();
   require_room(static_cast<std::size_t>(std::accumulate(incoming.begin(), incoming.end(), 0.0)));
   plan.received = 0;
   for (std::size_t k = 0; k < peers.size(); ++k)

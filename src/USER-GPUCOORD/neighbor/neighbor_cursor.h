@@ -25,6 +25,26 @@ struct Neighbors {
   }
 };
 
+// A neighbour as a GPU's thread queues it: a slot, and then an image.
+struct QueuedNeighbor {
+  static constexpr unsigned image_bits = 5;
+  static constexpr int nearest_image = (1 << image_bits) - 1; // For one that no tile lists.
+  static_assert(max_sites <= 1U << (32 - image_bits));
+
+  unsigned bits;
+
+  static GPUCOORD_INLINE QueuedNeighbor of(int slot, int image)
+  {
+    return {static_cast<unsigned>(slot) << image_bits | static_cast<unsigned>(image)};
+  }
+  [[nodiscard]] GPUCOORD_INLINE QueuedNeighbor after(unsigned slots) const
+  {
+    return {bits + (slots << image_bits)};
+  }
+  [[nodiscard]] GPUCOORD_INLINE int slot() const { return static_cast<int>(bits >> image_bits); }
+  [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits) & nearest_image; }
+};
+
 struct CellPlace {
   int next_cell;
   SlotRange slots; // Empty after the last cell.

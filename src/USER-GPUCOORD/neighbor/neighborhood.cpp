@@ -160,7 +160,7 @@ void Neighborhood::next_status()
   tables_.status = statuses_ + turn_;
 }
 
-void Neighborhood::track(bool at_pruning) { sets_.track(at_pruning, statuses_ + 1 - turn_); }
+void Neighborhood::track(Tracking tracking) { sets_.track(tracking, statuses_ + 1 - turn_); }
 
 Status Neighborhood::read_status()
 {
@@ -184,7 +184,7 @@ void Neighborhood::repack_for_pruning(const Box &box)
   skins_.renew_inner();
   pruned_box_ = box;
   allow_inner_drift();
-  track(true);
+  track(Tracking::at_pruning);
 }
 
 bool Neighborhood::predicts(const Frame &frame) const
@@ -217,7 +217,7 @@ void Neighborhood::foresee(const Frame &frame)
   if (!is_spent(frame)) sets_.announce_halos();
 }
 
-Renewal Neighborhood::follow(const Frame &frame)
+Renewal Neighborhood::follow(const Frame &frame, bool has_interior)
 {
   if (!frame.steady && ranks_.sum(frame.atoms.count() != atom_count_ ? 1 : 0) != 0)
     return Renewal::regrouping;
@@ -229,18 +229,22 @@ Renewal Neighborhood::follow(const Frame &frame)
   shared_.sum_parts(points_);
   if (shared_.are_in_parts()) sets_.announce_halos();
   shared_.place();
-  sets_.exchange_halos(std::exchange(has_packed_, false) && frame.marked && frame.steady);
+  sets_.send_halos(std::exchange(has_packed_, false) && frame.marked && frame.steady);
   if (predicts(frame)) {
     status_unread_ = true;
-    if (skins_.next_inner_drift() < tables_.allowed_inner_drift) {
-      track(false);
+    const bool prunes = skins_.next_inner_drift() >= tables_.allowed_inner_drift;
+    halos_on_their_way_ = !prunes && has_interior && ranks_.size() > 1;
+    if (!halos_on_their_way_) sets_.receive_halos();
+    if (!prunes) {
+      track(halos_on_their_way_ ? Tracking::own_sites : Tracking::all_sites);
       return Renewal::none;
     }
     repack_for_pruning(frame.box);
     return Renewal::pruning;
   }
 
-  track(false);
+  sets_.receive_halos();
+  track(Tracking::all_sites);
   const Status status = read_status();
   if (status.regrouped != 0) return Renewal::regrouping;
   require_no_failure(status);
@@ -255,6 +259,14 @@ Renewal Neighborhood::follow(const Frame &frame)
   return Renewal::pruning;
 }
 
+void Neighborhood::receive_halos()
+{
+  halos_on_their_way_ = false;
+  backend_.flush();
+  sets_.receive_halos();
+  track(Tracking::halo_sites);
+}
+
 // This covers the rounding of positions that are far from the origin.
 double Neighborhood::search_radius(double cutoff) const
 {
@@ -264,7 +276,7 @@ double Neighborhood::search_radius(double cutoff) const
 void Neighborhood::sort(const Frame &frame)
 {
   ++counts_.sorts;
-  has_packed_ = false;
+  has_packed_ = halos_on_their_way_ = false;
   next_status();
   skins_.renew_outer();
   sorted_box_ = pruned_box_ = frame.box;
@@ -275,14 +287,18 @@ void Neighborhood::sort(const Frame &frame)
   shared_.sum_parts(points_);
   shared_.place();
   sets_.sort(frame, search_radius(tile_cutoff_));
-  track(true);
+  track(Tracking::at_pruning);
   require_no_failure(read_status());
 }
 
 void Neighborhood::search()
 {
-  for (TileList &list : lists_)
-    if (list.cutoff > 0) list.search(sets_[list.rows()].count, search_radius(list.cutoff));
+  for (TileList &list : lists_) {
+    if (list.cutoff == 0) continue;
+    list.search(sets_[list.rows()].count, search_radius(list.cutoff));
+    const SetView &columns = sets_[list.columns()];
+    if (columns.count > columns.members) list.mark_boundary();
+  }
 }
 
 void Neighborhood::prune()

@@ -73,8 +73,13 @@ public:
   // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting.
   void foresee(const Frame &frame);
 
-  // Tracks the sites, unless it is clear beforehand that they must be sorted.
-  Renewal follow(const Frame &frame);
+  // Tracks the sites, unless it is clear beforehand that they must be sorted. With `has_interior`,
+  // a frame that calls for nothing may leave the halos on their way.
+  Renewal follow(const Frame &frame, bool has_interior);
+
+  // Until they are received, only the interior of the tiles may be used.
+  [[nodiscard]] bool halos_are_on_their_way() const { return halos_on_their_way_; }
+  void receive_halos();
 
   // The renewals. A sort must be followed by a search, and that by a pruning.
   void sort(const Frame &frame);
@@ -94,7 +99,7 @@ private:
   [[nodiscard]] bool is_spent(const Frame &frame) const;
   void allow_inner_drift();
   void next_status();
-  void track(bool at_pruning);
+  void track(Tracking tracking);
   Status read_status();
   void require_no_failure(const Status &status) const;
   void repack_for_pruning(const Box &box);
@@ -133,6 +138,7 @@ private:
   bool may_predict_ = true;
   bool status_unread_ = false;
   bool has_packed_ = false;
+  bool halos_on_their_way_ = false;
 };
 
 } // namespace gpucoord

@@ -18,9 +18,9 @@ template <> struct Kernel<Stage::census> {
   }
 };
 
-// The one pass over all sites. It measures how far they have drifted, and packs those of tiles. An
-// argument of 1 makes this the time of pruning. It clears the next call's status, at `to`, which
-// saves that call a barrier.
+// The one pass over all sites. It measures how far they have drifted, and packs those of tiles. The
+// argument is a Tracking. It clears the next call's status, at `to`, which saves that call a
+// barrier.
 template <> struct Kernel<Stage::track> : ByTeam {
   struct Drift {
     double outer2 = 0;
@@ -28,10 +28,10 @@ template <> struct Kernel<Stage::track> : ByTeam {
     bool finite = true;
   };
 
-  template <bool packs, class Team, class Locate>
+  template <bool packs, class Team, class Skip, class Locate>
   static GPUCOORD_INLINE Drift follow(const SiteTables &tables, const SetView &set,
                                       const Span &span, bool at_pruning, const Team &team,
-                                      const Locate &position_of)
+                                      const Skip &skips, const Locate &position_of)
   {
     const int *body = packs ? set.body : set.member;
     const Vec3d *reference = set.reference;
@@ -46,6 +46,7 @@ template <> struct Kernel<Stage::track> : ByTeam {
       const Vec3d start = reference[k];
       const Vec3f pruned = packs && !at_pruning ? pruned_at[k] : Vec3f{};
       const int own_body = body[k];
+      if (skips(own_body)) continue;
       Vec3d position = position_of(own_body);
       const Vec3d expected = tables.motion.carry(start);
       double moved2 = norm2(position - expected);
@@ -76,12 +77,15 @@ template <> struct Kernel<Stage::track> : ByTeam {
     if (task == 0 && team.lane == 0) *static_cast<Status *>(launch.to) = {};
     const Span span = tables.set_span[task];
     const SetView &set = tables.set[span.owner];
+    const auto tracking = static_cast<Tracking>(launch.argument);
+    if (tracking == Tracking::halo_sites && set.count == set.members) return;
     Drift drift;
-    const auto follow_all = [&](const auto &position_of) {
+    const auto follow_all = [&](const auto &skips, const auto &position_of) {
       if (set.site != nullptr)
-        drift = follow<true>(tables, set, span, launch.argument != 0, team, position_of);
+        drift = follow<true>(tables, set, span, tracking == Tracking::at_pruning, team, skips,
+                             position_of);
       else
-        drift = follow<false>(tables, set, span, false, team, position_of);
+        drift = follow<false>(tables, set, span, false, team, skips, position_of);
     };
     const AtomArray &x = tables.bodies.atoms.position;
     const Vec3d origin = tables.bodies.origin;
@@ -90,9 +94,14 @@ template <> struct Kernel<Stage::track> : ByTeam {
         drift.finite = is_finite(tables.bodies.position(set.member[k])) && drift.finite;
     } else if (set.only_atoms && !x.values.single && x.atom_stride == 3 && x.column_stride == 1) {
       const auto *plain = static_cast<const Vec3d *>(x.values.data);
-      follow_all([&](int body) { return plain[body] - origin; });
+      follow_all([](int /*body*/) { return false; },
+                 [&](int body) { return plain[body] - origin; });
     } else {
-      follow_all([&](int body) { return tables.bodies.position(body); });
+      const auto skips = [&](int body) {
+        return tracking ==
+               (tables.bodies.is_own(body) ? Tracking::halo_sites : Tracking::own_sites);
+      };
+      follow_all(skips, [&](int body) { return tables.bodies.position(body); });
     }
     if (!drift.finite) atomic_max(&tables.status->not_finite, 1);
     const double outer2 = team.bound(drift.outer2);

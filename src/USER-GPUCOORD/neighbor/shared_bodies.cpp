@@ -186,15 +186,14 @@ std::int64_t SharedBodies::site_count(int part) const
 
 void SharedBodies::add_bodies(int part, bool all, std::vector<int> &bodies)
 {
-  Range sites = sites_of_part_[part];
-  if (roster_.part(part).kind == Kind::atoms) {
-    const Members &members = roster_.members(part);
-    if (!all || ranks_.size() == 1) {
-      bodies.insert(bodies.end(), members.atom.begin(), members.atom.end());
-      return;
-    }
-    sites = {first_copy(part), static_cast<int>(members.total)};
+  const Members &members = roster_.members(part);
+  if (!has_sites_of(part, all)) {
+    bodies.insert(bodies.end(), members.atom.begin(), members.atom.end());
+    return;
   }
+  const Range sites = roster_.part(part).kind == Kind::atoms
+                          ? Range{first_copy(part), static_cast<int>(members.total)}
+                          : sites_of_part_[part];
   for (int shared = sites.first; shared < sites.first + sites.count; ++shared)
     if (all || home_[shared] == ranks_.rank())
       bodies.push_back(tables_.bodies.atoms.count() + shared);
@@ -339,9 +338,9 @@ void SharedBodies::place()
 
 void SharedBodies::clear_gradients() { backend_.enqueue({Stage::clear_shared, count()}); }
 
-void SharedBodies::spread_gradients()
+void SharedBodies::spread_gradients(bool whole)
 {
-  if (ranks_.size() > 1 && count() > 0) {
+  if (!whole && ranks_.size() > 1 && count() > 0) {
     gradient_.read(host_gradients_, count());
     ranks_.sum(&host_gradients_.front().x, 3 * host_gradients_.size());
     gradient_.assign(host_gradients_);

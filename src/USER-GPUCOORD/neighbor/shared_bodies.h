@@ -24,6 +24,12 @@ public:
   // Appends the bodies of a part's sites: all of them in order, or this rank's share.
   void add_bodies(int part, bool all, std::vector<int> &bodies);
 
+  // Whether those are shared bodies, and not a rank's atoms.
+  [[nodiscard]] bool has_sites_of(int part, bool all) const
+  {
+    return roster_.part(part).kind != SitePart::Kind::atoms || (all && ranks_.size() > 1);
+  }
+
   [[nodiscard]] int count() const { return static_cast<int>(rules_.size()); }
   [[nodiscard]] std::int64_t site_count(int part) const;
 
@@ -42,9 +48,10 @@ public:
   void sum_parts(const std::vector<Vec3d> &points);
   void place();
 
-  // These two enclose the stages that add to the bodies' gradients.
+  // These two enclose the stages that add to the bodies' gradients. Unless each rank has the
+  // `whole` of those, the ranks add them up.
   void clear_gradients();
-  void spread_gradients();
+  void spread_gradients(bool whole);
 
   // Of the last spread_gradients(). Waits.
   [[nodiscard]] std::vector<PointGradient> point_gradients() const;

@@ -45,6 +45,7 @@ void SiteSets::Counts::add(const HaloPlan &halo)
 void SiteSets::begin_plan()
 {
   members_.clear();
+  uses_of_shared_ = 0;
   for (Set &set : sets_) {
     set.in_use = set.mixed = set.whole = false;
     set.cell_cutoff = no_cutoff;
@@ -56,6 +57,8 @@ void SiteSets::begin_plan()
 int SiteSets::use(const std::vector<int> &parts, bool by_molecule, Scope scope)
 {
   if (ranks_.size() == 1) scope = Scope::own;
+  const auto is_shared = [&](int part) { return shared_.has_sites_of(part, scope == Scope::all); };
+  if (std::any_of(parts.begin(), parts.end(), is_shared)) ++uses_of_shared_;
   const auto [entry, is_new] =
       number_.emplace(std::tuple(parts, by_molecule, scope), static_cast<int>(sets_.size()));
   if (is_new) sets_.emplace_back(backend_);
@@ -179,7 +182,7 @@ void SiteSets::pack_halos()
   }
 }
 
-void SiteSets::exchange_halos(bool packed_by_mark)
+void SiteSets::send_halos(bool packed_by_mark)
 {
   if (site_counts_.sent.empty()) return;
   if (packed_by_mark) {
@@ -188,13 +191,25 @@ void SiteSets::exchange_halos(bool packed_by_mark)
     pack_halos();
     backend_.finish();
   }
-  ranks_.exchange(halo_messages());
+  ranks_.start_exchange(halo_messages());
+}
+
+void SiteSets::receive_halos()
+{
+  ranks_.finish_exchange();
   backend_.enqueue({Stage::copy_words, words_in_site * static_cast<int>(site_counts_.all_received),
                     0, sites_in_.data(), halo_.data()});
 }
 
-void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width)
+Exchange SiteSets::value_messages() const
 {
+  return {values_out_.data(), &value_counts_.sent, values_in_.data(), &value_counts_.received,
+          value_width_};
+}
+
+void SiteSets::pack_values(const std::vector<ValuesOfSet> &arrays, int width)
+{
+  value_width_ = width;
   value_counts_.clear();
   for (const ValuesOfSet &array : arrays)
     if (sets_[array.set].has_halo()) value_counts_.add(sets_[array.set].halo);
@@ -210,14 +225,40 @@ void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width
         {Stage::collect_values, count, number, values, next, halo.members.data(), false, width});
     next += count;
   }
-  backend_.finish();
-  next = values_in_.reserve(value_counts_.all_received * width);
-  ranks_.exchange({values_out_.data(), &value_counts_.sent, next, &value_counts_.received, width});
+  values_in_.reserve(value_counts_.all_received * width);
+  ranks_.make_room(value_messages());
+}
+
+void SiteSets::send_values()
+{
+  ranks_.start_exchange(value_messages());
+  ranks_.finish_exchange();
+}
+
+void SiteSets::send_values_after_meeting()
+{
+  if (value_counts_.sent.empty()) return;
+  ranks_.announce(value_messages());
+  send_values();
+}
+
+void SiteSets::place_values(const std::vector<ValuesOfSet> &arrays, int width)
+{
+  const double *next = values_in_.data();
   for (const auto &[number, values] : arrays) {
     const int count = sets_[number].has_halo() ? sets_[number].halo.received * width : 0;
     backend_.enqueue({Stage::place_values, count, number, next, values, nullptr, false, width});
     next += count;
   }
+}
+
+void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width)
+{
+  pack_values(arrays, width);
+  if (value_counts_.sent.empty()) return;
+  backend_.finish();
+  send_values();
+  place_values(arrays, width);
 }
 
 void SiteSets::make_room(Set &set, const Frame &frame)
@@ -263,15 +304,16 @@ void SiteSets::sort(const Frame &frame, double halo_radius)
   for (Set &set : sets_)
     if (set.has_cells()) make_room(set, frame);
   publish();
-  exchange_halos();
+  send_halos();
+  receive_halos();
   for (std::size_t k = 0; k < sets_.size(); ++k)
     if (sets_[k].has_cells()) sort(static_cast<int>(k));
 }
 
-void SiteSets::track(bool at_pruning, Status *next_status)
+void SiteSets::track(Tracking tracking, Status *next_status)
 {
-  backend_.enqueue(
-      {Stage::track, static_cast<int>(spans_.size()), at_pruning ? 1 : 0, nullptr, next_status});
+  backend_.enqueue({Stage::track, static_cast<int>(spans_.size()), static_cast<int>(tracking),
+                    nullptr, next_status});
 }
 
 } // namespace gpucoord

@@ -33,6 +33,9 @@ public:
 
   [[nodiscard]] const SetView &operator[](int set) const { return sets_[set].view; }
 
+  // How many of this plan's calls to use() were for a set that has shared bodies on some rank.
+  [[nodiscard]] int uses_of_shared() const { return uses_of_shared_; }
+
   // The shortest cutoff of a set that has cells; infinite if none has.
   [[nodiscard]] double shortest_cutoff() const;
 
@@ -42,12 +45,19 @@ public:
   // The positions in all halos, as one exchange. See Communicator::announce().
   void announce_halos();
   void pack_halos();
-  void exchange_halos(bool packed_by_mark = false);
+  void send_halos(bool packed_by_mark = false);
+  void receive_halos();
 
   // Fills in the slots of the sets' halos, in `width` columns that are as long as their set.
   void exchange_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
 
-  void track(bool at_pruning, Status *next_status);
+  // The same in three parts. If the second comes straight after an all-reduce, and the backend has
+  // finished the first before that, it needs no meeting of its own.
+  void pack_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
+  void send_values_after_meeting();
+  void place_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
+
+  void track(Tracking tracking, Status *next_status);
 
 private:
   struct Set {
@@ -88,6 +98,8 @@ private:
 
   void publish();
   [[nodiscard]] Exchange halo_messages() const;
+  [[nodiscard]] Exchange value_messages() const;
+  void send_values();
   void plan_halos(double radius);
   void make_room(Set &set, const Frame &frame);
   void sort(int number);
@@ -100,6 +112,7 @@ private:
   std::map<std::tuple<std::vector<int>, bool, Scope>, int> number_;
   std::deque<Set> sets_;
   std::vector<int> members_;
+  int uses_of_shared_ = 0;
   std::vector<Span> spans_;
 
   Buffer<int> member_;
@@ -107,6 +120,7 @@ private:
   Buffer<Span> span_;
   Buffer<Site> halo_, sort_scratch_;
   Counts site_counts_, value_counts_;
+  int value_width_ = 1;
 
   // The messages, which are mapped unless MPI reaches the backend's memory. Each exchange starts
   // with a wait, so what has arrived is used up before the next.

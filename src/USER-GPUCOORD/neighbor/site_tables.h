@@ -86,6 +86,9 @@ struct Status {
   double regrouped;
 };
 
+// Which sites a pass tracks. The last is all of them, and makes this the time of pruning.
+enum class Tracking : std::uint8_t { all_sites, own_sites, halo_sites, at_pruning };
+
 // A sum over consecutive members of a centre.
 struct CentreSum {
   double mass;

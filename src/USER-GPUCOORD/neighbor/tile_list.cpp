@@ -44,6 +44,12 @@ void TileList::search(int row_count, double radius)
     reserve(found);
 }
 
+void TileList::mark_boundary()
+{
+  backend_.enqueue({Stage::mark_boundary, ceil_div(row_count_, cluster_size), columns_,
+                    column_.data(), range_.data()});
+}
+
 void TileList::reserve(std::int64_t count)
 {
   try {

@@ -17,6 +17,9 @@ public:
   // Finds the outer list. Waits.
   void search(int row_count, double radius);
 
+  // After a search, if the columns have a halo: tells the boundary's clusters from the interior's.
+  void mark_boundary();
+
   // Finds the inner list and its masks.
   void prune(double radius, bool compares_keys);
 

@@ -14,16 +14,12 @@ struct BondQueues {
   static constexpr int room = 36;
   static constexpr int at_once = 4; // Of the sites that are read to test their distance.
 
-  unsigned entry[room][bond_threads]; // A slot, and then an image.
+  QueuedNeighbor entry[room][bond_threads];
   Vec3d shift[image_count];
 };
 
 class BondQueue {
 public:
-  static constexpr unsigned image_bits = 5;
-  static constexpr unsigned nearest_image = (1U << image_bits) - 1;
-  static_assert(max_sites <= 1U << (32 - image_bits));
-
   using Cursor = cuda::std::optional<NeighborCursor>;
 
   // A row that isn't `wanted` has no neighbour.
@@ -57,23 +53,22 @@ public:
     return length;
   }
 
-  [[nodiscard]] __device__ int slot(int k) const
-  {
-    return static_cast<int>(entry(k) >> image_bits);
-  }
+  [[nodiscard]] __device__ int slot(int k) const { return entry(k).slot(); }
   [[nodiscard]] __device__ Vec3d separation(int k) const
   {
-    return image_of(columns_[slot(k)].position - position_, entry(k));
+    return image_of(columns_[slot(k)].position - position_, entry(k).image());
   }
 
 private:
-  [[nodiscard]] __device__ unsigned &entry(int k) const { return queues_.entry[k][threadIdx.x]; }
-
-  [[nodiscard]] __device__ Vec3d image_of(const Vec3d &d, unsigned entry) const
+  [[nodiscard]] __device__ QueuedNeighbor &entry(int k) const
   {
-    const unsigned image = entry & nearest_image;
+    return queues_.entry[k][threadIdx.x];
+  }
+
+  [[nodiscard]] __device__ Vec3d image_of(const Vec3d &d, int image) const
+  {
     if (image == 0) return d;
-    return image == nearest_image ? nearest(tables_, d) : d + queues_.shift[image];
+    return image == QueuedNeighbor::nearest_image ? nearest(tables_, d) : d + queues_.shift[image];
   }
 
   static __device__ __noinline__ Vec3d nearest(const SiteTables &tables, Vec3d d)
@@ -89,7 +84,7 @@ private:
     int length = 0;
     for (; length < BondQueues::room && cursor->advance(tables, neighbors); ++length)
       queues.entry[length][threadIdx.x] =
-          static_cast<unsigned>(cursor->slot) << image_bits | nearest_image;
+          QueuedNeighbor::of(cursor->slot, QueuedNeighbor::nearest_image);
     return length;
   }
 
@@ -99,10 +94,10 @@ private:
     for (; left_ > 0 && length + cluster_size <= BondQueues::room; --left_, ++tile_) {
       const TileMask mask = neighbors_.tiles.mask[tile_] >> row_ % cluster_size;
       const TileColumn tile = neighbors_.tiles.column[tile_];
-      const unsigned first = static_cast<unsigned>(tile.first_site()) << image_bits | tile.image();
+      const auto first = QueuedNeighbor::of(tile.first_site(), tile.image());
 #pragma unroll
       for (unsigned column = 0; column < cluster_size; ++column) {
-        entry(length) = first + (column << image_bits);
+        entry(length) = first.after(column);
         length += static_cast<int>(mask >> column * cluster_size & 1U);
       }
     }
@@ -114,17 +109,17 @@ private:
     const double cutoff2 = neighbors_.loose_cutoff2();
     int kept = 0;
     for (int first = 0; first < length; first += BondQueues::at_once) {
-      unsigned listed[BondQueues::at_once];
+      QueuedNeighbor listed[BondQueues::at_once];
       Vec3d position[BondQueues::at_once];
 #pragma unroll
       for (int k = 0; k < BondQueues::at_once; ++k) {
         listed[k] = entry(lesser(first + k, length - 1));
-        position[k] = columns_[listed[k] >> image_bits].position;
+        position[k] = columns_[listed[k].slot()].position;
       }
 #pragma unroll
       for (int k = 0; k < BondQueues::at_once; ++k) {
         Vec3d d = position[k] - position_;
-        if ((listed[k] & nearest_image) != 0) d += queues_.shift[listed[k] & nearest_image];
+        if (listed[k].image() != 0) d += queues_.shift[listed[k].image()];
         if (first + k < length && norm2(d) < cutoff2) entry(kept++) = listed[k];
       }
     }

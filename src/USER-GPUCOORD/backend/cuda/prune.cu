@@ -125,8 +125,7 @@ __global__ void __launch_bounds__(warps_per_block *warp_size)
   has_images = WarpTeam::any(has_images);
   if (pruning.pairs != nullptr) pairs = WarpTeam::sum(pairs);
   if (team.lane != 0) return;
-  list.tiles.range[cluster] = {range.first, range.outer_count, static_cast<unsigned>(inner_count),
-                               has_images ? 1U : 0U};
+  list.tiles.range[cluster] = range.pruned(inner_count, has_images);
   if (pruning.pairs != nullptr) atomicAdd(pruning.pairs, pairs);
 }
 

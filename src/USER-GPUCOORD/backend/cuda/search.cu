@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(warps_per_block *warp_size, 4)
     std::int64_t first = 0;
     if (team.lane == 0) {
       if (size > 0) first = static_cast<std::int64_t>(atomicAdd(search.found, size));
-      tiles.range[cluster] = {first, size, 0, 0};
+      tiles.range[cluster] = TileRange::searched(first, size);
     }
     __syncwarp();
     first = __shfl_sync(all_lanes, first, 0);

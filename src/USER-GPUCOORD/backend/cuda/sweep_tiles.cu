@@ -157,12 +157,6 @@ template <Pass pass, class Form> struct LaneSums {
   }
 };
 
-__device__ void store_total(const TileSweep &sweep, int k, double total)
-{
-  if (k == 0 && sweep.total != nullptr) *sweep.total = total;
-  if (k > 0 && sweep.pass == Pass::virial) sweep.virial[k - 1] = total;
-}
-
 // Rare, and out of line, so that it costs the sweep no registers.
 __device__ __noinline__ void sweep_by_cells(const Step &step, const TileSweep &sweep,
                                             GridSumSpace &space)
@@ -172,7 +166,7 @@ __device__ __noinline__ void sweep_by_cells(const Step &step, const TileSweep &s
        row < sweep.list.row_count; row += static_cast<int>(gridDim.x * threads_per_block))
     sweep_row_by_cells(step, sweep, row, sums);
   grid_sum<threads_per_block>(space, sums,
-                              [&](int k, double total) { store_total(sweep, k, total); });
+                              [&](int k, double total) { store_sum(step, sweep, k, total); });
 }
 
 // More blocks would take registers from the four rows, and cache from the columns.
@@ -200,7 +194,7 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
   const auto half = static_cast<int>(threadIdx.x % warp_size / team_lanes);
   const Team team{half, static_cast<int>(threadIdx.x % team_lanes),
                   shared_address(memory.queue.entry[half]), memory.queue.image[half]};
-  if (step.has_failed() || (sweep.engaged != nullptr && *sweep.engaged == 0)) return;
+  if (sweep_is_idle(step, sweep)) return;
   if (step.is_outrun()) return sweep_by_cells(step, sweep, *space);
   const int row_count = sweep.list.row_count;
   const int clusters = ceil_div(row_count, cluster_size);
@@ -220,6 +214,7 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
     next = after_next;
     after_next = range_of(cluster + 2 * stride);
     prefetch_tiles(sweep.list.tiles, next);
+    if (!includes(sweep.portion, range.needs_halo != 0)) continue;
     const int first_row = cluster * cluster_size + team.number * team_rows;
     double result = 0;
     if (range.count > 0) {
@@ -247,7 +242,7 @@ __global__ void __launch_bounds__(threads_per_block, resident_blocks<Form>)
           result * (pass == Pass::counts ? form.scales.value : form.scales.gradient[team.lane % 3]);
   }
   grid_sum<threads_per_block>(*space, totals, [&](int k, double total) {
-    store_total(sweep, k, total * (k == 0 ? form.scales.value : form.scales.virial[k - 1]));
+    store_sum(step, sweep, k, total * (k == 0 ? form.scales.value : form.scales.virial[k - 1]));
   });
 }
 

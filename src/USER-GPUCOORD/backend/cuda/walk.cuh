@@ -100,6 +100,7 @@ template <bool backward> struct WarpWalk : ByTeam {
     const bool by_molecule = step.set[term.columns].by_molecule;
     const bool periodic = term.periodic;
     const double cutoff2 = loose_cutoff2(term);
+    const bool with_gradient = backward || step.task_gradient != nullptr;
     PairSum sum{};
     Vec3d gradient{};
     double virial[virial_size]{};
@@ -111,7 +112,7 @@ template <bool backward> struct WarpWalk : ByTeam {
         Vec3d g{};
         if (body >= 0 && norm2(d) < cutoff2 && step.bodies.key(body, by_molecule) != row.site.key) {
           term.evaluator.visit([&](const auto &evaluator) {
-            if (backward || !two_way) g = evaluator.backward(d, true) * adjoint;
+            if (with_gradient || !two_way) g = evaluator.backward(d, true) * adjoint;
             if constexpr (!backward) {
               const PairValue<double> pair = evaluator.forward(d, true);
               sum = {sum.value + pair.value, sum.steepness + pair.steepness};
@@ -124,22 +125,24 @@ template <bool backward> struct WarpWalk : ByTeam {
           if (pulls && place < step.kept_room)
             step.kept[std::ptrdiff_t{task} * step.kept_room + place] = {g, body};
         }
-        if (!backward || !pulls) return;
         gradient += g;
+        if (!backward || !pulls) return;
         add_to_virial(d, g, virial);
         if (!two_way) step.scatter_gradient(body, g * -1.0, inverse_bound);
       });
     }
 
+    if (with_gradient)
+      gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
     if constexpr (!backward) {
       sum = {WarpTeam::sum(sum.value), WarpTeam::sum(sum.steepness)};
       if (team.lane != 0) return;
       step.task_sum[task] = sum;
+      if (with_gradient) step.task_gradient[task] = gradient;
       // The slopes of a reduction over pairs aren't known until all its pairs have been met.
       if (step.kept != nullptr)
         step.kept_count[task] = term.over_pairs || two_way ? step.kept_room + 1 : kept;
     } else {
-      gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
       if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)
         step.scatter_gradient(row.body, gradient, inverse_bound);
       if (step.task_virial == nullptr) return;

@@ -3,6 +3,7 @@
 #include "backend/host/kernels.h"
 #include "backend/processors.h"
 #include "colvar/order/bond_pass.h"
+#include "colvar/walk.h"
 
 #include <algorithm>
 #include <array>
@@ -146,8 +147,7 @@ private:
     });
     for (int chunk = 1; chunk < most_chunks; ++chunk)
       for (int k = 0; k <= virial_size; ++k) part[0][k] += part[chunk][k];
-    if (sweep.total != nullptr) *sweep.total = part[0][0];
-    if (sweep.pass == Pass::virial) std::copy_n(&part[0][1], virial_size, sweep.virial);
+    for (int k = 0; k <= virial_size; ++k) store_sum(step, sweep, k, part[0][k]);
   }
 
   void do_bonds(const Step &step, const BondWork &work) override

@@ -58,8 +58,11 @@ public:
         total.steepness += largest_component(of_column_[first + k]);
       }
     }
-    for (int row = rows_.begin; row < rows_.end; ++row)
+    for (int row = rows_.begin; row < rows_.end; ++row) {
       total.steepness += largest_component(of_row_[row]);
+      if (step_.task_gradient != nullptr)
+        step_.task_gradient[task_ + row - rows_.begin] = of_row_[row];
+    }
     step_.task_sum[task_] = total;
     virial_[0] = sum_of_lanes({virial[0], virial[1], virial[2]});
     virial_[1] = sum_of_lanes({virial[3], virial[4], virial[5]});

@@ -108,8 +108,7 @@ inline void prune_clusters(const Step &step, const TilePruning &pruning, int beg
       images |= mask != 0 ? tile.image() : 0;
       if (pruning.pairs != nullptr) pairs += __builtin_popcountll(mask);
     }
-    range.count = kept;
-    range.has_images = images != 0 ? 1 : 0;
+    range = range.pruned(kept, images != 0);
   }
   if (pruning.pairs != nullptr) atomic_add(pruning.pairs, pairs);
 }

@@ -87,7 +87,7 @@ inline void search_clusters(const Step &step, const TileSearch &search, int begi
     const ClusterSearch rows(step, search.list, cluster);
     const int size = rows.find(shift, column, waiting_room);
     const auto first = static_cast<std::int64_t>(atomic_add(search.found, Word(size)));
-    tiles.range[cluster] = {first, size, 0, 0};
+    tiles.range[cluster] = TileRange::searched(first, size);
     if (size == 0 || first + size > tiles.capacity) continue;
     if (size > waiting_room)
       rows.find(shift, tiles.column + first, size);

@@ -104,9 +104,10 @@ void sweep_tile_rows(const Step &step, const TileSweep &sweep, const Form form, 
   ColumnQueue queue;
   for (int first = begin * cluster_size; first < lesser(end * cluster_size, row_count);
        first += double_lanes) {
+    const TileRange range = tiles.range[first / cluster_size];
+    if (!includes(sweep.portion, range.needs_halo != 0)) continue;
     auto rows = RowLanes<pass>::load(sweep.rows, first, row_count - 1,
                                      std::make_integer_sequence<int, double_lanes>{});
-    const TileRange range = tiles.range[first / cluster_size];
     const std::int64_t last = range.first + range.count;
     for (std::int64_t t = range.first; t < last; t += ColumnQueue::tiles_at_once) {
       queue.fill(tiles, t, lesser(t + ColumnQueue::tiles_at_once, last), first % cluster_size);
@@ -156,7 +157,7 @@ __attribute__((flatten)) inline void sweep_by_cells(const Step &step, const Tile
 inline void sweep_tiles(const Step &step, const TileSweep &sweep, int begin, int end,
                         double (&sums)[1 + virial_size])
 {
-  if (step.has_failed() || (sweep.engaged != nullptr && *sweep.engaged == 0)) return;
+  if (sweep_is_idle(step, sweep)) return;
   if (step.is_outrun()) return sweep_by_cells(step, sweep, begin, end, sums);
   with_form<double>(sweep.function, 1, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {

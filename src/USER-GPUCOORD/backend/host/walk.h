@@ -19,6 +19,8 @@ public:
 
   void run(int begin, int end)
   {
+    for (int task = begin; forms_row_gradients() && task < end; ++task)
+      step_.task_gradient[task] = {};
     int replayed = 0;
     for (int task = begin; backward && task < end; ++task)
       replayed += replay(step_, number_, task, SoloTeam{}) ? 1 : 0;
@@ -43,6 +45,11 @@ public:
   }
 
 private:
+  [[nodiscard]] bool forms_row_gradients() const
+  {
+    return !backward && step_.task_gradient != nullptr;
+  }
+
   // Whether all the task's pairs so far are kept.
   [[nodiscard]] bool has_room(int task) const
   {
@@ -111,6 +118,7 @@ private:
     const double adjoint = backward ? adjoint_of(step_, number_, row.row) : 1;
     if (adjoint == 0 || (backward && has_room(task))) return;
     bool keeps = !backward && has_room(task);
+    const bool with_gradient = forms_row_gradients();
     const Evaluator evaluator = evaluator_; // A copy can't alias the reactions.
     const bool with_virial = backward && step_.task_virial != nullptr;
     PairValue<Doubles> sum{};
@@ -125,8 +133,11 @@ private:
       } else {
         const PairValue<Doubles> pair = evaluator.forward(d, counted);
         sum = {sum.value + pair.value, sum.steepness + pair.steepness};
+        if (!keeps && !with_gradient) return;
+        const Vec3<Doubles> g = evaluator.backward(d, counted);
+        gradient += g;
         if (!keeps) return;
-        keep(task, k, evaluator.backward(d, counted));
+        keep(task, k, g);
         keeps = has_room(task);
       }
     };
@@ -138,6 +149,7 @@ private:
     } else {
       step_.task_sum[task].value += L::sum(sum.value);
       step_.task_sum[task].steepness += L::sum(sum.steepness);
+      if (with_gradient) step_.task_gradient[task] += sum_of_lanes(gradient);
     }
   }
 

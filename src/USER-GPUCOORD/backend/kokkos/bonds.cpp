@@ -19,7 +19,7 @@ struct LoneRow {
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    NeighborQueue(tables, neighbors, own).for_each</*sift=*/true>(use);
+    NeighborQueue(tables, neighbors, own).for_each(use);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const { use(0, own); }

@@ -20,41 +20,32 @@ public:
     place_.slots = {0, static_cast<int>(range.count)};
   }
 
-  // Calls use(separation, slot) for each neighbour. For a costly use, it pays to `sift` the queue
-  // first, so that no thread idles on a listed pair that is out of range.
-  template <bool sift, class Use> GPUCOORD_INLINE void for_each(const Use &use)
+  // Calls use(separation, slot) for each neighbour. The queue is sifted first, so that no thread
+  // idles on a listed pair that is out of range.
+  template <class Use> GPUCOORD_INLINE void for_each(const Use &use)
   {
     const double cutoff2 = neighbors_.loose_cutoff2();
     Entry queue[room];
     for (int length = 0; (length = on_tiles_ ? list_tiles(queue) : list_cells(queue)) > 0;) {
-      if constexpr (sift) {
-        int kept = 0;
-        go_through(queue, length, [&](const Vec3d &separation, Entry entry) {
-          if (norm2(separation) < cutoff2) queue[kept++] = entry;
-        });
-        length = kept;
-      }
+      int kept = 0;
       go_through(queue, length, [&](const Vec3d &separation, Entry entry) {
-        if (sift || norm2(separation) < cutoff2) use(separation, slot_of(entry));
+        if (norm2(separation) < cutoff2) queue[kept++] = entry;
       });
+      go_through(queue, kept,
+                 [&](const Vec3d &separation, Entry entry) { use(separation, entry.slot()); });
     }
   }
 
 private:
-  using Entry = unsigned; // A slot, and then an image.
-  static constexpr unsigned image_bits = 5;
-  static constexpr unsigned nearest_image = (1U << image_bits) - 1;
-  static_assert(max_sites <= 1U << (32 - image_bits));
+  using Entry = QueuedNeighbor;
   static constexpr int room = 40;
-
-  static GPUCOORD_INLINE int slot_of(Entry entry) { return static_cast<int>(entry >> image_bits); }
 
   template <class Use>
   GPUCOORD_INLINE void go_through(const Entry *queue, int length, const Use &use) const
   {
     if (length == 0) return;
     Entry next = queue[0];
-    Vec3d next_position = columns_[slot_of(next)].position;
+    Vec3d next_position = columns_[next.slot()].position;
     GPUCOORD_ROLLED
     for (int k = 1; k <= length; ++k) {
       // In this order, the two ends of a pair get opposite separations to the last bit.
@@ -62,19 +53,17 @@ private:
       const Entry entry = next;
       // The next site is on its way while this one is used.
       next = queue[lesser(k, length - 1)];
-      next_position = columns_[slot_of(next)].position;
-      if ((entry & nearest_image) != 0) separation = in_image(tables_, separation, entry);
+      next_position = columns_[next.slot()].position;
+      if (entry.image() != 0) separation = in_image(tables_, separation, entry.image());
       use(separation, entry);
     }
   }
 
   static GPUCOORD_OUT_OF_LINE_ON_DEVICE Vec3d in_image(const SiteTables &tables, Vec3d separation,
-                                                       Entry entry)
+                                                       int image)
   {
-    const unsigned image = entry & nearest_image;
-    return image == nearest_image
-               ? tables.nearest(separation)
-               : separation + image_shift(tables.motion.lattice, static_cast<int>(image));
+    return image == Entry::nearest_image ? tables.nearest(separation)
+                                         : separation + image_shift(tables.motion.lattice, image);
   }
 
   // The slots count the tiles here.
@@ -85,11 +74,10 @@ private:
     for (; left.begin < left.end && length + cluster_size <= room; ++left.begin) {
       const TileMask mask = neighbors_.tiles.mask[first_tile_ + left.begin] >> row_in_tile_;
       const TileColumn tile = neighbors_.tiles.column[first_tile_ + left.begin];
-      const Entry first = static_cast<Entry>(tile.first_site()) << image_bits | tile.image();
+      const Entry first = Entry::of(tile.first_site(), tile.image());
       GPUCOORD_UNROLL
       for (unsigned column = 0; column < cluster_size; ++column)
-        if ((mask >> column * cluster_size & 1U) != 0)
-          queue[length++] = first + (column << image_bits);
+        if ((mask >> column * cluster_size & 1U) != 0) queue[length++] = first.after(column);
     }
     return length;
   }
@@ -104,8 +92,7 @@ private:
                                   place_.next_cell);
       if (left.begin == left.end) break;
       const int slot = left.begin++;
-      if (columns_[slot].key != own_->key)
-        queue[length++] = static_cast<Entry>(slot) << image_bits | nearest_image;
+      if (columns_[slot].key != own_->key) queue[length++] = Entry::of(slot, Entry::nearest_image);
     }
     return length;
   }

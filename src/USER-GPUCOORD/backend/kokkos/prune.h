@@ -1,21 +1,11 @@
-// The inner list, in two launches: a thread for each tile forms its mask, and then one for each row
-// cluster puts the tiles in order.
+// The inner list, in two launches: a thread for each column of a tile forms its mask, and then one
+// for each row cluster puts the tiles in order.
 #pragma once
 
 #include "backend/kokkos/launch.h"
 #include "neighbor/tile_search.h"
 
 namespace gpucoord::kokkos {
-
-GPUCOORD_INLINE TileMask without_equal_keys(TileMask mask, const Site *rows, const Site *columns)
-{
-  for (TileMask left = mask; left != 0; left &= left - 1) {
-    const int bit = Kokkos::Experimental::countr_zero_builtin(left);
-    if (rows[bit % cluster_size].key == columns[bit / cluster_size].key)
-      mask &= ~(TileMask{1} << bit);
-  }
-  return mask;
-}
 
 struct FormMasks {
   SiteTables tables;
@@ -28,7 +18,8 @@ struct FormMasks {
     const int first_row = member.league_rank() * cluster_size;
     const int last_row = lesser(cluster_size, list.row_count - first_row) - 1;
     const Site *rows = tables.set[list.rows].site + first_row;
-    const SetView &columns = tables.set[list.columns];
+    const Site *columns = tables.set[list.columns].site;
+    const int column_count = tables.set[list.columns].count;
     const unsigned own = own_rows(tables, tables.set[list.rows], member.league_rank());
 
     const Vec3d origin = rows->position;
@@ -41,27 +32,28 @@ struct FormMasks {
     }
     const float radius2 = padded_radius2(list.radius, std::sqrt(extent2));
 
-    for (int k = member.team_rank(); k < range.outer_count; k += member.team_size()) {
-      const TileColumn tile = list.tiles.column[range.first + k];
-      const Vec3d offset = image_shift(tables.motion.lattice, tile.image()) - origin;
-      const Site *column = columns.site + tile.first_site();
-      const int last_column = lesser(cluster_size, columns.count - tile.first_site()) - 1;
-      TileMask mask = 0;
+    const TileColumn *tiles = list.tiles.column + range.first;
+    // Byte c of a mask is its column c, since every GPU is little-endian.
+    auto *bytes = reinterpret_cast<std::uint8_t *>(list.tiles.mask + range.first);
+    for (std::int64_t k = member.team_rank(); k < std::int64_t{range.outer_count} * cluster_size;
+         k += member.team_size()) {
+      const TileColumn tile = tiles[k >> 3];
+      const int slot = tile.first_site() + static_cast<int>(k & 7);
+      const Site column = columns[lesser(slot, column_count - 1)];
+      Vec3d offset = column.position - origin;
+      if (tile.image() != 0) offset += image_shift(tables.motion.lattice, tile.image());
+      const Vec3f p = as<float>(offset);
+      unsigned near = 0;
       GPUCOORD_UNROLL
-      for (int c = 0; c < cluster_size; ++c) {
-        const Vec3f p = as<float>(column[lesser(c, last_column)].position + offset);
-        unsigned near = 0;
-        GPUCOORD_UNROLL
-        for (int row = 0; row < cluster_size; ++row)
-          near |= (norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
-        mask |= TileMask{c <= last_column ? near & own : 0} << c * cluster_size;
+      for (int row = 0; row < cluster_size; ++row)
+        near |= (norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
+      if (pruning.compares_keys) {
+        for (int row = 0; row <= last_row && near != 0; ++row)
+          if (rows[row].key == column.key) near &= ~(1U << row);
+      } else if (tile.first_site() == first_row) {
+        near &= ~(1U << (slot - first_row));
       }
-      constexpr TileMask diagonal = 0x8040201008040201;
-      if (pruning.compares_keys)
-        mask = without_equal_keys(mask, rows, column);
-      else if (tile.first_site() == first_row)
-        mask &= ~diagonal;
-      list.tiles.mask[range.first + k] = mask;
+      bytes[k] = slot < column_count ? near & own : 0;
     }
   }
 };
@@ -84,8 +76,7 @@ struct MovePairsToFront {
       Kokkos::kokkos_swap(tiles.column[k], tiles.column[next]);
       tiles.mask[next++] = mask;
     }
-    tiles.range[cluster] = {range.first, range.outer_count,
-                            static_cast<unsigned>(next - range.first), has_images ? 1U : 0U};
+    tiles.range[cluster] = range.pruned(static_cast<int>(next - range.first), has_images);
     if (pairs != nullptr) gpucoord::atomic_add(pairs, listed);
   }
 };

@@ -96,7 +96,7 @@ struct FindTiles {
       const Word start =
           team.lane == 0 ? gpucoord::atomic_add(search.found, static_cast<Word>(all)) : 0;
       const auto first = static_cast<std::int64_t>(team.sum(start)) + member.team_scan(own);
-      if (team.lane == 0) tiles.range[cluster] = {first, all, 0, 0};
+      if (team.lane == 0) tiles.range[cluster] = TileRange::searched(first, all);
       if (own == 0 || first + own > tiles.capacity) return;
       column = tiles.column + first;
       room = own;

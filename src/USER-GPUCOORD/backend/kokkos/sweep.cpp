@@ -1,62 +1,128 @@
 // Sums over tiles: a thread takes a row, and goes through its bits of the masks.
-#include "backend/kokkos/neighbor_queue.h"
+#include "backend/kokkos/listed_columns.h"
 #include "backend/kokkos/row_sums.h"
 #include "colvar/walk.h"
 
 namespace gpucoord::kokkos {
 namespace {
 
+// Out of line, so that it costs the loop over pairs no registers.
+GPUCOORD_RARE ValueAndVirial sum_by_cells(const Step &step, const TileSweep &sweep, int row)
+{
+  double sum[1 + virial_size]{};
+  sweep_row_by_cells(step, sweep, row, sum);
+  return {sum[0], {sum[1], sum[2], sum[3], sum[4], sum[5], sum[6]}};
+}
+
 // In mixed precision, only the switching function is in float.
-template <class Form> struct SweepRow {
+template <Pass pass, class Form> struct SweepRow {
+  using Real = typename Form::Real;
+
   Step step;
   TileSweep sweep;
   Form form;
   double inverse_unit;
+  Vec3d shift[image_count];
 
-  GPUCOORD_INLINE void operator()(int row, ValueAndVirial &sums) const
-  {
-    using Real = typename Form::Real;
-    if (step.has_failed() || (sweep.engaged != nullptr && *sweep.engaged == 0)) return;
-    const TileListView &list = sweep.list;
-    const Neighbors neighbors{list.rows, list.columns, step.term[sweep.term].cutoff, list.tiles};
-    const bool weighted = has_weights(sweep.pass);
-    const double row_weight = weighted ? sweep.rows.weight_of(row) : 1;
-    const Scales &scales = form.scales;
+  struct Row {
+    Vec3d position;
+    double weight;
     double value = 0;
     Vec3d gradient{};
-    const auto add_pair = [&](const Vec3d &separation, int slot) {
-      const PairTerm<Real> term = pair_term(form, as<Real>(separation * -inverse_unit), true);
-      value += term.value;
-      if (sweep.pass == Pass::counts) return;
-      const Vec3d g = as<double>(term.gradient()) *
-                      (row_weight + (weighted ? sweep.columns.weight_of(slot) : 0));
-      gradient += g;
-      if (sweep.pass != Pass::virial) return;
-      double virial[virial_size]{};
-      add_to_virial(as<double>(term.d), g, virial);
-      GPUCOORD_UNROLL
-      for (int k = 0; k < virial_size; ++k) sums.virial[k] += virial[k] * scales.virial[k];
-    };
-    if (is_own_slot(step, list.rows, row))
-      NeighborQueue(step, neighbors, row).for_each</*sift=*/false>(add_pair);
+    double virial[virial_size]{};
+  };
 
-    sums.value += value * scales.value;
-    if (sweep.output == nullptr) return;
-    if (sweep.pass == Pass::counts)
-      sweep.output[row] = value * scales.value;
+  struct Column {
+    Vec3d position;
+    double weight;
+    int image;
+  };
+
+  GPUCOORD_INLINE Column fetch(ListedColumns &listed) const
+  {
+    const auto [slot, image] = listed.take();
+    const Site site = sweep.columns.site[slot]; // As a whole, it takes fewer loads.
+    return {site.position, has_weights(pass) ? sweep.columns.weight_of(slot) : 0, image};
+  }
+
+  GPUCOORD_INLINE void add_pair(Row &row, const Column &column) const
+  {
+    // In this order, the two ends of a pair get opposite separations to the last bit.
+    Vec3d separation = row.position - column.position;
+    if (column.image != 0) separation -= shift[column.image];
+    if constexpr (std::is_same_v<Real, float>) separation = separation * inverse_unit;
+    const PairTerm<Real> term = pair_term(form, as<Real>(separation), true);
+    row.value += term.value;
+    if constexpr (pass == Pass::counts) return;
+    const double slope = has_weights(pass) ? term.slope * (row.weight + column.weight) : term.slope;
+    const Vec3d gradient = as<double>(term.d) * slope;
+    row.gradient += gradient;
+    if constexpr (pass == Pass::virial) add_to_virial(as<double>(term.d), gradient, row.virial);
+  }
+
+  GPUCOORD_INLINE void add_pairs(Row &row, ListedColumns listed) const
+  {
+    if (listed.is_empty()) return;
+    // The next column is on its way while this one is used.
+    Column next = fetch(listed);
+    GPUCOORD_ROLLED
+    for (bool more = true; more;) {
+      const Column column = next;
+      more = !listed.is_empty();
+      if (more) next = fetch(listed);
+      add_pair(row, column);
+    }
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE ValueAndVirial sum_by_tiles(int slot) const
+  {
+    const Tiles &tiles = sweep.list.tiles;
+    const TileRange range = tiles.range[slot / cluster_size];
+    if (!includes(sweep.portion, range.needs_halo != 0)) return {};
+    Row row{sweep.rows.site[slot].position, has_weights(pass) ? sweep.rows.weight_of(slot) : 1};
+    const auto count = static_cast<int>(range.count);
+    GPUCOORD_ROLLED
+    for (int done = 0; done < count; done += ListedColumns::most_tiles)
+      add_pairs(row, {tiles, range.first + done, count - done, slot});
+
+    const Scales &scales = form.scales;
+    ValueAndVirial own{row.value * scales.value, {}};
+    GPUCOORD_UNROLL
+    for (int k = 0; k < virial_size; ++k) own.virial[k] = row.virial[k] * scales.virial[k];
+    if (sweep.output == nullptr) return own;
+    if constexpr (pass == Pass::counts)
+      sweep.output[slot] = own.value;
     else
-      reinterpret_cast<Vec3d *>(sweep.output)[row] = gradient * scales.gradient;
+      reinterpret_cast<Vec3d *>(sweep.output)[slot] = row.gradient * scales.gradient;
+    return own;
+  }
+
+  GPUCOORD_INLINE void operator()(int slot, ValueAndVirial &total) const
+  {
+    if (sweep_is_idle(step, sweep)) return;
+    const ValueAndVirial own =
+        step.is_outrun() ? sum_by_cells(step, sweep, slot) : sum_by_tiles(slot);
+    const auto earlier = [&](int k) { return slot == 0 ? earlier_sum(step, sweep, k) : 0; };
+    total.value += own.value + earlier(0);
+    if constexpr (pass == Pass::virial) {
+      GPUCOORD_UNROLL
+      for (int k = 0; k < virial_size; ++k) total.virial[k] += own.virial[k] + earlier(1 + k);
+    }
   }
 };
 
 template <class Real>
 void launch_in(const Step &step, const TileSweep &sweep, double unit, RowSums &sums)
 {
-  const SumTargets targets{sweep.total, sweep.pass == Pass::virial ? sweep.virial : nullptr, false};
+  const SumTargets targets{sweep.place_of_sum(0), sweep.place_of_sum(1), false};
   with_form<Real>(sweep.function, unit, [&](const auto &form) {
-    sums.add_up</*resident_teams=*/12>(
-        "gpucoord::sweep", sweep.list.row_count, targets,
-        SweepRow<std::decay_t<decltype(form)>>{step, sweep, form, 1 / unit});
+    with_pass(sweep.pass, [&](auto pass) {
+      using Row = SweepRow<decltype(pass)::value, std::decay_t<decltype(form)>>;
+      Row row{step, sweep, form, 1 / unit, {}};
+      for (int image = 0; image < image_count; ++image)
+        row.shift[image] = image_shift(step.motion.lattice, image);
+      sums.add_up</*resident_teams=*/14>("gpucoord::sweep", sweep.list.row_count, targets, row);
+    });
   });
 }
 

@@ -56,16 +56,22 @@ struct WalkForward : ByTeam {
   {
     const int number = step.term_of_task[task];
     const TermView &term = step.term[number];
+    const bool with_gradient = step.task_gradient != nullptr;
     PairSum sum{};
+    Vec3d gradient{};
     if (!walk_is_idle(step, number, false))
       for_each_pair(step, term, WalkTask(step, term, task), team,
                     [&](const auto &evaluator, int /*body*/, const Vec3d &d) {
                       const PairValue<double> pair = evaluator.forward(d, true);
                       sum.value += pair.value;
                       sum.steepness += pair.steepness;
+                      if (with_gradient) gradient += evaluator.backward(d, true);
                     });
     sum = {team.sum(sum.value), team.sum(sum.steepness)};
     if (team.lane == 0) step.task_sum[task] = sum;
+    if (!with_gradient) return;
+    gradient = {team.sum(gradient.x), team.sum(gradient.y), team.sum(gradient.z)};
+    if (team.lane == 0) step.task_gradient[task] = gradient;
   }
 };
 
