@@ -106,6 +106,24 @@ TEST_F(Ranks, IonsAndCentresBringTheirGradientsWithTheValues)
   EXPECT_EQ(steady_step({ion, shell + " reduce morethan 5 6 12"}), (Step{2, 2}));
 }
 
+// Each companion changes what else the all-reduce carries, or whether it carries those gradients.
+TEST_F(Ranks, ThoseGradientsAreRightBesideEveryOtherKindOfVariable)
+{
+  const std::string few = "few gpucoord group all r0 3 cutoff 5 path points";
+  const std::string centre = "A gpucoord center group1 group B r0 3";
+  for (const std::string &companion :
+       {shell, shell + " reduce morethan 5 6 12", cross + " reduce softmax 1",
+        shell + " reduce moment 2", few + " reduce morethan 5 6 12", molecules,
+        std::string("ion gpucoord/distance few")}) {
+    SCOPED_TRACE(companion);
+    const Simulation simulation{Fluid{}};
+    simulation.run("variable triple atom 1+floor(id/3); set group all mol v_triple");
+    const Watcher watcher(simulation, {ion, companion, few, centre});
+    simulation.run("fix md all nve; run 4");
+    EXPECT_EQ(watcher.force_calls(), 5);
+  }
+}
+
 TEST_F(Ranks, OtherSitesThatAllRanksKnowAddAnAllReduceOnTheWayBack)
 {
   EXPECT_EQ(steady_step({ion, "ion gpucoord/distance few"}), (Step{0, 3}));

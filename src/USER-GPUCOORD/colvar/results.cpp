@@ -72,9 +72,9 @@ void Results::merge_totals(const double *from, double *into) const
 {
   for (std::size_t k = 0; k < doubles_in_statuses; ++k) into[k] = std::max(into[k], from[k]);
   const bool with_reductions = has_reductions_ && !reductions_need_totals();
-  const std::size_t sums_end = with_reductions ? size(false) : message_.size();
-  for (std::size_t k = doubles_in_statuses; k < sums_end; ++k) into[k] += from[k];
-  if (with_reductions) merge_reductions(from + sums_end, into + sums_end);
+  for (std::size_t k = doubles_in_statuses; k < size(false); ++k) into[k] += from[k];
+  if (with_reductions) merge_reductions(from + size(false), into + size(false));
+  for (std::size_t k = size(with_reductions); k < message_.size(); ++k) into[k] += from[k];
 }
 
 void Results::add_ranks_totals(int turn, const std::vector<Word> &active)
