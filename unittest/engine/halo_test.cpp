@@ -175,6 +175,22 @@ TEST_P(Halos, AJumpWhileTheyTravelIsRightAtOnce)
   }
 }
 
+TEST_P(Halos, ASteadyStepCanPutOffItsFirstMeeting)
+{
+  for (const char *definition : definitions) {
+    HalfOfTheBox half(GetParam(), definition);
+    ASSERT_TRUE(half.matches_oracle_after_step(0.002));
+    long meetings = -1;
+    half.driver.before_owed_meeting = [&] { meetings = half.ranks.meetings(); };
+    for (const double length : {0.002, 0.002, 3.0}) {
+      const long before = half.ranks.meetings();
+      EXPECT_TRUE(half.matches_oracle_after_step(length)) << ", after a step of " << length;
+      EXPECT_EQ(meetings, before);
+    }
+    EXPECT_EQ(half.driver->counts().outruns, 1);
+  }
+}
+
 TEST_P(Halos, FollowTheAtomsThroughPruningsAndSorts)
 {
   HalfOfTheBox half(GetParam(), definitions[2]);

@@ -214,7 +214,12 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> 
 {
   Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
-  batch_->forward(frame, std::vector<char>(pulls.size(), 1), {request.gradient, request.virial});
+  batch_->forward(frame, std::vector<char>(pulls.size(), 1),
+                  {request.gradient, request.virial, before_owed_meeting != nullptr});
+  if (batch_->owes_meeting()) {
+    before_owed_meeting();
+    batch_->meet([&] { return frame; });
+  }
   Answer answer;
   const int count = frame.atoms.count();
   if (request.gradient) {

@@ -86,6 +86,10 @@ public:
 
   bool steady = false; // What the next frames promise.
 
+  // If this is set, forward() may put its meeting off, and this is called ahead of one that is
+  // owed.
+  std::function<void()> before_owed_meeting;
+
 private:
   gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
 

@@ -172,6 +172,16 @@ std::vector<double> forces_by_id(const Simulation &simulation)
   return sorted;
 }
 
+void expect_as_in_a_new_run(const Simulation &simulation)
+{
+  const double value = simulation.value("f_b[1]");
+  const std::vector<double> forces = forces_by_id(simulation);
+  simulation.run("neigh_modify once no; run 0");
+  EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
+  EXPECT_THAT(forces_by_id(simulation),
+              testing::Pointwise(testing::DoubleNear(options().tolerance), forces));
+}
+
 TEST_F(Ranks, ASuddenJumpIsRightForOrderParametersToo)
 {
   for (const double length : jumps) {
@@ -179,12 +189,22 @@ TEST_F(Ranks, ASuddenJumpIsRightForOrderParametersToo)
     simulation.compute("q", q6);
     simulation.compute("c", "all gpucoord/local average c_q" + on_tiles);
     simulation.run("fix b all gpucoord linear c_c 100;" + jump_at_step_7(length) + "run 7");
-    const double value = simulation.value("f_b[1]");
-    const std::vector<double> forces = forces_by_id(simulation);
-    simulation.run("neigh_modify once no; run 0");
-    EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
-    EXPECT_THAT(forces_by_id(simulation),
-                testing::Pointwise(testing::DoubleNear(options().tolerance), forces));
+    expect_as_in_a_new_run(simulation);
+  }
+}
+
+// A watcher's own fix would keep the bias from starting ahead of LAMMPS's reverse communication.
+TEST_F(Ranks, AMeetingThatIsPutOffGivesTheSameForcesWithOrWithoutAJump)
+{
+  for (const std::string &definition :
+       {shell, cross + " reduce softmax 1", shell + " reduce moment 2"}) {
+    for (const double length : {0.0, jumps[0], jumps[1]}) {
+      SCOPED_TRACE(fmt::format("{}, with a jump of {}", definition, length));
+      const Simulation simulation(long_box());
+      simulation.compute("c", definition);
+      simulation.run("fix b all gpucoord linear c_c 1;" + jump_at_step_7(length) + "run 7");
+      expect_as_in_a_new_run(simulation);
+    }
   }
 }
 

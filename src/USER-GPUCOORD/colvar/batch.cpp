@@ -28,7 +28,7 @@ template <class Work> auto Batch::or_start_afresh(const Work &work) -> decltype(
     return work();
   } catch (...) {
     owed_ = Renewal::regrouping;
-    awaited_ = false;
+    awaited_ = owes_meeting_ = false;
     posted_active_.forget();
     posted_pulls_.forget();
     backend_->abandon();
@@ -197,20 +197,22 @@ void Batch::pack_numbers_for_halos()
   neighborhood_.sets().pack_values(numbers_for_halos_);
 }
 
-// False if the sites must be sorted first.
-bool Batch::evaluate_on_ranks()
+void Batch::start_sums()
 {
-  const bool reduces_later = results_.reductions_need_totals();
   sum_pairs();
-  if (!reduces_later) reduce();
-  pack_numbers_for_halos();
+  if (ranks_.size() == 1 || !results_.reductions_need_totals()) reduce();
+  if (ranks_.size() > 1) pack_numbers_for_halos();
   results_.deliver();
-  if (!numbers_for_halos_.empty()) backend_->finish();
+}
+
+// False if the sites must be sorted first. The numbers for the halos must have been packed.
+bool Batch::add_ranks_sums()
+{
   results_.receive();
   results_.add_ranks_totals(neighborhood_.turn(), active_);
   neighborhood_.sets().send_values_after_meeting();
   if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
-  if (reduces_later) {
+  if (results_.reductions_need_totals()) {
     results_.post();
     reduce();
     results_.deliver();
@@ -237,30 +239,63 @@ void Batch::forward(const Frame &given, const std::vector<char> &wanted, Request
     values();
     const bool planned =
         owed_ == Renewal::none && terms_.plan_suits(given.box) && network_.plan_suits(given.box);
-    if (planned) neighborhood_.foresee(given);
-    late_failure_.rethrow();
+    const bool follows_alone = planned && neighborhood_.foresee(given);
     results_.forget();
     request_ = request;
     steady_ = given.steady;
+    Frame frame;
+    const auto start = [&] {
+      frame = staging_.reach(given, needs());
+      if (frame.marked && frame.steady) backend_->step_aside();
+      const bool can_sweep = !terms_.on_tiles().empty() && !owes_search_;
+      prepare(frame, planned ? neighborhood_.follow(frame, can_sweep) : Renewal::regrouping,
+              wanted);
+      start_sums();
+    };
+    // The chains of order parameters have meetings of their own.
+    if (request.defers_meeting && follows_alone && wanted == wanted_ && active_quantities_.empty())
+      return start_without_meeting(start);
 
-    const Frame frame = staging_.reach(given, needs());
-    if (frame.marked && frame.steady) backend_->step_aside();
-    const bool can_sweep = !terms_.on_tiles().empty() && !owes_search_;
-    prepare(frame, planned ? neighborhood_.follow(frame, can_sweep) : Renewal::regrouping, wanted);
-    if (ranks_.size() > 1) {
-      while (!evaluate_on_ranks()) prepare(frame, Renewal::sorting, wanted);
-      return;
+    late_failure_.rethrow();
+    start();
+    while (ranks_.size() > 1) {
+      if (!numbers_for_halos_.empty()) backend_->finish();
+      if (add_ranks_sums()) return;
+      prepare(frame, Renewal::sorting, wanted);
+      start_sums();
     }
-    sum_pairs();
-    reduce();
-    results_.deliver();
     awaited_ = true;
   });
 }
 
+// The other ranks go on to the MD program's messages, so one that fails must do so too.
+void Batch::start_without_meeting(const std::function<void()> &start)
+{
+  late_failure_.run_ahead([&] {
+    start();
+    backend_->flush();
+    backend_->mark_stream();
+  });
+  ranks_.complete_exchanges();
+  owes_meeting_ = true;
+}
+
+void Batch::meet(const std::function<Frame()> &frame_now)
+{
+  owes_meeting_ = false;
+  const bool were_in_reach = or_start_afresh([&] {
+    late_failure_.rethrow();
+    if (!numbers_for_halos_.empty()) backend_->await_mark();
+    return add_ranks_sums();
+  });
+  if (were_in_reach) return;
+  owed_ = Renewal::regrouping;
+  forward(frame_now(), std::vector(wanted_), {request_.gradient, request_.virial});
+}
+
 void Batch::flush()
 {
-  if (ranks_.size() > 1) return; // They have waited for it all, and no meeting follows.
+  if (ranks_.size() > 1) return; // They have launched it all, and no meeting follows.
   or_start_afresh([&] {
     backend_->flush();
     backend_->rejoin();

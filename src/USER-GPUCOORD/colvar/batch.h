@@ -12,6 +12,7 @@ namespace gpucoord {
 struct Request {
   bool gradient = false; // Whether backward() may follow.
   bool virial = false;
+  bool defers_meeting = false; // Where it can, to meet().
 };
 
 // A failure that is one colvar's fault.
@@ -77,6 +78,12 @@ public:
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
 
+  // If the ranks meet only after the MD program has had to wait for the GPU anyway, they need not
+  // wait for it themselves. A meeting that is owed must come before any other collective call. It
+  // asks for the frame again if the sites turn out to have outrun the halos.
+  [[nodiscard]] bool owes_meeting() const { return owes_meeting_; }
+  void meet(const std::function<Frame()> &frame_now);
+
   // Without this, the last of that work may wait to share a launch with backward().
   void flush();
 
@@ -123,7 +130,9 @@ private:
   void sum_pairs();
   void reduce();
   void pack_numbers_for_halos();
-  bool evaluate_on_ranks();
+  void start_sums();
+  void start_without_meeting(const std::function<void()> &start);
+  bool add_ranks_sums();
   void read_values();
   void find_pulled_terms(const std::vector<Pull> &pulls);
   void pull_tiles();
@@ -161,6 +170,7 @@ private:
 
   Results results_;
   bool awaited_ = false;
+  bool owes_meeting_ = false;
   std::vector<double> values_;
   std::vector<double> scratch_;
 };

@@ -17,10 +17,15 @@ Communicator::Merge maximum_of(std::size_t count)
 
 } // namespace
 
-bool Communicator::meet(bool failed, double *values, std::size_t count, const Merge &how)
+void Communicator::complete_exchanges()
 {
   if (const auto owed = std::exchange(announced_, std::nullopt)) send_and_receive(*owed);
   finish_exchange();
+}
+
+bool Communicator::meet(bool failed, double *values, std::size_t count, const Merge &how)
+{
+  complete_exchanges();
   ++meetings_;
   message_[0] = failed ? 1 : 0;
   std::copy_n(values, count, &message_[1]);

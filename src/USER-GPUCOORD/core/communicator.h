@@ -77,6 +77,9 @@ public:
   void announce(const Exchange &messages) { announced_ = messages; }
   virtual void make_room(const Exchange & /*messages*/) {}
 
+  // Keeps that promise, and finishes any exchange, as a meeting would.
+  void complete_exchanges();
+
   // Runs `work`, whose last step that can fail must come before its last collective.
   template <class Work> auto guard(Work &&work) -> decltype(work())
   {

@@ -249,7 +249,7 @@ void BatchOwner::begin_call(ForceCall call)
 }
 
 // Covers all restraints of this rRESPA level, and what `also` needs.
-void BatchOwner::forward(ForceCall call, const BiasForce *also)
+void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_meeting)
 {
   Batches &batches = biased();
   bool is_covered = forwarded_ && (forwarded_->virial || !call.virial);
@@ -268,7 +268,7 @@ void BatchOwner::forward(ForceCall call, const BiasForce *also)
   const bool steady = steady_ && groups_are_steady_ && reneighbourings == last_reneighbourings_;
   interrupt();
   forwarded_.reset();
-  batches.forward(wanted_, {true, call.virial}, steady);
+  batches.forward(wanted_, {true, call.virial, defers_meeting}, steady);
   forwarded_ = {true, call.virial};
   if (steady_) last_reneighbourings_ = reneighbourings;
 }
@@ -287,13 +287,13 @@ void BatchOwner::act_early(BiasForce &first, bool with_virial)
   begin_call({true, with_virial});
   started_early_ = true;
   level_ = first.level;
-  // Several ranks wait for the values. Forces that were added after that would make LAMMPS wait for
-  // the GPU again, before it sends those of its ghosts.
+  // Several ranks must meet before they can add forces. That can wait until LAMMPS has sent those
+  // of its ghosts, for which it waits for the GPU.
   const bool waits = lmp_->comm->nprocs > 1;
   for (BiasForce *bias = &first; bias != nullptr; bias = bias->next_in_round) {
     const ForceCall call{true, with_virial && bias->wants_virial()};
     if (waits || !bias->is_restraint() || bias->driver().sees_earlier_biases()) {
-      if (bias->has_steady_needs()) forward(call, bias);
+      if (bias->has_steady_needs()) forward(call, bias, waits);
       biased_->flush();
       return;
     }

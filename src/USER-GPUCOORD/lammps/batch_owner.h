@@ -69,7 +69,7 @@ private:
   void evaluate_point(ColvarHandle &handle, bool in_force_call);
   void learn_run();
   void begin_call(ForceCall call);
-  void forward(ForceCall call, const BiasForce *also);
+  void forward(ForceCall call, const BiasForce *also, bool defers_meeting = false);
   void act_early(BiasForce &first, bool with_virial);
   void act(BiasForce &bias, ForceCall call);
   void add_forces();

@@ -157,8 +157,16 @@ void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double site
              " is meant, and is in LAMMPS's units");
 }
 
+void Batches::hold_owed_meetings()
+{
+  on_each([&](Placed &placed) {
+    if (placed.batch->owes_meeting()) placed.batch->meet([&] { return frame_for(placed, false); });
+  });
+}
+
 void Batches::set_up()
 {
+  hold_owed_meetings();
   on_each([&](Placed &placed) {
     placed.access.init();
     const std::vector<double> pairs = placed.batch->survey(frame_for(placed, false));
@@ -225,6 +233,7 @@ void Batches::log_plans(Placed &placed)
 
 void Batches::forward(const std::vector<char> &wanted, Request request, bool steady)
 {
+  hold_owed_meetings();
   on_each([&](Placed &placed) {
     placed.batch->forward(frame_for(placed, steady), wanted, request);
     log_plans(placed);
@@ -258,6 +267,7 @@ void Batches::flush()
 
 const std::vector<double> &Batches::values()
 {
+  hold_owed_meetings();
   std::fill(values_.begin(), values_.end(), 0.0);
   on_each([&](Placed &placed) {
     const std::vector<double> &part = placed.batch->values();
@@ -268,6 +278,7 @@ const std::vector<double> &Batches::values()
 
 Virial Batches::backward(const std::vector<Pull> &pulls)
 {
+  hold_owed_meetings();
   Virial virial{};
   on_each([&](Placed &placed) {
     Forces forces;
@@ -290,6 +301,7 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
 
 void Batches::confirm()
 {
+  hold_owed_meetings();
   on_each([](Placed &placed) { placed.batch->confirm(); });
 }
 

@@ -68,6 +68,7 @@ private:
   void make_batch(Placement placement, const std::vector<Placement> &placements, bool per_site);
   [[nodiscard]] bool takes_marks(const Placed &placed) const;
   Frame frame_for(Placed &placed, bool steady);
+  void hold_owed_meetings();
   void warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const;
   void log_plans(Placed &placed);
 

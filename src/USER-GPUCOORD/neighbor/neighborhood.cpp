@@ -210,11 +210,13 @@ void Neighborhood::pack_halos(const Atoms &atoms)
   backend_.flush();
 }
 
-void Neighborhood::foresee(const Frame &frame)
+bool Neighborhood::foresee(const Frame &frame)
 {
-  if (ranks_.size() == 1 || !frame.steady || shared_.are_in_parts()) return;
+  if (ranks_.size() == 1 || !frame.steady || shared_.are_in_parts()) return false;
   see(frame);
-  if (!is_spent(frame)) sets_.announce_halos();
+  if (is_spent(frame)) return false;
+  sets_.announce_halos();
+  return predicts(frame);
 }
 
 Renewal Neighborhood::follow(const Frame &frame, bool has_interior)

@@ -70,8 +70,9 @@ public:
   // From the atoms of the next marked frame, in case that turns out to be steady.
   void pack_halos(const Atoms &atoms);
 
-  // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting.
-  void foresee(const Frame &frame);
+  // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting. True if
+  // there are several ranks, and follow() will need no meeting at all.
+  bool foresee(const Frame &frame);
 
   // Tracks the sites, unless it is clear beforehand that they must be sorted. With `has_interior`,
   // a frame that calls for nothing may leave the halos on their way.

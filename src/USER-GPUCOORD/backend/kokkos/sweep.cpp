@@ -32,46 +32,20 @@ template <Pass pass, class Form> struct SweepRow {
     double virial[virial_size]{};
   };
 
-  struct Column {
-    Vec3d position;
-    double weight;
-    int image;
-  };
-
-  GPUCOORD_INLINE Column fetch(ListedColumns &listed) const
+  GPUCOORD_INLINE void add_pair(Row &row, ListedColumns::Column column) const
   {
-    const auto [slot, image] = listed.take();
-    const Site site = sweep.columns.site[slot]; // As a whole, it takes fewer loads.
-    return {site.position, has_weights(pass) ? sweep.columns.weight_of(slot) : 0, image};
-  }
-
-  GPUCOORD_INLINE void add_pair(Row &row, const Column &column) const
-  {
+    const Site site = sweep.columns.site[column.slot]; // As a whole, it takes fewer loads.
+    const double weight = has_weights(pass) ? row.weight + sweep.columns.weight_of(column.slot) : 1;
     // In this order, the two ends of a pair get opposite separations to the last bit.
-    Vec3d separation = row.position - column.position;
+    Vec3d separation = row.position - site.position;
     if (column.image != 0) separation -= shift[column.image];
     if constexpr (std::is_same_v<Real, float>) separation = separation * inverse_unit;
     const PairTerm<Real> term = pair_term(form, as<Real>(separation), true);
     row.value += term.value;
     if constexpr (pass == Pass::counts) return;
-    const double slope = has_weights(pass) ? term.slope * (row.weight + column.weight) : term.slope;
-    const Vec3d gradient = as<double>(term.d) * slope;
+    const Vec3d gradient = as<double>(term.d) * (term.slope * weight);
     row.gradient += gradient;
     if constexpr (pass == Pass::virial) add_to_virial(as<double>(term.d), gradient, row.virial);
-  }
-
-  GPUCOORD_INLINE void add_pairs(Row &row, ListedColumns listed) const
-  {
-    if (listed.is_empty()) return;
-    // The next column is on its way while this one is used.
-    Column next = fetch(listed);
-    GPUCOORD_ROLLED
-    for (bool more = true; more;) {
-      const Column column = next;
-      more = !listed.is_empty();
-      if (more) next = fetch(listed);
-      add_pair(row, column);
-    }
   }
 
   [[nodiscard]] GPUCOORD_INLINE ValueAndVirial sum_by_tiles(int slot) const
@@ -82,8 +56,11 @@ template <Pass pass, class Form> struct SweepRow {
     Row row{sweep.rows.site[slot].position, has_weights(pass) ? sweep.rows.weight_of(slot) : 1};
     const auto count = static_cast<int>(range.count);
     GPUCOORD_ROLLED
-    for (int done = 0; done < count; done += ListedColumns::most_tiles)
-      add_pairs(row, {tiles, range.first + done, count - done, slot});
+    for (int done = 0; done < count; done += ListedColumns::most_tiles) {
+      ListedColumns listed(tiles, range.first + done, count - done, slot);
+      GPUCOORD_ROLLED
+      while (!listed.is_empty()) add_pair(row, listed.take());
+    }
 
     const Scales &scales = form.scales;
     ValueAndVirial own{row.value * scales.value, {}};
@@ -121,7 +98,7 @@ void launch_in(const Step &step, const TileSweep &sweep, double unit, RowSums &s
       Row row{step, sweep, form, 1 / unit, {}};
       for (int image = 0; image < image_count; ++image)
         row.shift[image] = image_shift(step.motion.lattice, image);
-      sums.add_up</*resident_teams=*/14>("gpucoord::sweep", sweep.list.row_count, targets, row);
+      sums.add_up</*resident_teams=*/16>("gpucoord::sweep", sweep.list.row_count, targets, row);
     });
   });
 }
