@@ -161,7 +161,11 @@ void FixGpucoord::pre_neighbor()
   bias_->owner().settle();
 }
 
-void FixGpucoord::post_neighbor() { in_trial_ = false; }
+void FixGpucoord::post_neighbor()
+{
+  in_trial_ = false;
+  bias_->owner().upload_atoms();
+}
 
 void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
 

@@ -89,6 +89,11 @@ Box AtomAccess::box() const
           {d.xperiodic != 0, d.yperiodic != 0, d.zperiodic != 0 && d.dimension == 3}};
 }
 
+void AtomAccess::sync(Needs needs) const
+{
+  with_kokkos(lmp_, [&] { kokkos::sync_atoms(lmp_, needs, on_device_); });
+}
+
 Frame AtomAccess::frame(Needs needs) const
 {
   const Atom &atom = *lmp_->atom;
@@ -103,10 +108,8 @@ Frame AtomAccess::frame(Needs needs) const
                {atom.rmass}},
               box(),
               internals::bins(lmp_)};
-  with_kokkos(lmp_, [&] {
-    kokkos::sync_atoms(lmp_, needs, on_device_);
-    if (on_device_) kokkos::point_to_device(lmp_, frame);
-  });
+  sync(needs);
+  if (on_device_) with_kokkos(lmp_, [&] { kokkos::point_to_device(lmp_, frame); });
   return frame;
 }
 

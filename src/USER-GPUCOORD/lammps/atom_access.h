@@ -37,6 +37,7 @@ public:
 
   [[nodiscard]] Box box() const;
   [[nodiscard]] Frame frame(Needs needs) const;
+  void sync(Needs needs) const; // What frame() does first.
 
   // Calls change(forces).
   template <class Change> void change_forces(const Change &change) const

@@ -46,6 +46,12 @@ public:
     if (biased_) biased_->mark_positions();
   }
 
+  // After a reneighbouring, while the GPU is idle. A later upload would wait for the force field.
+  void upload_atoms() const
+  {
+    if (biased_) biased_->upload_atoms();
+  }
+
   // In a step of dynamics, just ahead of the first bias's turn: does what need not wait for that.
   void start_early(BiasForce &first, bool with_virial);
 

@@ -241,6 +241,12 @@ void Batches::forward(const std::vector<char> &wanted, Request request, bool ste
   forget_mark();
 }
 
+void Batches::upload_atoms() const
+{
+  for (const Placed &placed : placed_)
+    if (reads_kokkos_views(placed.placement)) placed.access.sync(placed.batch->needs());
+}
+
 // Those that read the atoms where LAMMPS moves them.
 bool Batches::takes_marks(const Placed &placed) const
 {

@@ -36,6 +36,9 @@ public:
   void forward(const std::vector<char> &wanted, Request request, bool steady);
   void flush();
 
+  // Has KOKKOS bring up to date what the next forward() will read on its device.
+  void upload_atoms() const;
+
   // The next forward() sees the positions that the atoms have now.
   void mark_positions();
   void forget_mark() { marked_ = false; }
