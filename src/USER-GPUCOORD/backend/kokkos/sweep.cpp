@@ -58,8 +58,10 @@ template <Pass pass, class Form> struct SweepRow {
     GPUCOORD_ROLLED
     for (int done = 0; done < count; done += ListedColumns::most_tiles) {
       ListedColumns listed(tiles, range.first + done, count - done, slot);
+      // GCC drops the annotation of a loop whose condition is a call.
       GPUCOORD_ROLLED
-      while (!listed.is_empty()) add_pair(row, listed.take());
+      for (bool spent = listed.is_empty(); !spent; spent = listed.is_empty())
+        add_pair(row, listed.take());
     }
 
     const Scales &scales = form.scales;
