@@ -48,7 +48,8 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
 
   scalar_flag = vector_flag = global_freq = 1;
   size_vector = bias_->output_size();
-  extscalar = extvector = 0;
+  extscalar = extvector = extarray = 0;
+  shape_array();
   energy_global_flag = virial_global_flag = thermo_energy = thermo_virial = 1;
   restart_global = respa_level_support = dynamic_group_allow = 1;
   nevery = MAXSMALLINT;
@@ -73,7 +74,19 @@ void FixGpucoord::post_constructor()
 
 int FixGpucoord::modify_param(int narg, char **arg)
 {
-  return or_lammps_error(lmp, who_, [&] { return bias_->driver().modify({arg, arg + narg}); });
+  const int taken =
+      or_lammps_error(lmp, who_, [&] { return bias_->driver().modify({arg, arg + narg}); });
+  shape_array();
+  return taken;
+}
+
+void FixGpucoord::shape_array()
+{
+  const auto shape = bias_->driver().array_shape();
+  if (!shape) return;
+  array_flag = size_array_rows_variable = 1;
+  size_array_rows = (*shape)[0];
+  size_array_cols = (*shape)[1];
 }
 
 int FixGpucoord::setmask()
@@ -132,6 +145,7 @@ void FixGpucoord::init()
     gpucoord::check_order(lmp, this, *warn_);
     bias_->init(level_ != outermost);
   });
+  shape_array();
   if (bias_->driver().reads_final_forces()) {
     hooks |= END_OF_STEP;
     nevery = 1;
@@ -216,6 +230,7 @@ void FixGpucoord::apply(int vflag, bool dynamics, bool setup)
     gpucoord::require_init(lmp);
     bias_->owner().apply(*bias_, {dynamics, with_virial, setup});
   });
+  if (setup) shape_array();
   // A rerun and a minimiser's set-up write their output without asking KOKKOS for the forces.
   if (setup) gpucoord::AtomAccess::bring_forces_to_host(lmp);
 }
@@ -225,6 +240,14 @@ double FixGpucoord::compute_scalar() { return bias_->energy(); }
 double FixGpucoord::compute_vector(int index)
 {
   return or_lammps_error(lmp, who_, [&] { return bias_->output(index); });
+}
+
+double FixGpucoord::compute_array(int row, int column)
+{
+  return or_lammps_error(lmp, who_, [&] {
+    bias_->owner().settle();
+    return bias_->driver().array_entry(row, column);
+  });
 }
 
 void FixGpucoord::write_restart(FILE *file)

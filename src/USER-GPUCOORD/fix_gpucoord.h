@@ -47,11 +47,13 @@ public:
   int modify_param(int narg, char **arg) override;
   double compute_scalar() override;
   double compute_vector(int index) override;
+  double compute_array(int row, int column) override;
   void write_restart(FILE *file) override;
   void restart(char *record) override;
 
 private:
   void apply(int vflag, bool dynamics, bool setup = false);
+  void shape_array();
   int level_among(int outermost) const; // NOLINT(modernize-use-nodiscard): LAMMPS may be C++11
 
   std::string who_;

@@ -2,7 +2,7 @@
 
 #include "lammps/errors.h"
 #include "lammps/point_virial.h"
-#include "lammps/sampling_checks.h"
+#include "lammps/split_centre.h"
 
 #include "atom.h"
 #include "utils.h"

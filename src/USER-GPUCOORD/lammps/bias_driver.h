@@ -70,6 +70,10 @@ public:
   virtual std::string save_foreign() { return ""; }
   virtual void restore_foreign(const char * /*record*/) {}
 
+  // A bias may also have a global array, whose rows and columns can change with each run.
+  [[nodiscard]] virtual std::optional<std::array<int, 2>> array_shape() const { return {}; }
+  virtual double array_entry(int /*row*/, int /*column*/) { return 0; } // Collective.
+
   // The words of a fix_modify command, from the first that LAMMPS doesn't know. Returns how many it
   // took.
   virtual int modify(const std::vector<std::string> & /*words*/) { return 0; }

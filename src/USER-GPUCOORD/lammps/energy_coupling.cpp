@@ -2,6 +2,7 @@
 
 #include "core/failure.h"
 #include "lammps/atom_access.h"
+#include "lammps/sampling_checks.h"
 
 #include "domain.h"
 #include "force.h"
@@ -15,10 +16,15 @@ namespace gpucoord {
 using LAMMPS_NS::Compute;
 using LAMMPS_NS::Fix;
 
-EnergyCoupling::EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const Fix *fix)
-    : lmp_(lmp), fix_(fix), energy_id_(std::string(fix->id) + "_gpucoord_pe"),
+EnergyCoupling::EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const Fix *fix, WarnOnce &warn)
+    : lmp_(lmp), fix_(fix), warn_(warn), energy_id_(std::string(fix->id) + "_gpucoord_pe"),
       pressure_id_(std::string(fix->id) + "_gpucoord_press")
 {
+}
+
+void EnergyCoupling::use()
+{
+  is_used_ = true;
   const std::string terms = " pair bond angle dihedral improper kspace";
   lmp_->modify->add_compute(energy_id_ + " all pe" + terms);
   lmp_->modify->add_compute(pressure_id_ + " all pressure NULL" + terms);
@@ -43,9 +49,12 @@ std::vector<Fix *> EnergyCoupling::earlier_fixes() const
   return {first, std::find(first, first + lmp_->modify->nfix, fix_)};
 }
 
-void EnergyCoupling::book_next_step() const
+int EnergyCoupling::modify(const std::vector<std::string> & /*words*/) { return 0; }
+
+void EnergyCoupling::init(const PlumedInput & /*input*/)
 {
-  find(energy_id_).addstep(lmp_->update->ntimestep + 1);
+  if (is_used_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
+    throw Failure("ENERGY can't be used under rRESPA");
 }
 
 double EnergyCoupling::potential_energy() const
@@ -75,8 +84,15 @@ std::array<double, virial_size> EnergyCoupling::virial() const
   return total;
 }
 
-void EnergyCoupling::scale_forces(double factor) const
+void EnergyCoupling::apply(double factor, bool with_virial,
+                           std::array<double, virial_size> &sum) const
 {
+  // LAMMPS tallies energies only on steps that are booked ahead.
+  find(energy_id_).addstep(lmp_->update->ntimestep + 1);
+  if (factor == 1) return;
+  check_scaled_fixes(lmp_, fix_, warn_);
+  const std::array<double, virial_size> scaled = with_virial ? virial() : decltype(scaled){};
+  for (int k = 0; k < virial_size; ++k) sum[k] += (factor - 1) * scaled[k];
   AtomAccess(lmp_, false).change_forces([&](const AtomArray &forces) {
     for (int i = 0; i < forces.count; ++i) forces.add(i, forces[i] * (factor - 1));
   });

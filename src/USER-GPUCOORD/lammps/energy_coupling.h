@@ -3,6 +3,8 @@
 #pragma once
 
 #include "core/pair_term.h"
+#include "input/plumed_input.h"
+#include "lammps/errors.h"
 
 #include "compute.h"
 #include "fix.h"
@@ -14,25 +16,36 @@ namespace gpucoord {
 
 class EnergyCoupling {
 public:
-  EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix);
+  EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn);
   EnergyCoupling(const EnergyCoupling &) = delete;
   EnergyCoupling &operator=(const EnergyCoupling &) = delete;
   ~EnergyCoupling();
 
-  // LAMMPS tallies energies only on steps that are booked ahead.
-  void book_next_step() const;
+  // For an input that has ENERGY.
+  void use();
+  [[nodiscard]] bool is_used() const { return is_used_; }
+
+  // The words of a fix_modify command. Returns how many it took.
+  int modify(const std::vector<std::string> &words);
+
+  // Before each run.
+  void init(const PlumedInput &input);
 
   [[nodiscard]] double potential_energy() const;
-  [[nodiscard]] std::array<double, virial_size> virial() const;
-  void scale_forces(double factor) const;
+
+  // After each calculation: scales the forces, and adds what that changes to the virial.
+  void apply(double factor, bool with_virial, std::array<double, virial_size> &sum) const;
 
 private:
+  [[nodiscard]] std::array<double, virial_size> virial() const;
   [[nodiscard]] LAMMPS_NS::Compute &find(const std::string &id) const;
   [[nodiscard]] std::vector<LAMMPS_NS::Fix *> earlier_fixes() const;
 
   LAMMPS_NS::LAMMPS *lmp_;
   const LAMMPS_NS::Fix *fix_;
+  WarnOnce &warn_;
   std::string energy_id_, pressure_id_;
+  bool is_used_ = false;
 };
 
 } // namespace gpucoord

@@ -11,7 +11,6 @@
 #include "lammps/plumed_life.h"
 #include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
-#include "lammps/sampling_checks.h"
 
 #include "atom.h"
 #include "modify.h"
@@ -29,7 +28,7 @@ public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
                PlumedSettings settings, bool prefer_device)
       : lmp_(lmp), fix_(fix), warn_(warn), settings_(std::move(settings)), ranks_(lmp->world),
-        prefer_device_(prefer_device)
+        prefer_device_(prefer_device), energy_(lmp, fix, warn)
   {
     ranks_.guard([&] {
       if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
@@ -41,7 +40,7 @@ public:
     });
     for (const std::string &id : settings_.computes)
       if (input_.extra_cvs.count(id) == 0) warn_(settings_.file + " has no EXTRACV NAME=" + id);
-    if (input_.has_energy) energy_.emplace(lmp_, fix);
+    if (input_.has_energy) energy_.use();
     life_ = std::make_unique<PlumedLife>(lmp_, settings_, input_, ranks_,
                                          [this](const std::string &text) { warn_(text); });
   }
@@ -89,14 +88,15 @@ public:
   void init(const std::vector<Dimension> &dimensions, bool inner_level) override
   {
     if (inner_level) throw Failure("PLUMED must act on rRESPA's outermost level");
-    if (energy_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
-      throw Failure("ENERGY can't be used under rRESPA");
+    energy_.init(input_);
     if (life_->has_started() && dimensions != dimensions_)
       throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
     variables_->require_same_boundaries();
     if (!variables_->combinations.empty()) require_same_atoms();
   }
+
+  int modify(const std::vector<std::string> &words) override { return energy_.modify(words); }
 
   void end_run() override
   {
@@ -129,7 +129,8 @@ public:
   {
     const LAMMPS_NS::bigint step = lmp_->update->ntimestep;
     const bool checkpoint = step == lmp_->update->laststep || step == lmp_->output->next_restart;
-    const double potential_energy = energy_ && wants_.energy ? energy_->potential_energy() : 0;
+    const double potential_energy =
+        energy_.is_used() && wants_.energy ? energy_.potential_energy() : 0;
 
     ranks_.guard([&] {
       const Occasion occasion = life_->occasion_of(call);
@@ -145,15 +146,7 @@ public:
     state.energy = outcome_.energy;
     state.slopes = outcome_.slopes;
     state.virial = outcome_.virial;
-    if (energy_) energy_->book_next_step();
-    if (energy_ && outcome_.force_factor != 1) {
-      check_scaled_fixes(lmp_, fix_, warn_);
-      energy_->scale_forces(outcome_.force_factor);
-      const std::array<double, virial_size> scaled =
-          call.virial ? energy_->virial() : decltype(scaled){};
-      for (int k = 0; k < virial_size; ++k)
-        state.virial[k] += (outcome_.force_factor - 1) * scaled[k];
-    }
+    if (energy_.is_used()) energy_.apply(outcome_.force_factor, call.virial, state.virial);
     if (!wants_.atom_ids.empty())
       access().change_forces([&](const AtomArray &forces) {
         ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); });
@@ -256,9 +249,9 @@ private:
   MPI_Comm replicas_ = MPI_COMM_NULL;
   Placement placement_ = Placement::cpu; // Of the gathering of PLUMED's atoms.
   bool prefer_device_;
+  EnergyCoupling energy_;
   std::unique_ptr<PlumedVariables> variables_;
   std::optional<AtomsById> selection_;
-  std::optional<EnergyCoupling> energy_;
   std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;
   double timestep_ = 0;

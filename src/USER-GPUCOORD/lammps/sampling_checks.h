@@ -1,9 +1,7 @@
 // Set-ups in which the value would be right and the sampling wrong.
 #pragma once
 
-#include "core/communicator.h"
 #include "lammps/errors.h"
-#include "neighbor/site_list.h"
 
 #include "fix.h"
 
@@ -22,9 +20,5 @@ void check_scaled_fixes(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, Warn
 // After every fix's init().
 void warn_if_monte_carlo_is_blind(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias,
                                   WarnOnce &warn);
-
-// If a centre's atoms would be more compact but for its image flags. Collective.
-void warn_if_split(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const SitePart &centre,
-                   Communicator &ranks);
 
 } // namespace gpucoord
