@@ -3,6 +3,7 @@
 #include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
+#include "lammps/fix_order.h"
 #include "lammps/internals.h"
 #include "lammps/restart_style.h"
 #include "lammps/run_command.h"
@@ -40,15 +41,22 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
       lmp->suffix_enable != 0 && lmp->suffix != nullptr && style == gpucoord::without_kk(style);
   const bool prefer_device =
       gpucoord::asks_for_device(lmp, by_suffix ? std::string(style) + "/" + lmp->suffix : style);
+  // These two stand in for LAMMPS's own fixes, and follow their conventions.
+  const std::string kind = narg > 3 ? arg[3] : "";
+  const bool runs_a_file = kind == "plumed" || kind == "colvars";
   or_lammps_error(lmp, who_, [&] {
-    if (igroup != 0) throw Failure("the group must be all");
+    if (igroup != 0 && !runs_a_file) throw Failure("the group must be all");
+    if (igroup != 0) (*warn_)("its group is not 'all'. Group will be ignored.");
+    if (kind == "plumed") gpucoord::refuse_earlier_path_integral(lmp);
     bias_ = std::make_unique<gpucoord::BiasForce>(
         lmp, this, who_, *warn_, gpucoord::style_arguments(narg, arg), prefer_device);
   });
+  scales_forces_ = kind == "plumed" && bias_->driver().sees_earlier_biases();
 
   scalar_flag = vector_flag = global_freq = 1;
   size_vector = bias_->output_size();
-  extscalar = extvector = extarray = 0;
+  extscalar = runs_a_file ? 1 : 0;
+  extvector = extarray = 0;
   shape_array();
   energy_global_flag = virial_global_flag = thermo_energy = thermo_virial = 1;
   restart_global = respa_level_support = dynamic_group_allow = 1;
@@ -70,6 +78,7 @@ void FixGpucoord::post_constructor()
   const char *foreign = bias_->driver().foreign_style();
   has_foreign_record_ = foreign != nullptr && gpucoord::RestartStyle::adopt(lmp, *this, foreign);
   gpucoord::RestartStyle::adopt(lmp, *this, "gpucoord");
+  order_ = std::make_unique<gpucoord::FixOrder>(lmp, this, scales_forces_);
 }
 
 int FixGpucoord::modify_param(int narg, char **arg)
@@ -92,8 +101,13 @@ void FixGpucoord::shape_array()
 int FixGpucoord::setmask()
 {
   const int mask = force_hooks | PRE_NEIGHBOR | POST_NEIGHBOR | POST_RUN;
+  const int index = modify->find_fix(id);
   // This hook keeps KOKKOS from starting the next step early, which a stop would leave half done.
-  return bias_->driver().can_stop() ? mask | END_OF_STEP : mask;
+  modify->fmask[index] = bias_->driver().can_stop() ? mask | END_OF_STEP : mask;
+  // This is the last call of the fix's definition, and no one has noted a fix's index for the next
+  // run yet. LAMMPS stores the result at the old index, whichever fix is there by then.
+  order_->arrange(who_);
+  return modify->fmask[index];
 }
 
 int FixGpucoord::level_among(int outermost) const
@@ -103,6 +117,11 @@ int FixGpucoord::level_among(int outermost) const
 
 void FixGpucoord::init()
 {
+  // A fix_modify since the definition may have changed whose energy counts.
+  if (order_->arrange(who_)) {
+    modify->init();
+    return;
+  }
   const int levels =
       or_lammps_error(lmp, who_, [&] { return gpucoord::internals::respa_levels(lmp); });
   const int outermost = levels - 1;
@@ -128,8 +147,9 @@ void FixGpucoord::init()
   bias_->next_in_round =
       has_peer_next ? dynamic_cast<FixGpucoord &>(*modify->fix[next]).bias_.get() : nullptr;
 
-  // With no other fix in between, the forces may as well be added a little sooner.
-  bool is_next = levels == 0;
+  // With no other fix in between, the forces may as well be added a little sooner. Dynamic groups
+  // choose their members ahead of all fixes' forces, wherever they stand.
+  bool is_next = levels == 0 && modify->get_fix_by_style("^GROUP$").empty();
   for (int k = 0; k < modify->nfix && is_next; ++k)
     is_next = k == own_index ||
               (modify->fmask[k] & (k < own_index ? force_hooks | PRE_REVERSE : PRE_REVERSE)) == 0;
@@ -142,7 +162,6 @@ void FixGpucoord::init()
   hooks = moves_last ? hooks | POST_INTEGRATE : hooks & ~POST_INTEGRATE;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::check_run_style(lmp);
-    gpucoord::check_order(lmp, this, *warn_);
     bias_->init(level_ != outermost);
   });
   shape_array();
@@ -155,7 +174,10 @@ void FixGpucoord::init()
 
 void FixGpucoord::setup(int vflag)
 {
-  gpucoord::warn_if_monte_carlo_is_blind(lmp, this, *warn_);
+  or_lammps_error(lmp, who_, [&] {
+    if (bias_->driver().may_exert_force())
+      gpucoord::check_monte_carlo(lmp, this, bias_->variables(), *warn_);
+  });
   in_trial_ = false;
   gpucoord::internals::load_respa_forces(lmp, level_);
   apply(vflag, true, true);

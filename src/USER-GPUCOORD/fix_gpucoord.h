@@ -18,6 +18,7 @@ FixStyle(gpucoord/kk/host,FixGpucoord);
 
 namespace gpucoord {
 class BiasForce;
+class FixOrder;
 class WarnOnce;
 } // namespace gpucoord
 
@@ -59,6 +60,8 @@ private:
   std::string who_;
   std::unique_ptr<gpucoord::WarnOnce> warn_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
+  std::unique_ptr<gpucoord::FixOrder> order_;
+  bool scales_forces_ = false;
   int level_ = -1; // Of rRESPA, if that is in use.
   bool in_trial_ = false;
   bool has_foreign_record_ = false;

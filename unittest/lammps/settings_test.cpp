@@ -206,7 +206,8 @@ bool is_refused_by_kokkos(const Setting &setting)
   return options().kokkos() && (has("1 nsq") || has("1 multi"));
 }
 
-// Runs the setting under a watcher. Returns why KOKKOS can't run it even without us, or nothing.
+// Runs the setting under a watcher, and again with no fix in front. Returns why KOKKOS can't run it
+// even without us, or nothing.
 std::string watch(const Setting &setting, std::vector<std::string> variables = {})
 {
   if (is_refused_by_kokkos(setting)) return "KOKKOS supports only 'bin' neighbour lists";
@@ -224,6 +225,12 @@ std::string watch(const Setting &setting, std::vector<std::string> variables = {
     simulation.run(setting.runs);
     EXPECT_GT(watcher.force_calls(), 9);
     EXPECT_GT(watcher.virial_calls(), 0);
+
+    const Simulation again;
+    again.run(start);
+    const Watcher follower(again, variables, setting.respa_level, &watcher);
+    again.run(fixes_of(setting) + ";" + setting.runs);
+    EXPECT_EQ(follower.force_calls(), watcher.force_calls());
     return "";
   } catch (const std::exception &) {
     if (!options().kokkos()) throw;

@@ -62,14 +62,15 @@ private:
 
 } // namespace
 
-Watcher::Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level)
-    : simulation_(simulation), definitions_(std::move(definitions)), level_(level)
+Watcher::Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level,
+                 const Watcher *model)
+    : simulation_(simulation), definitions_(std::move(definitions)), level_(level), model_(model)
 {
   newest = this;
   (*simulation->modify->fix_map)["watch"] = [](LAMMPS *lmp, int narg, char **arg) -> Fix * {
     return new FixWatch(lmp, narg, arg);
   };
-  simulation.run("fix before all watch");
+  if (model == nullptr) simulation.run("fix before all watch");
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     const std::string number = std::to_string(k);
     simulation.compute('c' + number, definitions_[k]);
@@ -91,24 +92,60 @@ void Watcher::expect(const testing::AssertionResult &verdict)
 
 void Watcher::before_biases() { forces_before_ = simulation_.gather(simulation_->atom->f, 3); }
 
+Watcher::Outcome Watcher::outcome(bool with_virial) const
+{
+  Outcome now{simulation_.gather(simulation_->atom->f, 3), {}, std::vector<double>(6)};
+  for (std::size_t k = 0; k < definitions_.size(); ++k) {
+    Fix &bias = *simulation_->modify->get_fix_by_id('b' + std::to_string(k));
+    now.energies.push_back(bias.compute_scalar());
+    // Biases that act together have one virial.
+    for (int c = 0; c < 6 && with_virial; ++c) now.virial[c] += bias.virial[c];
+  }
+  MPI_Allreduce(MPI_IN_PLACE, now.virial.data(), 6, MPI_DOUBLE, MPI_SUM, simulation_->world);
+  return now;
+}
+
+void Watcher::expect_as_model(const Outcome &got)
+{
+  const std::size_t call = outcomes_.size() - 1;
+  if (call >= model_->outcomes_.size()) {
+    expect(testing::AssertionFailure() << "the model has fewer force calls");
+    return;
+  }
+  for (const auto part : {&Outcome::forces, &Outcome::energies, &Outcome::virial}) {
+    const std::vector<double> &wanted = model_->outcomes_[call].*part;
+    double largest = 0;
+    for (const double number : wanted) largest = std::max(largest, std::abs(number));
+    // The forces are added in another order, and the dynamics magnifies their last bits.
+    const double tolerance = std::max(1e-8, options().tolerance) * largest;
+    testing::StringMatchResultListener difference;
+    const bool same = testing::ExplainMatchResult(
+        testing::Pointwise(testing::DoubleNear(tolerance), wanted), got.*part, &difference);
+    expect(testing::AssertionResult(same) << "with no fix in front, " << difference.str());
+  }
+}
+
 void Watcher::after_biases(bool with_virial)
 {
+  const Outcome &now = outcomes_.emplace_back(outcome(with_virial));
+  ++force_calls_;
+  virial_calls_ += with_virial ? 1 : 0;
+  if (model_ != nullptr) {
+    expect_as_model(now);
+    return;
+  }
   const oracle::System system = simulation_.system();
-  const std::vector<double> forces = simulation_.gather(simulation_->atom->f, 3);
   const bool judging = simulation_->comm->me == 0;
   oracle::Answer all_got;
   oracle::Answer all_wanted;
   all_wanted.gradient.resize(system.atoms.size());
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
-    Fix &bias = *simulation_->modify->get_fix_by_id('b' + std::to_string(k));
     oracle::Answer got;
-    got.value = bias.compute_scalar() / slope;
-    MPI_Allreduce(bias.virial, got.virial.data(), 6, MPI_DOUBLE, MPI_SUM, simulation_->world);
+    got.value = now.energies[k] / slope;
     if (!judging) continue;
     const oracle::Answer want = oracle::evaluate(system, definitions_[k]);
-    // Biases that act together have one virial.
     for (int c = 0; c < 6 && with_virial; ++c) {
-      all_got.virial[c] += got.virial[c] / -slope;
+      all_got.virial[c] = now.virial[c] / -slope;
       all_wanted.virial[c] += want.virial[c];
     }
     all_wanted.virial_magnitude += want.virial_magnitude;
@@ -125,13 +162,11 @@ void Watcher::after_biases(bool with_virial)
     for (int c = 0; c < 3; ++c) {
       const double before = forces_before_[3 * i + c];
       const double wanted = all_wanted.gradient[i][c];
-      got[c] = (before - forces[3 * i + c]) / slope;
+      got[c] = (before - now.forces[3 * i + c]) / slope;
       if (std::abs(got[c] - wanted) * slope < 2e-15 * std::abs(before)) got[c] = wanted;
     }
   }
   if (judging) expect(agrees(all_got, all_wanted, options().tolerance) << " in the forces");
-  ++force_calls_;
-  virial_calls_ += with_virial ? 1 : 0;
 }
 
 void Watcher::end_of_step()

@@ -49,6 +49,8 @@ public:
   [[nodiscard]] virtual Pull pull() const { return {}; }
   // Whether it reads the forces or the output of the biases before it.
   [[nodiscard]] virtual bool sees_earlier_biases() = 0;
+  // False if it only records values.
+  [[nodiscard]] virtual bool may_exert_force() const { return true; }
   [[nodiscard]] virtual bool can_stop() const { return false; }
   // What makes the bias see atoms in a frame other than the box's, if anything.
   [[nodiscard]] virtual std::string change_of_frame() const { return ""; }

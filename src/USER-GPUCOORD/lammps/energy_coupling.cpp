@@ -1,20 +1,37 @@
 #include "lammps/energy_coupling.h"
 
 #include "core/failure.h"
+#include "input/plumed_biases.h"
 #include "lammps/atom_access.h"
-#include "lammps/sampling_checks.h"
+#include "lammps/fix_order.h"
 
 #include "domain.h"
 #include "force.h"
 #include "modify.h"
+#include "pair.h"
 #include "update.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpucoord {
 
 using LAMMPS_NS::Compute;
 using LAMMPS_NS::Fix;
+
+namespace {
+
+bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); }
+
+bool has_tail(const LAMMPS_NS::Pair *pair) { return pair != nullptr && pair->tail_flag != 0; }
+
+bool follows_pressure(const Fix &fix)
+{
+  return (fix.box_change & (Fix::BOX_CHANGE_SIZE | Fix::BOX_CHANGE_SHAPE)) != 0 &&
+         (!is_one_of(fix, {"deform"}) || is_one_of(fix, {"deform/pressure"}));
+}
+
+} // namespace
 
 EnergyCoupling::EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const Fix *fix, WarnOnce &warn)
     : lmp_(lmp), fix_(fix), warn_(warn), energy_id_(std::string(fix->id) + "_gpucoord_pe"),
@@ -39,7 +56,7 @@ EnergyCoupling::~EnergyCoupling()
 Compute &EnergyCoupling::find(const std::string &id) const
 {
   Compute *compute = lmp_->modify->get_compute_by_id(id);
-  if (compute == nullptr) throw Failure("its own compute " + id + " was deleted");
+  if (compute == nullptr) throw Failure("compute " + id + " was deleted");
   return *compute;
 }
 
@@ -49,20 +66,66 @@ std::vector<Fix *> EnergyCoupling::earlier_fixes() const
   return {first, std::find(first, first + lmp_->modify->nfix, fix_)};
 }
 
-int EnergyCoupling::modify(const std::vector<std::string> & /*words*/) { return 0; }
-
-void EnergyCoupling::init(const PlumedInput & /*input*/)
+// The scaled virial must be that of the scaled forces, so a pressure compute is only checked.
+int EnergyCoupling::modify(const std::vector<std::string> &words)
 {
-  if (is_used_ && LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
-    throw Failure("ENERGY can't be used under rRESPA");
+  const bool is_energy = words[0] == "pe";
+  if (!is_energy && words[0] != "press") return 0;
+  if (words.size() < 2) throw Failure("fix_modify " + words[0] + " needs a compute's ID");
+  const Compute *compute = lmp_->modify->get_compute_by_id(words[1]);
+  if (compute == nullptr) throw Failure("no compute has the ID " + words[1]);
+  if ((is_energy ? compute->peflag : compute->pressflag) == 0)
+    throw Failure("compute " + words[1] + " gives no " +
+                  (is_energy ? "potential energy" : "pressure"));
+  if (is_energy) chosen_id_ = words[1];
+  return 2;
 }
 
-double EnergyCoupling::potential_energy() const
+void EnergyCoupling::init(const PlumedInput &input)
 {
-  double energy = find(energy_id_).compute_scalar();
+  if (!is_used_) return;
+  if (LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
+    throw Failure("ENERGY can't be used under rRESPA");
+  is_partial_ = false;
+  is_biased_ = is_biased_ || bias_on(input.actions, "ENERGY") != nullptr;
+  require_scalable();
+  for (Fix **fix = lmp_->modify->fix + earlier_fixes().size() + 1;
+       fix != lmp_->modify->fix + lmp_->modify->nfix; ++fix)
+    if (counts_in_energy(**fix) && !is_one_of(**fix, {"shake", "rattle"}))
+      warn_("ENERGY leaves out the later " + title_of(**fix) +
+            ", where fix plumed would add its energy of the step before. Define that fix first to "
+            "have it counted");
+}
+
+void EnergyCoupling::require_scalable() const
+{
+  if (!is_biased_) return;
+  if (is_partial_)
+    throw Failure("a bias on ENERGY scales all forces, but compute " + chosen_id_ +
+                  " leaves out the energy of some: remove 'fix_modify pe'");
+  if (!has_tail(lmp_->force->pair)) return;
+  // The tail's pressure also stands for the energy's jumps at the cutoff, which no force can bias.
+  for (int k = 0; k < lmp_->modify->nfix; ++k)
+    if (follows_pressure(*lmp_->modify->fix[k]))
+      throw Failure("under " + title_of(*lmp_->modify->fix[k]) +
+                    ", a bias on ENERGY needs the pressure to be the slope of the energy, and with "
+                    "tail corrections it isn't: use 'pair_modify tail no shift yes'");
+}
+
+double EnergyCoupling::potential_energy()
+{
+  const double force_field = find(energy_id_).compute_scalar();
+  double energy = force_field;
   for (Fix *fix : earlier_fixes())
-    if (fix->energy_global_flag != 0 && fix->thermo_energy != 0) energy += fix->compute_scalar();
-  return energy;
+    if (counts_in_energy(*fix)) energy += fix->compute_scalar();
+  if (chosen_id_.empty()) return energy;
+
+  // The whole energy has this bias and the later fixes too, as they were on the step before.
+  const double chosen = find(chosen_id_).compute_scalar();
+  if (nearly_equal(chosen, force_field + lmp_->modify->energy_global())) return energy;
+  is_partial_ = !nearly_equal(chosen, energy);
+  require_scalable();
+  return chosen;
 }
 
 std::array<double, virial_size> EnergyCoupling::virial() const
@@ -81,16 +144,20 @@ std::array<double, virial_size> EnergyCoupling::virial() const
   const double volume = box.xprd * box.yprd * (box.dimension == 3 ? box.zprd : 1);
   for (int k = 0; k < virial_size; ++k)
     total[k] += pressure.vector[k] * volume / lmp_->force->nktv2p;
+  // The tail's part becomes the slope of its energy, which is etail / volume.
+  const LAMMPS_NS::Pair *pair = lmp_->force->pair;
+  for (int k = 0; k < 3 && has_tail(pair); ++k) total[k] += (pair->etail - pair->ptail) / volume;
   return total;
 }
 
-void EnergyCoupling::apply(double factor, bool with_virial,
-                           std::array<double, virial_size> &sum) const
+void EnergyCoupling::apply(double factor, bool with_virial, std::array<double, virial_size> &sum)
 {
   // LAMMPS tallies energies only on steps that are booked ahead.
-  find(energy_id_).addstep(lmp_->update->ntimestep + 1);
+  for (const std::string *id : {&energy_id_, &chosen_id_})
+    if (!id->empty()) find(*id).addstep(lmp_->update->ntimestep + 1);
   if (factor == 1) return;
-  check_scaled_fixes(lmp_, fix_, warn_);
+  // A plugin's bias shows only by its force.
+  if (!std::exchange(is_biased_, true)) require_scalable();
   const std::array<double, virial_size> scaled = with_virial ? virial() : decltype(scaled){};
   for (int k = 0; k < virial_size; ++k) sum[k] += (factor - 1) * scaled[k];
   AtomAccess(lmp_, false).change_forces([&](const AtomArray &forces) {

@@ -1,5 +1,6 @@
 // What a PLUMED input with ENERGY needs of LAMMPS: the potential energy of the forces that have
-// been added before our fix, and a way to scale those forces.
+// been added before our fix, and a way to scale those forces. FixOrder sees to it that there are no
+// others.
 #pragma once
 
 #include "core/pair_term.h"
@@ -31,21 +32,25 @@ public:
   // Before each run.
   void init(const PlumedInput &input);
 
-  [[nodiscard]] double potential_energy() const;
+  [[nodiscard]] double potential_energy();
 
   // After each calculation: scales the forces, and adds what that changes to the virial.
-  void apply(double factor, bool with_virial, std::array<double, virial_size> &sum) const;
+  void apply(double factor, bool with_virial, std::array<double, virial_size> &sum);
 
 private:
   [[nodiscard]] std::array<double, virial_size> virial() const;
   [[nodiscard]] LAMMPS_NS::Compute &find(const std::string &id) const;
   [[nodiscard]] std::vector<LAMMPS_NS::Fix *> earlier_fixes() const;
+  void require_scalable() const;
 
   LAMMPS_NS::LAMMPS *lmp_;
   const LAMMPS_NS::Fix *fix_;
   WarnOnce &warn_;
   std::string energy_id_, pressure_id_;
+  std::string chosen_id_; // By fix_modify pe.
   bool is_used_ = false;
+  bool is_biased_ = false;
+  bool is_partial_ = false; // The chosen compute leaves out the energy of some forces.
 };
 
 } // namespace gpucoord

@@ -1,24 +1,22 @@
 // Set-ups in which the value would be right and the sampling wrong.
 #pragma once
 
+#include "lammps/colvar_handle.h"
 #include "lammps/errors.h"
 
 #include "fix.h"
 
 namespace gpucoord {
 
-// Throws if the fix comes after a constraint, and warns if after rigid bodies.
-void check_order(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, WarnOnce &warn);
-
 // Throws if the run style hides steps from the fix.
 void check_run_style(const LAMMPS_NS::LAMMPS *lmp);
 
-// A bias on the energy scales all earlier forces, also those that no energy accounts for. Throws if
-// they are a thermostat's, and warns of others.
-void check_scaled_fixes(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias, WarnOnce &warn);
+// Throws if a path integral has been defined, as fix plumed does.
+void refuse_earlier_path_integral(const LAMMPS_NS::LAMMPS *lmp);
 
-// After every fix's init().
-void warn_if_monte_carlo_is_blind(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias,
-                                  WarnOnce &warn);
+// Throws if a fix would accept moves, or weigh insertions, without a bias that they change. It
+// must come after every fix's init().
+void check_monte_carlo(const LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *bias,
+                       const std::vector<Combination> &variables, WarnOnce &warn);
 
 } // namespace gpucoord

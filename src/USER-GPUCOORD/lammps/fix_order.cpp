@@ -1,0 +1,105 @@
+#include "lammps/fix_order.h"
+
+#include "atom.h"
+#include "comm.h"
+#include "modify.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gpucoord {
+namespace {
+
+using LAMMPS_NS::Fix;
+using LAMMPS_NS::LAMMPS;
+
+bool needs_all_forces(const Fix &fix)
+{
+  const bool constrains =
+      is_one_of(fix, {"shake", "rattle", "ilves", "rigid", "poems", "filter/corotate"});
+  const bool heats = is_one_of(fix, {"langevin", "ttm", "qtb"});
+  // These read the pressure in their set-up or along with the forces.
+  const bool presses = is_one_of(fix, {"npt", "nph", "tgnpt", "msst", "qbmsst", "press/langevin"});
+  return constrains || heats || presses || is_one_of(fix, {"neb", "pimd", "pafi", "grem"});
+}
+
+// `from` has the old index for each new one.
+void permute_fixes(LAMMPS *lmp, const std::vector<int> &from)
+{
+  LAMMPS_NS::Modify &modify = *lmp->modify;
+  const std::vector<Fix *> fixes(modify.fix, modify.fix + modify.nfix);
+  const std::vector<int> hooks(modify.fmask, modify.fmask + modify.nfix);
+  std::vector<int> to(from.size());
+  for (int k = 0; k < modify.nfix; ++k) {
+    modify.fix[k] = fixes[from[k]];
+    modify.fmask[k] = hooks[from[k]];
+    to[from[k]] = k;
+  }
+  // The atoms know by index, and in order, which fixes keep data on them.
+  LAMMPS_NS::Atom &atom = *lmp->atom;
+  for (const auto &[first, count] : {std::pair(atom.extra_grow, atom.nextra_grow),
+                                     std::pair(atom.extra_restart, atom.nextra_restart),
+                                     std::pair(atom.extra_border, atom.nextra_border)}) {
+    std::transform(first, first + count, first, [&](int index) { return to[index]; });
+    std::sort(first, first + count);
+  }
+}
+
+} // namespace
+
+bool is_one_of(const Fix &fix, std::initializer_list<const char *> styles)
+{
+  const std::string style = fix.style;
+  return std::any_of(styles.begin(), styles.end(),
+                     [&](const char *start) { return style.rfind(start, 0) == 0; });
+}
+
+std::string title_of(const Fix &fix) { return std::string("fix ") + fix.style + " " + fix.id; }
+
+bool counts_in_energy(const Fix &fix)
+{
+  return fix.energy_global_flag != 0 && fix.thermo_energy != 0;
+}
+
+FixOrder::FixOrder(LAMMPS *lmp, const Fix *bias, bool scales_forces)
+    : lmp_(lmp), bias_(bias), scales_forces_(scales_forces)
+{
+  for (Fix **fix = lmp->modify->fix; *fix != bias; ++fix) earlier_lines_.insert((*fix)->id);
+}
+
+bool FixOrder::must_follow(int index) const
+{
+  const Fix &fix = *lmp_->modify->fix[index];
+  if (needs_all_forces(fix)) return true;
+  const bool acts = (lmp_->modify->fmask[index] & LAMMPS_NS::FixConst::POST_FORCE) != 0;
+  // The GPU package adds the pair style's forces through a fix. The others add no force.
+  return scales_forces_ && acts && !counts_in_energy(fix) &&
+         !is_one_of(fix, {"GPU", "GROUP", "store/force"});
+}
+
+bool FixOrder::must_precede(int index) const
+{
+  const Fix &fix = *lmp_->modify->fix[index];
+  return scales_forces_ && counts_in_energy(fix) && !needs_all_forces(fix) &&
+         earlier_lines_.count(fix.id) != 0;
+}
+
+bool FixOrder::arrange(const std::string &who) const
+{
+  Fix **fixes = lmp_->modify->fix;
+  int place = 0;
+  while (fixes[place] != bias_ && !must_follow(place)) ++place;
+  if (fixes[place] != bias_ && lmp_->comm->me == 0)
+    LAMMPS_NS::utils::logmesg(lmp_, who + ": acts ahead of " + title_of(*fixes[place]) + "\n");
+
+  std::vector<int> from(lmp_->modify->nfix);
+  std::iota(from.begin(), from.end(), 0);
+  const auto rest = std::stable_partition(from.begin() + place, from.end(),
+                                          [&](int k) { return must_precede(k); });
+  std::stable_partition(rest, from.end(), [&](int k) { return fixes[k] == bias_; });
+  if (std::is_sorted(from.begin(), from.end())) return false;
+  permute_fixes(lmp_, from);
+  return true;
+}
+
+} // namespace gpucoord
