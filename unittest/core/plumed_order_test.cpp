@@ -128,12 +128,12 @@ TEST_F(PlumedOrder, SaysWhyItLeavesAnAction)
       {"x: Q4 SPECIES=1-9 ~ NOPBC MEAN", "we don't take 'NOPBC'"},
       {"x: Q4 SPECIES=1-9,7 ~ MEAN", "a list has atom 7 twice"},
       {"x: Q4 SPECIES=1-9 ~ TOL=0.1 MEAN", "we don't take 'TOL'"},
-      {"x: Q4 SPECIESA=1-9 ~ MEAN", "SPECIESB is missing"},
+      {"x: Q4 SPECIESA=1-9 ~ MEAN", "only with SPECIESB"},
       {"v: COM ATOMS=1,2\nx: Q4 SPECIES=v,v ~ MEAN", "the same virtual atom twice"},
       {"c: COORDINATIONNUMBER SPECIES=1-9 ~ NOPBC\nx: MFILTER_LESS DATA=c ~", "which has NOPBC"},
       {"c: COORDINATIONNUMBER SPECIES=1-9,2 ~\nx: MFILTER_LESS DATA=c ~", "atom 2 twice"},
       {"c: Q6 SPECIES=1-9 ~ NOPBC\nx: LOCAL_Q6 SPECIES=c ~ MEAN", "Q6 c, which stays with PLUMED"},
-      {"x: LOCAL_Q6 SPECIES=q,a ~ MEAN", "just one label in SPECIES"},
+      {"x: LOCAL_Q6 SPECIES=q,a ~ MEAN", "only with one label in SPECIES"},
       {"x: LOCAL_Q6 SPECIES=1-9 ~ MEAN", "must be given by labels"},
       {"x: LOCAL_Q4 SPECIES=q ~ MEAN", "only directly of Q4"},
       {"x: LOCAL_Q6 SPECIES=a ~ MEAN", "only directly of Q6"},
@@ -153,7 +153,7 @@ TEST_F(PlumedOrder, SaysWhyItLeavesAnAction)
       {"FIT_TO_TEMPLATE\nx: FCCUBIC SPECIES=1-9 ~ MEAN", "how FIT_TO_TEMPLATE has turned"},
       {"RESET_CELL\nx: LOCAL_Q6 SPECIES=q ~ MEAN", "RESET_CELL may turn the atoms"},
       {"x: ENVIRONMENTSIMILARITY SPECIES=1-9 MEAN", "fcc takes one lattice constant"},
-      {"x: ENVIRONMENTSIMILARITY SPECIES=1-9 CRYSTAL_STRUCTURE=CUSTOM", "REFERENCE_1 is missing"}};
+      {"x: ENVIRONMENTSIMILARITY SPECIES=1-9 CRYSTAL_STRUCTURE=CUSTOM", "only with REFERENCE or"}};
   for (const auto &[text, reason] : cases)
     EXPECT_THAT(take(start + text).log,
                 Contains(AllOf(HasSubstr("(x) stays with PLUMED"), HasSubstr(reason))))
@@ -170,9 +170,10 @@ TEST_F(PlumedOrder, LeavesToANewerKernelWhatItDefinesOtherwise)
                            "c: Q6 SPECIES=1-9 ~\nx: LOCAL_Q6 SPECIESA=c SPECIESB=c ~ MEAN"}) {
     SCOPED_TRACE(text);
     plumed.has_modules = true;
-    EXPECT_THAT(take(text).log, Contains(HasSubstr("(x) stays with PLUMED: we follow PLUMED 2.9")));
+    EXPECT_THAT(take(text).log,
+                Contains(HasSubstr("(x) stays with PLUMED: we compute it only as PLUMED 2.9")));
     plumed.has_modules = false;
-    EXPECT_EQ(take(text).variables.size(), 1U);
+    EXPECT_THAT([&] { take(text); }, ThrowsMessage<Failure>(HasSubstr("or to any 2.9")));
   }
 }
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pytest
 from running import PEER, UNITS, argon, assert_same, finish, with_plumed
-from test_plumed_takeover import NPT, NVE, OUR_FIX, PRINT, columns, compare, pulled
+from test_plumed_takeover import NPT, NVE, OUR_FIX, PRINT, columns, compare, is_2_9, pulled
 
 SHELL = "SWITCH={CUBIC D_0=0.4 D_MAX=0.56}"
 NUMBERS = f"n: COORDINATIONNUMBER SPECIES=1-100 {SHELL} LOWMEM\n"
@@ -21,6 +21,9 @@ pair_coeff * *
 run 0
 write_dump all custom places id x y z modify sort id format float %.17g
 """
+
+# PLUMED 2.10 has other definitions, which we leave to it.
+as_in_2_9 = pytest.mark.parametrize("kernel", ["2.9"], indirect=True)
 
 
 def cubic(r, start=0.4, end=0.56):
@@ -94,8 +97,10 @@ blend: LOCAL_AVERAGE SPECIESA=q6 SPECIESB=q6 SWITCH={{CUBIC CUBIC D_0=0.4 D_MAX=
     def oracle(frame):
         numbers = np.arange(1, 109)
         q3 = frame.harmonic_products(3, frame.shell * np.outer(numbers <= 30, numbers >= 20))
-        # A bare R_0 has NN=12 here, and is stretched to end where it is 1e-5.
-        tail = np.maximum(1 / (1 + (frame.length / 0.2) ** 12) - 1 / (1 + 1e5), 0)
+        # A bare R_0 is stretched to end where it is 1e-5.
+        power = 12 if is_2_9(biased) else 6
+        tail = np.maximum(1 / (1 + (frame.length / 0.2) ** power) - 1 / (1 + 1e5), 0)
+        np.fill_diagonal(tail, 0)
         q6 = frame.harmonic_products(6, frame.shell)
         blend = frame.shell + np.eye(108)
         blend /= blend.sum(axis=1, keepdims=True)
@@ -122,6 +127,7 @@ def pdb(names, points):
     return "".join(lines) + "END\r\n"
 
 
+@as_in_2_9
 def test_environments_and_cubic_harmonics(biased):
     first = np.array([[3, 3, 0], [-3, 0, 3], [0, 3, -3.25]])
     second = np.array([[3, -3, 0], [0, 3, 3]])
@@ -159,6 +165,7 @@ cub: FCCUBIC SPECIES=1-108 {SHELL} ALPHA=27 PHI=0.4 LESS_THAN={{EXP R_0=0.5 D_0=
     check(biased, text, oracle)
 
 
+@as_in_2_9
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_the_largest_cluster_of_ordered_atoms(biased, ranks):
     text = f"""
@@ -189,6 +196,26 @@ rows: CLUSTER_PROPERTIES CLUSTERS=close CLUSTER=1 MEAN
     check(biased, text, oracle, ranks)
 
 
+def test_what_both_versions_define_alike(biased):
+    text = """
+fcc: ENVIRONMENTSIMILARITY SPECIES=1-108 SIGMA=0.05 LATTICE_CONSTANTS=0.6 CUTOFF=0 MEAN
+links: CONTACT_MATRIX ATOMS=1-108 SWITCH={CUBIC D_0=0.3 D_MAX=0.36}
+dfs: DFSCLUSTERING MATRIX=links
+rows: CLUSTER_PROPERTIES CLUSTERS=dfs CLUSTER=1 MEAN
+"""
+
+    def oracle(frame):
+        fcc = [p for p in itertools.product((-0.3, 0, 0.3), repeat=3) if p.count(0) == 1]
+        close = frame.clusters(np.ones(108, dtype=bool), 0.36)[0]
+        return {
+            "fcc_mean": frame.overlap(fcc, 0.05, 0.3 * math.sqrt(2)).mean(),
+            "rows_mean": cubic(frame.length, 0.3, 0.36).sum(axis=1)[close].mean(),
+        }
+
+    check(biased, text, oracle)
+
+
+@as_in_2_9
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_regions_filters_and_averages_match_the_peer(biased, peer, ranks):
     def numbers(label):

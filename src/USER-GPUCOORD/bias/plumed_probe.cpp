@@ -1,8 +1,11 @@
 #include "bias/plumed_probe.h"
 
 #include "core/failure.h"
+#include "input/plumed_biases.h"
 #include "input/plumed_keywords.h"
+#include "input/plumed_rewriting.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -47,6 +50,29 @@ struct MemoryStream {
   std::size_t size = 0;
   std::FILE *stream;
 };
+
+// From 2.10 on, PLUMED's log lists the actions of each library that it loads, one to a line.
+std::string log_of_loading(const PlumedInput &input)
+{
+  MemoryStream log;
+  const PlumedInstance loader;
+  start_probe(loader, 1, log.stream);
+  for (const PlumedAction &action : input.actions)
+    if (loads_plugin(action)) loader.command("readInputLine", action.line_without({}).c_str());
+  std::fflush(log.stream);
+  return {log.text, log.size};
+}
+
+// PLUMED's own actions that take other actions' values.
+bool is_familiar(const PlumedAction &action)
+{
+  static const std::set<std::string> names = {
+      "ANN",       "AVERAGE",       "COMBINE",       "CUSTOM",        "ENSEMBLE", "FUNCPATHGENERAL",
+      "HISTOGRAM", "MATHEVAL",      "PIECEWISE",     "PYTORCH_MODEL", "SORT",     "STATS",
+      "UPDATE_IF", "REWEIGHT_BIAS", "REWEIGHT_METAD"};
+  return names.count(action.name) != 0 || is_bias(action) || action.writes_rows() ||
+         action.is({"ECV_"}) || action.arguments().empty();
+}
 
 } // namespace
 
@@ -135,6 +161,29 @@ const PlumedInstance &PlumedProbe::calculator()
   if (!calculator_) calculator_ = std::make_unique<PlumedInstance>();
   return *calculator_;
 }
+
+std::set<std::string> PlumedProbe::plugin_actions()
+{
+  const std::vector<PlumedAction> &actions = input_.actions;
+  if (std::none_of(actions.begin(), actions.end(), loads_plugin)) return {};
+  const std::vector<double> &indices = answer("plugins", [&] {
+    const std::string log = is_2_10_or_later() ? log_of_loading(input_) : "";
+    std::vector<double> found;
+    for (std::size_t k = 0; k < actions.size(); ++k) {
+      // In 2.9, a plugin can't replace an action, but one that is still loaded passes for PLUMED's.
+      const bool is_listed = is_2_10_or_later()
+                                 ? log.find("PLUMED: " + actions[k].name + "\n") != log.npos
+                                 : !is_familiar(actions[k]);
+      if (is_listed || !has_action(actions[k].name)) found.push_back(static_cast<double>(k));
+    }
+    return found;
+  });
+  std::set<std::string> names;
+  for (const double index : indices) names.insert(actions[static_cast<std::size_t>(index)].name);
+  return names;
+}
+
+void PlumedProbe::forget_groups() { group_reader_.reset(); }
 
 // The number of the API doesn't tell 2.10 from 2.9.
 bool PlumedProbe::is_2_10_or_later() { return has_action("PUT"); }

@@ -20,6 +20,12 @@ public:
   [[nodiscard]] std::string answers() const;
   void learn(const std::string &answers);
 
+  // The names in the input that a LOAD may supply.
+  std::set<std::string> plugin_actions();
+
+  // For another input with the same UNITS.
+  void forget_groups();
+
   bool is_2_10_or_later() override;
   bool has_action(const std::string &name) override;
   double length_unit() override;

@@ -58,6 +58,14 @@ Words split_list(std::string_view text)
   return split_words(text, " \t,", depth);
 }
 
+std::string joined(const Words &words, char separator)
+{
+  std::string text;
+  for (const std::string &word : words)
+    text += (text.empty() ? "" : std::string(1, separator)) + word;
+  return text;
+}
+
 std::string key_of(const std::string &word)
 {
   const std::size_t sign = word.find_first_of("={");

@@ -43,6 +43,7 @@ bool starts_with(std::string_view text, std::string_view prefix);
 Words split_words(std::string_view text, std::string_view separators, int &depth);
 Words split_words(std::string_view text);
 Words split_list(std::string_view text);
+std::string joined(const Words &words, char separator);
 
 // The parts of KEY=value. The key is in capitals, and both are empty for a flag.
 std::string key_of(const std::string &word);

@@ -49,7 +49,6 @@ TranslatedAction coordination_numbers(PlumedSource &source)
   values.field = source.field("SPECIES", "SPECIESA", "SPECIESB");
   for (SiteList &side : values.field.side) merge_coinciding(side);
   values.field.function = translate_action_switch(source.in, source.oracle);
-  values.follows_2_10 = source.follows_2_10();
   return source.reduce(std::move(values), end.reductions);
 }
 
@@ -57,7 +56,7 @@ TranslatedAction steinhardt(PlumedSource &source)
 {
   const auto [centres, neighbors] = source.species();
   SwitchDefaults defaults;
-  if (!source.follows_2_10()) defaults.nn = 12;
+  if (!source.oracle.is_2_10_or_later()) defaults.nn = 12;
   const Switch function = translate_action_switch(source.in, source.oracle, defaults);
   const int degree = degree_of(source.action);
   // PLUMED leaves out Steinhardt's factor of sqrt(4 pi / (2l + 1)).

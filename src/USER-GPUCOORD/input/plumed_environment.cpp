@@ -34,7 +34,7 @@ References read_reference_files(PlumedSource &source)
   else
     while (const auto next = source.in.text("REFERENCE_" + std::to_string(files.size() + 1)))
       files.push_back(*next);
-  if (files.empty()) throw Failure("REFERENCE or REFERENCE_1 is missing");
+  if (files.empty()) throw Failure("we take CUSTOM only with REFERENCE or REFERENCE_1");
   source.in.text("LATTICE_CONSTANTS"); // It has no effect here.
   References references;
   for (const std::string &file : files) {
@@ -142,7 +142,7 @@ TranslatedAction environment_similarity(PlumedSource &source)
   const double sigmas = in.number("CUTOFF").value_or(3);
   if (sigmas < 0) throw Failure("we take no negative CUTOFF");
   double cutoff = references.radius + sigmas * sigma;
-  if (source.follows_2_10()) round_as_2_10(source, references, sigma, cutoff);
+  if (source.oracle.is_2_10_or_later()) round_as_2_10(source, references, sigma, cutoff);
 
   const auto names_file = references.names.empty() ? std::nullopt : in.text("ATOM_NAMES_FILE");
   // With several references, PLUMED heeds only whether a site is present.

@@ -72,11 +72,17 @@ std::optional<double> PlumedKeywords::number(const std::string &key)
   return to_number(*value);
 }
 
+// PLUMED may have another way to say the same, so the action need not be wrong.
+std::string PlumedKeywords::required_text(const std::string &key)
+{
+  const std::optional<std::string> value = text(key);
+  if (!value) throw Failure("we take it only with " + key);
+  return *value;
+}
+
 double PlumedKeywords::required_number(const std::string &key)
 {
-  const std::optional<double> value = number(key);
-  if (!value) throw Failure(key + " is missing");
-  return *value;
+  return to_number(required_text(key));
 }
 
 void PlumedKeywords::finish() const

@@ -17,6 +17,7 @@ public:
   std::optional<std::string> text(const std::string &key);
   std::optional<Words> list(const std::string &key);
   std::optional<double> number(const std::string &key);
+  std::string required_text(const std::string &key);
   double required_number(const std::string &key);
   [[nodiscard]] double to_number(const std::string &word) const;
 

@@ -9,14 +9,6 @@ namespace {
 
 std::string feed_name(std::size_t number) { return "_gpucoord" + std::to_string(number) + "_"; }
 
-std::string joined(const Words &words, char separator)
-{
-  std::string text;
-  for (const std::string &word : words)
-    text += (text.empty() ? "" : std::string(1, separator)) + word;
-  return text;
-}
-
 // As a regular expression that matches just this text.
 std::string escaped(const std::string &text)
 {
@@ -131,9 +123,7 @@ private:
     };
     for (const PlumedAction &action : actions_) {
       // A plugin's action may take atoms by any keyword.
-      if (stays(action) &&
-          (needs_atoms(action) || (action.name == "LOAD" && !loads_cuda_coordination(action))))
-        return true;
+      if (stays(action) && (needs_atoms(action) || loads_plugin(action))) return true;
       if (!only_prepares_atoms(action) || action.label.empty()) continue;
       for (const auto &[name, mention] : uses_.mentions(action.label))
         if (name.substr(0, name.find('.')) == action.label && stays(*mention.action)) return true;
@@ -184,8 +174,21 @@ private:
     return result.feeds.back().name;
   }
 
+  // From 2.10 on, such an action stands for many, with values and numbers of their own.
+  void note_missing_shortcuts()
+  {
+    if (uses_.is_mentioned("*") || uses_.is_mentioned("*.*"))
+      result.differences.insert("ARG=* gives only the reductions of the sums that we compute, "
+                                "where this PLUMED adds their values by atom or by pair");
+    if (index_ < numbers_matter_until_)
+      result.differences.insert("the actions that have no label get other numbers than from this "
+                                "PLUMED, as in @7.bias: give a label to any whose name shows in a "
+                                "file");
+  }
+
   void stand_in(const PlumedAction &action, const TranslatedAction &translation)
   {
+    if (is_2_10_ && !translation.has_only_value()) note_missing_shortcuts();
     if (translation.values.empty()) {
       drop(action);
       return;
@@ -311,6 +314,11 @@ bool loads_cuda_coordination(const PlumedAction &action)
 {
   return action.name == "LOAD" &&
          in_capitals(action.value("FILE")).find("CUDACOORDINATION") != std::string::npos;
+}
+
+bool loads_plugin(const PlumedAction &action)
+{
+  return action.name == "LOAD" && !loads_cuda_coordination(action);
 }
 
 void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,

@@ -19,6 +19,7 @@ struct Rewriting {
   PlumedInput input;
   std::vector<Feed> feeds;                    // For the translations' values, in order.
   std::map<std::string, std::string> renamed; // The feed of an EXTRACV, if not its NAME.
+  std::set<std::string> differences;          // That can show in PLUMED's output.
 };
 
 // By the action's index.
@@ -34,5 +35,8 @@ Rewriting rewrite(const PlumedInput &input, const Translations &taken, const Plu
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.
 bool loads_cuda_coordination(const PlumedAction &action);
+
+// Whether it loads any other.
+bool loads_plugin(const PlumedAction &action);
 
 } // namespace gpucoord

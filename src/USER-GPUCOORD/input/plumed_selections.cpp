@@ -103,7 +103,7 @@ TranslatedAction region(PlumedSource &source)
   PlumedKeywords &in = source.in;
   const SiteInput data = source.labelled("DATA");
   Region region;
-  region.origin = source.sites.resolve(in.list("ATOM").value_or(Words{}), true);
+  region.origin = source.list("ATOM", true);
   if (site_count(region.origin) != 1) throw Failure("ATOM must be one atom");
   merge_coinciding(region.origin);
   region.outside = in.flag("OUTSIDE");
@@ -113,9 +113,9 @@ TranslatedAction region(PlumedSource &source)
   if (source.action.name == "AROUND")
     read_slabs(source, kernel == "triangular", region);
   else
-    region.bound[3] = threshold(Reduction::Kind::lessthan,
-                                translate_switch(in.text("RADIUS").value_or(""),
-                                                 source.oracle.length_unit(), source.oracle));
+    region.bound[3] = threshold(
+        Reduction::Kind::lessthan,
+        translate_switch(in.required_text("RADIUS"), source.oracle.length_unit(), source.oracle));
   SiteValues values = source.values_of(source.chain.add({data.quantity, region}), data);
   values.weights = Weights::smooth;
   if (data.label->action != "DENSITY")
@@ -145,7 +145,7 @@ TranslatedAction contact_matrix(PlumedSource &source)
 {
   source.in.flag("HIGHMEM");
   const SiteInput nodes = source.atoms_or_labelled("ATOMS");
-  const std::string definition = source.in.text("SWITCH").value_or("");
+  const std::string definition = source.in.required_text("SWITCH");
   const Switch function = translate_switch(definition, source.oracle.length_unit(), source.oracle);
   // A plain atom's property is the sum of its row.
   const int properties =
@@ -170,7 +170,6 @@ TranslatedAction cluster(PlumedSource &source)
 {
   const SiteInput nodes = source.labelled("CLUSTERS", {"DFSCLUSTERING"});
   const bool counts_sites = source.action.name == "CLUSTER_NATOMS";
-  if (!counts_sites) source.leave_to_2_10("a cluster's property comes from ARG");
   const double rank = source.in.number("CLUSTER").value_or(1);
   const auto most =
       std::min<std::int64_t>(site_count(nodes.label->field.side[0]), most_ranked_clusters);

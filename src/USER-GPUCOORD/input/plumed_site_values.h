@@ -16,10 +16,6 @@ struct SiteValues {
   Weights weights = Weights::none;
   bool may_be_negative = false;
 
-  // Whether the kernel is of 2.10 or later and has every action that leads here. Its definitions
-  // then hold, and otherwise those of 2.9.
-  bool follows_2_10 = false;
-
   double link_cutoff = 0; // Of a contact matrix, and of its clusters.
   std::string problem;    // Why no action of ours can take these numbers.
 };

@@ -72,19 +72,22 @@ PlumedSource::PlumedSource(const PlumedAction &action, const PlumedContext &cont
 {
 }
 
+SiteList PlumedSource::list(const std::string &key, bool periodic)
+{
+  PlumedKeywords(in).required_text(key);
+  return lists[key] = sites.resolve(in.list(key).value_or(Words{}), periodic);
+}
+
 Field PlumedSource::field(const std::string &single, const std::string &first,
                           const std::string &second)
 {
   Field field;
   field.periodic = !in.flag("NOPBC");
-  std::optional<Words> rows = in.list(first);
-  const std::optional<Words> columns = in.list(second);
-  if (!rows && !columns)
-    rows = in.list(single);
-  else if (single != first && !(rows && columns))
-    throw Failure(first + " and " + second + " need each other");
-  field.side[0] = sites.resolve(rows.value_or(Words{}), field.periodic);
-  if (columns) field.side[1] = sites.resolve(*columns, field.periodic);
+  const auto has = [&](const std::string &key) { return !action.value(key).empty(); };
+  if (single != first && has(first) != has(second))
+    throw Failure("we take " + first + " and " + second + " only together");
+  field.side[0] = list(has(first) ? first : single, field.periodic);
+  if (has(second)) field.side[1] = list(second, field.periodic);
   return field;
 }
 
@@ -112,7 +115,7 @@ SiteInput PlumedSource::add_label(const std::string &label, const Words &actions
     if (!values.field.periodic) throw Failure("it takes " + title + ", which has NOPBC");
     for (const SiteList &side : values.field.side) require_distinct(side);
   }
-  inputs_follow_2_10_ = inputs_follow_2_10_ && values.follows_2_10;
+  inputs.push_back(label);
   const bool is_other_in_2_10 = values.weights != Weights::none || values.action == "FCCUBIC" ||
                                 starts_with(values.action, "LOCAL_Q");
   if (is_other_in_2_10) leave_to_2_10("the label of " + title + " stands for other numbers");
@@ -122,22 +125,20 @@ SiteInput PlumedSource::add_label(const std::string &label, const Words &actions
 SiteInput PlumedSource::labelled(const std::string &key, const Words &actions)
 {
   const Words entries = in.list(key).value_or(Words{});
-  if (entries.size() != 1) throw Failure("we take just one label in " + key);
+  if (entries.size() != 1) throw Failure("we take it only with one label in " + key);
   return add_label(entries[0], actions);
 }
 
 SiteInput PlumedSource::atoms_or_labelled(const std::string &key)
 {
   const Words entries = PlumedKeywords(in).list(key).value_or(Words{});
-  if (entries.empty()) throw Failure(key + " is missing");
   if (std::any_of(entries.begin(), entries.end(),
                   [&](const std::string &entry) { return earlier_.count(entry) != 0; }))
     return labelled(key);
-  in.text(key);
-  SiteList list = sites.resolve(entries, true);
-  merge_coinciding(list);
-  require_distinct(list);
-  return {chain.add_sites(std::move(list))};
+  SiteList atoms = list(key, true);
+  merge_coinciding(atoms);
+  require_distinct(atoms);
+  return {chain.add_sites(std::move(atoms))};
 }
 
 Species PlumedSource::species()
@@ -155,14 +156,10 @@ int PlumedSource::without_values(const SiteInput &input) const
   return input.weights() == Weights::none ? chain.start_of(input.quantity) : input.quantity;
 }
 
-bool PlumedSource::follows_2_10() const
-{
-  return inputs_follow_2_10_ && oracle.is_2_10_or_later() && oracle.has_action(action.name);
-}
-
 void PlumedSource::leave_to_2_10(const std::string &difference) const
 {
-  if (follows_2_10()) throw Failure("we follow PLUMED 2.9 here, and in this PLUMED " + difference);
+  if (oracle.is_2_10_or_later())
+    throw Failure("we compute it only as PLUMED 2.9 does, and in 2.10 " + difference);
 }
 
 Words PlumedSource::reduction_keywords(Words order_in_2_9) const
@@ -181,7 +178,6 @@ SiteValues PlumedSource::values_of(int quantity, const SiteInput &centres) const
   values.field = Field::of(chain, quantity);
   values.weights = centres.weights();
   values.may_be_negative = centres.label != nullptr && centres.label->may_be_negative;
-  values.follows_2_10 = follows_2_10();
   return values;
 }
 

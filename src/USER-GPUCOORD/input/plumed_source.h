@@ -28,6 +28,9 @@ public:
   // The lists of atoms under `first` and `second`, or the one under `single`.
   Field field(const std::string &single, const std::string &first, const std::string &second);
 
+  // The list of atoms under a keyword.
+  SiteList list(const std::string &key, bool periodic);
+
   // Whether a list of sites has the label of an earlier action's numbers.
   [[nodiscard]] bool takes_labels() const;
 
@@ -40,8 +43,6 @@ public:
   // For when only the places and weights of an input matter.
   [[nodiscard]] int without_values(const SiteInput &input) const;
 
-  // Only once all inputs are read.
-  [[nodiscard]] bool follows_2_10() const;
   void leave_to_2_10(const std::string &difference) const;
 
   // The keywords for reductions, in the order in which this PLUMED lists their components.
@@ -58,12 +59,13 @@ public:
   PlumedSites &sites;
   PlumedOracle &oracle;
   Chain chain;
+  SiteLists lists;
+  Words inputs;
 
 private:
   SiteInput add_label(const std::string &label, const Words &actions);
 
   const SiteValuesByLabel &earlier_;
-  bool inputs_follow_2_10_ = true;
 };
 
 Colvar sum_of(Field field);

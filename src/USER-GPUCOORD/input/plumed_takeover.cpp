@@ -1,39 +1,15 @@
 #include "input/plumed_takeover.h"
 
 #include "core/failure.h"
+#include "input/plumed_costs.h"
+#include "input/plumed_differences.h"
+#include "input/plumed_report.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 namespace gpucoord {
 namespace {
-
-std::string some_of(const Words &labels)
-{
-  constexpr std::size_t most = 6;
-  std::string text;
-  for (std::size_t k = 0; k < std::min(labels.size(), most); ++k)
-    text += (k == 0 ? "" : ", ") + labels[k];
-  return labels.size() > most ? text + " and " + std::to_string(labels.size() - most) + " more"
-                              : text;
-}
-
-std::string name_of(const PlumedAction &action)
-{
-  return action.label.empty() ? "line " + std::to_string(action.line) : action.label;
-}
-
-// On one line, and without the place in PLUMED's source.
-std::string tidy(std::string reason)
-{
-  const std::size_t start = reason.find("PLUMED says:");
-  const std::size_t gist = reason.find("ERROR in input");
-  if (start != reason.npos && gist != reason.npos && reason.find(" : ", gist) != reason.npos)
-    reason = reason.substr(0, start) + "PLUMED says:" + reason.substr(reason.find(" : ", gist) + 2);
-  std::replace(reason.begin(), reason.end(), '\n', ' ');
-  return reason.erase(reason.find_last_not_of(' ') + 1);
-}
 
 bool takes_images(const Field &field)
 {
@@ -59,28 +35,47 @@ public:
     std::string line; // For the log.
   };
 
-  Decisions(const PlumedInput &input, PlumedOracle &oracle, const SimulatedSystem &system)
-      : uses(input.actions), input_(input), oracle_(oracle),
-        sites_(oracle, system.atom_count, system.replica), system_(system)
+  Decisions(const PlumedInput &input, PlumedOracle &oracle, const SimulatedSystem &system,
+            const Inspection &inspection)
+      : uses(input.actions, inspection.plugin_actions), input_(input), oracle_(oracle),
+        sites_(oracle, system.atom_count, system.replica), system_(system), inspection_(inspection)
   {
   }
 
-  void decide()
+  void translate_candidates()
   {
     const std::vector<PlumedAction> &actions = input_.actions;
     // Nothing after the last candidate needs to be followed.
     const std::size_t end =
         actions.rend() - std::find_if(actions.rbegin(), actions.rend(), is_candidate);
     for (std::size_t k = 0; k < end; ++k) {
-      const PlumedAction &action = actions[k];
-      if (is_candidate(action)) leave_on_failure(k, [&] { take(action, k); });
-      sites_.pass(action);
-      if (action.name == "LOAD" && !loads_cuda_coordination(action))
-        plugins_.push_back(in_capitals(std::filesystem::path(action.value("FILE")).stem()));
+      if (is_candidate(actions[k])) leave_on_failure(k, [&] { take(actions[k], k); });
+      sites_.pass(actions[k]);
     }
-    // An action that stays needs its inputs to stay too, and they need theirs.
-    for (std::size_t before = 0; std::exchange(before, taken.size()) != taken.size();)
-      check_stand_ins();
+  }
+
+  void decide()
+  {
+    translate_candidates();
+    leave_what_is_needed();
+    if (inspection_.audit && !taken.empty()) verdicts = inspection_.audit(translated_, taken);
+    for (const auto &entry : verdicts)
+      leave_on_failure(entry.first, [&] { require_agreement(entry.second); });
+    leave_what_is_needed();
+    note_other_costly_actions();
+  }
+
+  [[nodiscard]] bool is_in_plumed(const std::string &name) const
+  {
+    return inspection_.plugin_actions.count(name) != 0 || oracle_.has_action(name);
+  }
+
+  // Only from an action that this PLUMED has.
+  [[nodiscard]] Words differences_of(std::size_t index) const
+  {
+    const PlumedAction &action = input_.actions[index];
+    if (!is_in_plumed(action.name)) return {};
+    return known_differences(action, taken.at(index), site_values_, oracle_.is_2_10_or_later());
   }
 
   // Better than PLUMED's complaint about a line that it can't understand.
@@ -88,15 +83,21 @@ public:
   {
     for (const Left &one : left) {
       const std::string &name = input_.actions[one.index].name;
-      if (!plugins_.empty() || name == "CUDACOORDINATION" || oracle_.has_action(name)) continue;
+      if (!is_candidate(input_.actions[one.index]) || name == "CUDACOORDINATION" ||
+          is_in_plumed(name))
+        continue;
       const bool is_first = &one == &left.front();
-      throw Failure("this PLUMED was built without " + name + ", yet " + one.line +
-                    (is_first ? "" : ". Before that, " + left.front().line));
+      throw Failure(
+          "this PLUMED was built without " + name + ", yet " + one.line +
+          (is_first ? "" : ". Before that, " + left.front().line) +
+          ". Set PLUMED_KERNEL to a PLUMED that has its module" +
+          (oracle_.is_2_10_or_later() ? ", or to any 2.9 if the file was written for that" : ""));
     }
   }
 
   PlumedUses uses;
   Translations taken;
+  Verdicts verdicts;
   std::vector<Left> left; // Each after those that it is left because of.
 
 private:
@@ -116,9 +117,6 @@ private:
   TranslatedAction translate_and_note(const PlumedAction &action)
   {
     try {
-      for (const std::string &plugin : plugins_)
-        if (plugin == action.name || plugin == action.name + "S")
-          throw Failure("a LOAD may have redefined it");
       TranslatedAction translation =
           translate(action, {sites_, site_values_, oracle_, system_.replica});
       if (translation.site_values) site_values_.emplace(action.label, *translation.site_values);
@@ -134,17 +132,42 @@ private:
   void take(const PlumedAction &action, std::size_t index)
   {
     TranslatedAction translation = translate_and_note(action);
-    if (!uses.reader_of_derivatives(index).empty())
-      throw Failure(uses.reader_of_derivatives(index) + " needs its derivatives by atom");
+    translated_.emplace(index, translation);
+    if (!uses.need_of_derivatives(index).empty()) throw Failure(uses.need_of_derivatives(index));
     if (!system_.is_periodic && takes_images(translation))
-      throw Failure("PLUMED takes periodic images even across the box's non-periodic boundary. "
-                    "NOPBC avoids that, and so does a periodic box with a gap");
+      throw Failure("PLUMED takes periodic images even across the box's non-periodic boundary, "
+                    "and we don't");
     std::size_t terms = terms_;
     for (const TranslatedValue &value : translation.values) terms += value.terms.size();
     if (terms > max_colvars)
       throw Failure("we take at most " + std::to_string(max_colvars) + " variables");
     terms_ = terms;
     taken.emplace(index, std::move(translation));
+  }
+
+  void require_agreement(const Verdict &verdict) const
+  {
+    if (verdict.kind == Verdict::Kind::differs) throw Failure(verdict.detail);
+    if (verdict.kind == Verdict::Kind::failed && !inspection_.plugin_actions.empty())
+      throw Failure("a LOAD may have changed it, and it can't be checked: " + verdict.detail);
+  }
+
+  void note_other_costly_actions()
+  {
+    std::set<std::string> groups;
+    for (std::size_t k = 0; k < input_.actions.size(); ++k) {
+      const PlumedAction &action = input_.actions[k];
+      if (action.name == "GROUP") groups.insert(action.label);
+      const std::string sign = is_candidate(action) ? "" : sign_of_cost(action, groups);
+      if (!sign.empty()) leave_on_failure(k, [&] { throw Failure(sign); });
+    }
+  }
+
+  // An action that stays needs its inputs to stay too, and they need theirs.
+  void leave_what_is_needed()
+  {
+    for (std::size_t before = 0; std::exchange(before, taken.size()) != taken.size();)
+      check_stand_ins();
   }
 
   void check_stand_ins()
@@ -164,22 +187,49 @@ private:
   PlumedSites sites_;
   SiteValuesByLabel site_values_;
   SimulatedSystem system_;
-  Words plugins_;
+  const Inspection &inspection_;
+  Translations translated_; // Those that stay too.
   std::size_t terms_ = 0;
 };
+
+void report(const std::vector<PlumedAction> &actions, const Decisions &decisions,
+            PlumedTakeover &takeover)
+{
+  Remarks remarks;
+  Remarks warnings;
+  for (const auto &entry : decisions.taken) remarks.add(actions[entry.first], "is taken over");
+  for (const auto &[index, translation] : decisions.taken) {
+    const PlumedAction &action = actions[index];
+    if (!translation.remark.empty()) remarks.add(action, translation.remark);
+    for (const std::string &text : decisions.differences_of(index)) warnings.add(action, text);
+    const auto found = decisions.verdicts.find(index);
+    if (found == decisions.verdicts.end()) continue;
+    const Verdict &verdict = found->second;
+    const bool agrees = verdict.kind == Verdict::Kind::agrees;
+    remarks.add(action, (agrees ? "agrees with PLUMED's own in " : "is not checked: ") +
+                            tidy(verdict.detail));
+    for (const std::string &text : verdict.warnings) warnings.add(action, text);
+  }
+  takeover.log = remarks.lines();
+  takeover.warnings = warnings.lines();
+  for (const auto &[index, translation] : decisions.taken)
+    for (const TranslatedValue &value : translation.values)
+      takeover.log.push_back(value.name_under(name_of(actions[index])) + " is " +
+                             definition_of(value));
+}
 
 } // namespace
 
 PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &oracle,
-                         const SimulatedSystem &system)
+                         const SimulatedSystem &system, const Inspection &inspection)
 {
-  Decisions decisions(input, oracle, system);
+  Decisions decisions(input, oracle, system, inspection);
   const std::vector<PlumedAction> &actions = input.actions;
   if (wish != Takeover::none) decisions.decide();
   std::map<std::size_t, std::string> left;
   for (const auto &[index, line] : decisions.left) {
     const std::string &first = decisions.left.front().line;
-    if (wish == Takeover::all && is_neighbor_sum(actions[index]))
+    if (wish == Takeover::all && (is_neighbor_sum(actions[index]) || !is_candidate(actions[index])))
       throw Failure("'takeover all' fails, since " + line +
                     (line == first ? "" : ". Before that, " + first));
     left[index] = line;
@@ -188,22 +238,24 @@ PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &
 
   PlumedTakeover takeover;
   takeover.rewriting = rewrite(input, decisions.taken, decisions.uses, oracle.is_2_10_or_later());
-  std::map<std::pair<std::string, std::string>, Words> by_remark_and_kind;
-  for (auto &[index, translation] : decisions.taken) {
-    const PlumedAction &action = actions[index];
-    by_remark_and_kind[{"", action.name}].push_back(name_of(action));
-    if (!translation.remark.empty())
-      by_remark_and_kind[{translation.remark, action.name}].push_back(name_of(action));
+  report(actions, decisions, takeover);
+  for (const auto &entry : left) takeover.log.push_back(entry.second);
+  for (const std::string &text : takeover.rewriting.differences) takeover.warnings.push_back(text);
+  for (auto &[index, translation] : decisions.taken)
     for (TranslatedValue &value : translation.values)
       takeover.variables.push_back(
-          {name_of(action) + (value.component.empty() ? "" : ".") + value.component,
-           std::move(value.terms)});
-  }
-  for (const auto &[key, labels] : by_remark_and_kind)
-    takeover.log.push_back(key.second + " (" + some_of(labels) + ") " +
-                           (key.first.empty() ? "is taken over" : key.first));
-  for (const auto &entry : left) takeover.log.push_back(entry.second);
+          {value.name_under(name_of(actions[index])), std::move(value.terms)});
   return takeover;
+}
+
+Translations translate_all(const PlumedInput &input, PlumedOracle &oracle,
+                           const SimulatedSystem &system)
+{
+  const Inspection none;
+  Decisions decisions(input, oracle, system, none);
+  decisions.translate_candidates();
+  if (!decisions.left.empty()) throw Failure(decisions.left.front().line);
+  return std::move(decisions.taken);
 }
 
 } // namespace gpucoord

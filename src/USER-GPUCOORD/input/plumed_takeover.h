@@ -3,6 +3,8 @@
 
 #include "input/plumed_rewriting.h"
 
+#include <functional>
+
 namespace gpucoord {
 
 enum class Takeover : std::uint8_t { automatic, all, none };
@@ -15,7 +17,8 @@ struct OwnVariable {
 struct PlumedTakeover {
   Rewriting rewriting;
   std::vector<OwnVariable> variables; // One for each feed.
-  Words log;                          // A line for each kind taken over, and for each one left.
+  Words log;                          // What is taken over, checked and left.
+  Words warnings;                     // Where the results can differ from PLUMED's.
 };
 
 struct SimulatedSystem {
@@ -24,7 +27,34 @@ struct SimulatedSystem {
   bool is_periodic; // Along every axis.
 };
 
+// Of a comparison with PLUMED's own action.
+struct Verdict {
+  enum class Kind : std::uint8_t {
+    agrees,
+    differs,
+    unchecked, // PLUMED has no such action.
+    failed     // It has, and yet couldn't be asked.
+  };
+
+  Kind kind = Kind::agrees;
+  std::string detail;
+  Words warnings{};
+};
+
+// By the action's index.
+using Verdicts = std::map<std::size_t, Verdict>;
+
+// What only the loaded PLUMED can tell.
+struct Inspection {
+  std::set<std::string> plugin_actions; // The names that a LOAD may supply.
+  std::function<Verdicts(const Translations &translated, const Translations &taken)> audit;
+};
+
 PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &oracle,
-                         const SimulatedSystem &system);
+                         const SimulatedSystem &system, const Inspection &inspection = {});
+
+// Each action that we have a translator for. Throws if any can't be translated.
+Translations translate_all(const PlumedInput &input, PlumedOracle &oracle,
+                           const SimulatedSystem &system);
 
 } // namespace gpucoord

@@ -160,7 +160,7 @@ TranslatedAction distances(PlumedSource &source)
 }
 
 struct Translator {
-  TranslatedAction (*translate)(PlumedSource &); // Null if we have none.
+  TranslatedAction (*translate)(PlumedSource &);
   bool visits_pairs = true;
 };
 
@@ -176,7 +176,6 @@ const std::map<std::string, Translator> &translators()
       {"CUDACOORDINATION", {coordination}},
       {"DENSITY", {density, false}},
       {"DFSCLUSTERING", {clustering}},
-      {"DHENERGY", {nullptr}},
       {"DISTANCES", {distances}},
       {"ENVIRONMENTSIMILARITY", {environment_similarity}},
       {"FCCUBIC", {cubic_harmonic}},
@@ -210,7 +209,6 @@ bool is_neighbor_sum(const PlumedAction &action)
 TranslatedAction translate(const PlumedAction &action, const PlumedContext &context)
 {
   const Translator &translator = translators().at(action.name);
-  if (translator.translate == nullptr) throw Failure("we have no such variable");
   PlumedSource source(action, context);
   // These say only how PLUMED is to spend its processors and memory.
   source.in.flag("SERIAL");
@@ -220,6 +218,8 @@ TranslatedAction translate(const PlumedAction &action, const PlumedContext &cont
   }
   TranslatedAction translation = translator.translate(source);
   source.in.finish();
+  translation.lists = std::move(source.lists);
+  translation.inputs = std::move(source.inputs);
   return translation;
 }
 

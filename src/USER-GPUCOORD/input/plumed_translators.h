@@ -12,12 +12,22 @@ struct TranslatedValue {
   std::vector<Colvar> terms;
   double factor = 1;
   double offset = 0;
+
+  [[nodiscard]] std::string name_under(const std::string &label) const
+  {
+    return component.empty() ? label : label + "." + component;
+  }
 };
+
+// By keyword.
+using SiteLists = std::map<std::string, SiteList>;
 
 struct TranslatedAction {
   std::vector<TranslatedValue> values; // None if it only feeds other actions.
   std::optional<SiteValues> site_values;
   std::string remark; // For the log.
+  SiteLists lists;
+  Words inputs; // The labels of the actions that feed it.
 
   [[nodiscard]] bool has_only_value() const
   {
@@ -36,7 +46,7 @@ struct PlumedContext {
 // Whether it is a kind of action that we try to take over.
 bool is_candidate(const PlumedAction &action);
 
-// Whether its own cost grows with the number of pairs. We can't translate every such action.
+// Whether its own cost grows with the number of pairs.
 bool is_neighbor_sum(const PlumedAction &action);
 
 // Throws a Failure with the reason if we can't reproduce it.

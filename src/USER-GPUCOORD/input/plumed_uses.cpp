@@ -1,5 +1,7 @@
 #include "input/plumed_uses.h"
 
+#include "input/plumed_translators.h"
+
 #include <algorithm>
 
 namespace gpucoord {
@@ -24,15 +26,35 @@ std::shared_ptr<regex_t> compile(const std::string &pattern)
           }};
 }
 
-std::string derivative_reader(const PlumedAction &action)
+std::string needed_by(const std::string &reader)
 {
-  if (action.has({"ADAPTIVE=GEOM"})) return "ADAPTIVE=GEOM";
-  return action.is({"DUMPDERIVATIVES", "DUMPPROJECTIONS"}) ? action.name : "";
+  return reader + " needs its derivatives by atom";
+}
+
+std::string need_of(const PlumedAction &action, bool is_from_plugin)
+{
+  if (is_from_plugin)
+    return action.title() + " may come from a LOAD, and may read its derivatives by atom";
+  if (action.has({"ADAPTIVE=GEOM"})) return needed_by("ADAPTIVE=GEOM");
+  return action.is({"DUMPDERIVATIVES", "DUMPPROJECTIONS"}) ? needed_by(action.name) : "";
+}
+
+// A plugin's action may take its arguments by any keyword.
+Words entries_of(const PlumedAction &action)
+{
+  Words entries = action.arguments();
+  for (const std::string &word : action.words)
+    if (may_name_actions(key_of(word)))
+      for (const std::string &entry : split_list(value_of(word)))
+        if (entry.find_first_of("*(@") != 0) entries.push_back(entry);
+  return entries;
 }
 
 } // namespace
 
-PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions) : readers_(actions.size())
+PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions,
+                       const std::set<std::string> &plugin_actions)
+    : readers_(actions.size())
 {
   for (const PlumedAction &action : actions) {
     if (!action.label.empty()) labels_.insert(action.label);
@@ -48,23 +70,26 @@ PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions) : readers_(acti
           mentions_.emplace(entry, Mention{&action, false});
     }
   }
-  find_readers(actions);
+  find_readers(actions, plugin_actions);
 }
 
-void PlumedUses::find_readers(const std::vector<PlumedAction> &actions)
+void PlumedUses::find_readers(const std::vector<PlumedAction> &actions,
+                              const std::set<std::string> &plugin_actions)
 {
   std::string of_all;
   for (const PlumedAction &action : actions)
-    if (action.name == "EFFECTIVE_ENERGY_DRIFT") of_all = action.name;
+    if (action.name == "EFFECTIVE_ENERGY_DRIFT") of_all = needed_by(action.name);
   std::map<std::string, std::string> by_label;
   for (std::size_t k = actions.size(); k-- > 0;) {
     const PlumedAction &action = actions[k];
     std::string &reader = readers_[k] = of_all;
     if (const auto found = by_label.find(action.label); found != by_label.end())
       reader = found->second;
-    const std::string passed_on = reader.empty() ? derivative_reader(action) : reader;
+    // A plugin's copy of a sum that we know is checked instead.
+    const bool is_from_plugin = plugin_actions.count(action.name) != 0 && !is_candidate(action);
+    const std::string passed_on = reader.empty() ? need_of(action, is_from_plugin) : reader;
     if (passed_on.empty()) continue;
-    for (const std::string &argument : action.arguments()) {
+    for (const std::string &argument : is_from_plugin ? entries_of(action) : action.arguments()) {
       if (argument.find_first_of("*(@") == 0) of_all = passed_on;
       by_label.emplace(argument.substr(0, argument.find('.')), passed_on);
       // PLUMED 2.10 calls a component label_name.

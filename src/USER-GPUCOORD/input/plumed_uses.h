@@ -18,8 +18,8 @@ public:
     bool as_argument;
   };
 
-  // The actions must outlive it.
-  explicit PlumedUses(const std::vector<PlumedAction> &actions);
+  // The actions must outlive it. A plugin's action may read anything of those that it names.
+  PlumedUses(const std::vector<PlumedAction> &actions, const std::set<std::string> &plugin_actions);
 
   [[nodiscard]] bool is_label(const std::string &name) const { return labels_.count(name) != 0; }
   [[nodiscard]] bool has_label_ending(const std::string &end) const;
@@ -35,14 +35,15 @@ public:
   // The first regular expression in an ARG that this name matches, or empty.
   [[nodiscard]] std::string pattern_matching(const std::string &name) const;
 
-  // What needs the derivatives by atom of the action with this index, or empty.
-  [[nodiscard]] const std::string &reader_of_derivatives(std::size_t index) const
+  // Why PLUMED needs the derivatives by atom of the action with this index, or empty.
+  [[nodiscard]] const std::string &need_of_derivatives(std::size_t index) const
   {
     return readers_[index];
   }
 
 private:
-  void find_readers(const std::vector<PlumedAction> &actions);
+  void find_readers(const std::vector<PlumedAction> &actions,
+                    const std::set<std::string> &plugin_actions);
 
   std::set<std::string> labels_;
   std::multimap<std::string, Mention> mentions_;

@@ -89,6 +89,9 @@ void EnergyCoupling::init(const PlumedInput &input)
   is_partial_ = false;
   is_biased_ = is_biased_ || bias_on(input.actions, "ENERGY") != nullptr;
   require_scalable();
+  if (fix_->thermo_energy != 0 && std::any_of(input.actions.begin(), input.actions.end(), is_bias))
+    warn_("ENERGY leaves out this fix's own bias, where fix plumed would add that of the step "
+          "before");
   for (Fix **fix = lmp_->modify->fix + earlier_fixes().size() + 1;
        fix != lmp_->modify->fix + lmp_->modify->nfix; ++fix)
     if (counts_in_energy(**fix) && !is_one_of(**fix, {"shake", "rattle"}))

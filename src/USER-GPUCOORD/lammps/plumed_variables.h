@@ -14,14 +14,16 @@ public:
                   const PlumedInput &input, MpiCommunicator &ranks, bool prefer_device);
 
   // What is taken over depends on them.
-  void require_same_boundaries() const;
+  void require_same_boundaries();
 
   Rewriting rewriting;
   std::vector<Combination> combinations; // One for each feed.
 
 private:
   LAMMPS_NS::LAMMPS *lmp_;
+  std::string who_;
   bool was_periodic_;
+  bool has_unreported_point_ = false;
 };
 
 } // namespace gpucoord
