@@ -51,6 +51,12 @@ list(TRANSFORM gpucoord_folders REPLACE ".+" "${GPUCOORD_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS ${gpucoord_folders})
 gpucoord_engine_part(gpucoord_host ${gpucoord_sources})
 
+# The loops over pairs get the full optimisation even where the rest is built for less, as in CI.
+file(GLOB gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/*.cpp")
+if(NOT GPUCOORD_SANITIZE)
+  set_source_files_properties(${gpucoord_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+endif()
+
 if(BUILD_OMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   target_link_libraries(gpucoord_host PRIVATE OpenMP::OpenMP_CXX)

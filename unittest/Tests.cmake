@@ -45,6 +45,7 @@ add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
             "${gpucoord_tests}/support/order_oracle.cpp")
 gpucoord_configure_test(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
+target_compile_options(gpucoord_oracle PRIVATE -O2) # It takes most of the tests' time.
 
 # The tests that each backend must pass.
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${gpucoord_tests}/engine/*.cpp")
