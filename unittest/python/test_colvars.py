@@ -4,33 +4,24 @@ import re
 
 import numpy as np
 import pytest
+from colvars_inputs import (
+    APART,
+    EABF,
+    GRID,
+    HILLS,
+    ION,
+    MD,
+    METADYNAMICS,
+    A,
+    B,
+    colvar,
+    component,
+    fix,
+    harmonic,
+    version_in,
+)
 from running import Lammps, argon, assert_same, finish
 
-A, B = "atomNumbersRange 1-40", "atomNumbersRange 41-108"
-MD = "fix md all nve\n"
-HEAD = "colvarsTrajFrequency 5\n"
-
-
-def component(kind, first, second="", rest=""):
-    groups = f"group1 {{\n{first}\n}}\n" + (f"group2 {{\n{second}\n}}\n" if second else "")
-    return f"{kind} {{\n{groups}{rest}\n}}\n"
-
-
-def colvar(name, components, rest=""):
-    return f"colvar {{\nname {name}\noutputAppliedForce on\n{rest}\n{components}}}\n"
-
-
-def harmonic(name, centre, rest="forceConstant 0.02"):
-    return f"harmonic {{\ncolvars {name}\ncenters {centre}\noutputEnergy on\n{rest}\n}}\n"
-
-
-ION = component("coordNum", "atomNumbers 1", B, "cutoff 5")
-APART = component("distance", "atomNumbers 1 3", "atomNumbers 50")
-GRID = "width 0.1\nlowerBoundary 0\nupperBoundary 12\n"
-HILLS = "metadynamics {\ncolvars n\nhillWeight 0.1\nhillWidth 2\nnewHillFrequency 10\n}\n"
-METADYNAMICS = colvar("n", ION, GRID) + HILLS
-EXTENDED = "extendedLagrangian on\nextendedFluctuation 0.1\nextendedTemp 140\n"
-EABF = colvar("n", ION, GRID + EXTENDED) + "abf {\ncolvars n\nfullSamples 2\n}\n"
 ABF = colvar("d", APART, GRID + "outputTotalForce on") + "abf {\ncolvars d\nfullSamples 2\n}\n"
 STEERED = colvar("n", ION) + harmonic(
     "n", 3, "forceConstant 1\ntargetCenters 6\ntargetNumSteps 100\noutputAccumulatedWork on"
@@ -54,13 +45,6 @@ NAMED = colvar("n", component("selfCoordNum", "name mine\n" + A)) + harmonic("n"
 @pytest.fixture
 def stock(tmp_path):
     return Lammps(tmp_path / "stock")
-
-
-def fix(lammps, config, keywords=""):
-    lammps.write("bias.colvars", HEAD + config)
-    lammps.write("index.ndx", "[ b ]\n" + " ".join(map(str, range(108, 40, -2))) + "\n")
-    word = "" if lammps.folder.name == "stock" else "gpucoord "
-    return f"fix b all {word}colvars bias.colvars {keywords}\n"
 
 
 def assert_same_files(first, second):
@@ -153,7 +137,8 @@ def test_a_script_can_add_a_variable(ours, stock):
 
 def test_takeover_none_leaves_all_to_colvars(ours, stock):
     stock.run(f"{argon()}{MD}{fix(stock, STEERED)}run 20{finish()}")
-    log = ours.run(f"{argon()}{MD}{fix(ours, STEERED, 'takeover none')}run 20{finish()}")
+    bias = fix(ours, STEERED, "takeover none") + "fix_modify b virial no\n"
+    log = ours.run(f"{argon()}{MD}{bias}run 20{finish()}")
     assert "took over" not in log
     assert_same(ours, stock, "forces.txt", "pressure.txt")
     assert np.abs(ours.table("out.colvars.traj")[:, 2]).max() > 0
@@ -170,6 +155,8 @@ def test_takeover_none_leaves_all_to_colvars(ours, stock):
         (colvar("n", "gpucoord { compute x }\n"), "", "", "compute x does not exist"),
         (ABF, "", "run 1\nminimize 0 0 1 1\n", "abf bias 'abf1' can't act in a minimisation"),
         (NAMED, "", "fix c all gpucoord colvars none\n", "only one fix can run Colvars"),
+        (NAMED, "tstat t", "", "tstat's fix t does not exist"),
+        (NAMED, "tstat md", "", "tstat's fix md is not a thermostat"),
         (NAMED, "temp 3", "", "unknown keyword 'temp'"),
     ],
     ids=lambda value: value[-24:],
@@ -199,13 +186,90 @@ def test_respa_and_rerun_give_the_stock_files(ours, stock):
     assert_same(ours, stock, "out.colvars.traj")
 
 
+def test_the_array_holds_the_variables(ours):
+    vector = component("distanceVec", "atomNumbers 1", "atomNumbers 50")
+    start = f"{argon()}{MD}{fix(ours, colvar('n', ION) + colvar('v', vector))}"
+    entries = "f_b[1][1] f_b[2][1] f_b[2][2] f_b[2][3]"
+    script = f"""{start}thermo_style custom step {entries}
+fix rows all print 5 "$(step) $({entries.replace(" ", ") $(")})" file array.txt screen no
+run 10
+"""
+    ours.run(script, ranks=2)
+    rows = (ours.folder / "out.colvars.traj").read_text().translate(str.maketrans("(,)", "   "))
+    expected = np.loadtxt(rows.splitlines())[:, [0, 1, 3, 4, 5]]
+    np.testing.assert_allclose(ours.table("array.txt"), expected, rtol=1e-12)
+    assert "colvar 'n' has size 1, but column 2" in ours.error(f"{start}run 0\nprint $(f_b[1][2])")
+
+
+def test_fix_modify_fills_in_variables(ours, stock):
+    config = colvar("n", ION) + harmonic("n", "${centre}", "forceConstant $(1/v_centre)")
+    for lammps in (ours, stock):
+        lammps.run(f"""{argon()}{MD}{fix(lammps, "", "unwrap 1")}variable centre equal 4
+fix_modify b config \"\"\"\n{config}\"\"\"
+fix_modify b config "colvarsTrajFrequency 2"
+run 20{finish()}""")
+    assert_same(ours, stock, "forces.txt")
+    assert_same_files(ours, stock)
+
+
+def test_tstat_is_looked_up_when_a_run_starts(ours, stock):
+    # The extended variable's spring is kT over the square of its fluctuation.
+    config = EABF.replace("extendedTemp 140\n", "")
+    thermostat = "fix md all npt temp 140 150 400 iso 1 1 4000\n"
+    runs = f"fix_modify b energy no virial no\nrun 20{finish()}"
+    stock_runs = runs.replace(" virial no", "")
+    stock.run(f"{argon()}{thermostat}{fix(stock, config, 'tstat md')}{stock_runs}")
+    ours.run(f"{argon()}{fix(ours, config, 'tstat md')}{thermostat}{runs}")
+    assert_same(ours, stock, "forces.txt", "out.colvars.traj")
+
+
+@pytest.mark.parametrize(
+    ("commands", "temperature"),
+    [
+        ("fix md all nvt temp 100 300 400\nrun 10\n", 100),
+        ("fix md all nvt temp 100 100 400\nrun 10\nunfix md\n" + MD, 100),
+        ("fix md all nvt temp 100 100 400\nrun 10\nfix md all nvt temp 200 200 400\n", 200),
+        ("fix md all rigid/nvt group 2 A B temp 150 150 400\n", 150),
+    ],
+    ids=["ramp", "deleted", "redefined", "rigid"],
+)
+def test_colvars_has_the_thermostats_temperature(ours, commands, temperature):
+    script = f"{argon()}{fix(ours, colvar('n', ION), 'tstat md')}{commands}run 1\n"
+    log = ours.run(f"{script}print asking\nfix_modify b targettemperature")
+    assert float(log.split("asking")[-1].split()[0]) == temperature
+
+
+GRIDLESS = colvar("n", ION) + HILLS.replace(
+    "hillWidth 2",
+    "useGrids off\ngaussianSigmas 0.3\nwellTempered on\nbiasTemperature 500\noutputEnergy on",
+)
+
+
+def test_metadynamics_without_grids_is_the_sum_of_its_hills(ours):
+    start = f"{MD}{fix(ours, GRIDLESS)}"
+    ours.run(f"{argon()}{start}run 30\nwrite_restart saved")
+    ours.run(f"read_restart saved\n{start}run 30")
+    rows = ours.table("out.colvars.traj")
+    assert rows[:, 0].tolist() == list(range(0, 61, 5))
+    centres, heights = np.empty(0), np.empty(0)
+    for step, value, force, energy in rows:
+        if step > 0 and step % 10 == 0:
+            here = heights @ np.exp(-((value - centres) ** 2) / 0.18)
+            centres = np.append(centres, value)
+            heights = np.append(heights, 0.1 * np.exp(-here / (0.0019872067 * 500)))
+        hills = heights * np.exp(-((value - centres) ** 2) / 0.18)
+        assert energy == pytest.approx(hills.sum(), abs=1e-5)
+        assert force == pytest.approx(hills @ (value - centres) / 0.09, abs=1e-4)
+    assert np.abs(rows[:, 2]).max() > 0.1
+
+
 def test_opes_without_a_restart_frequency_is_an_error_and_no_crash(ours):
     opes = "opes_metad {\ncolvars n\nnewHillFrequency 5\nbarrier 2\ngaussianSigma 0.2\n}\n"
     script = argon() + MD + "fix t all langevin 140 140 100 1\n"
     script += "fix b all gpucoord colvars in.colvars tstat t\nrun 10"
     ours.write("in.colvars", "colvarsRestartFrequency 100\n" + colvar("n", ION) + opes)
     done = ours.attempt(script)
-    if "4 Feb 2025" in done.stdout:
+    if version_in(done.stdout) <= "2024-06-04":
         pytest.skip("the Colvars in LAMMPS 4Feb2025 has no OPES")
     assert done.returncode == 0, done.stdout[-1000:]
     ours.write("in.colvars", colvar("n", ION) + opes)

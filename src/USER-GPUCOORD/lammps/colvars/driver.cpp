@@ -3,67 +3,22 @@
 #include "input/keywords.h"
 #include "lammps/bias_driver.h"
 #include "lammps/colvars/atoms.h"
+#include "lammps/colvars/pressure.h"
 #include "lammps/colvars/session.h"
 #include "lammps/run_command.h"
+#include "lammps/sample_frame.h"
 
-#include "modify.h"
+#include "domain.h"
 #include "universe.h"
 #include "update.h"
 
 #include <algorithm>
-#include <climits>
 #include <sstream>
 
 namespace gpucoord {
 namespace {
 
 using LAMMPS_NS::LAMMPS;
-
-double temperature_of(LAMMPS *lmp, const std::string &id)
-{
-  if (id == "NULL") return 0;
-  LAMMPS_NS::Fix *thermostat = lmp->modify->get_fix_by_id(id);
-  if (thermostat == nullptr) throw Failure("tstat's fix " + id + " does not exist");
-  int dimension = 0;
-  const auto *target = static_cast<const double *>(thermostat->extract("t_target", dimension));
-  if (target == nullptr) throw Failure("tstat's fix " + id + " is not a thermostat");
-  return *target;
-}
-
-// The keywords of fix colvars. False if the next word is none of them.
-bool read_stock_keyword(LAMMPS *lmp, Arguments &in, ColvarsSettings &settings)
-{
-  if (in.accept("input"))
-    settings.input = in.word("input");
-  else if (in.accept("output"))
-    settings.output = in.word("output");
-  else if (in.accept("seed"))
-    settings.seed = in.integer("seed", 1, INT_MAX);
-  else if (in.accept("unwrap"))
-    settings.rules.unwraps = in.yes_or_no("unwrap");
-  else if (in.accept("tstat"))
-    settings.temperature = temperature_of(lmp, in.word("tstat"));
-  else
-    return false;
-  if (settings.input == "NULL") settings.input.clear();
-  return true;
-}
-
-ColvarsSettings parse_settings(LAMMPS *lmp, Arguments &in)
-{
-  ColvarsSettings settings;
-  settings.file = in.word("the Colvars file");
-  while (!in.done()) {
-    if (in.next_starts_with("c_"))
-      settings.computes.push_back(in.compute_id("a variable"));
-    else if (in.accept("takeover"))
-      settings.rules.takeover =
-          static_cast<ColvarsTakeover>(in.choice("takeover", {"auto", "all", "none"}));
-    else if (!settings.print.read(in) && !read_stock_keyword(lmp, in, settings))
-      throw Failure("unknown keyword '" + in.word("a keyword") + "'");
-  }
-  return settings;
-}
 
 // Wrapping atoms into the box changes the last bits.
 bool are_close(const std::vector<double> &a, const std::vector<double> &b)
@@ -82,7 +37,10 @@ public:
     if (lmp->universe->nworlds > 1)
       MPI_Comm_split(lmp->universe->uworld, ranks_.rank() == 0 ? 0 : 1, lmp->universe->iworld,
                      &replicas_);
-    on_root([&] { session_ = std::make_unique<ColvarsSession>(lmp, who_, settings_, replicas_); });
+    on_root([&] {
+      session_ = std::make_unique<ColvarsSession>(lmp, who_, warn, settings_, replicas_);
+    });
+    share_array_shape();
   }
 
   ~ColvarsDriver() override
@@ -94,6 +52,7 @@ public:
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
   [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
   [[nodiscard]] bool sees_earlier_biases() override { return false; }
+  [[nodiscard]] bool may_exert_force() const override { return exerts_force_; }
   [[nodiscard]] bool reads_final_forces() const override { return wants_total_forces_; }
 
   int modify(const std::vector<std::string> &words) override
@@ -102,13 +61,22 @@ public:
     last_.is_valid = false;
     Arguments in(words);
     const bool unwrapped = settings_.rules.unwraps;
-    if (!read_stock_keyword(lmp_, in, settings_)) {
-      on_root([&] { session_->run_script(words); });
+    if (!settings_.read_stock_keyword(lmp_, in)) {
+      std::vector<std::string> line = words;
+      for (std::string &word : line) word = substitute_variables(lmp_, word);
+      on_root_with_atoms([&](const auto &gather) { session_->run_script(line, gather); });
+      share_array_shape();
       return static_cast<int>(words.size());
     }
-    if (unwrapped != settings_.rules.unwraps && !handles_.empty()) {
+    if (unwrapped != settings_.rules.unwraps) {
       settings_.rules.unwraps = unwrapped;
-      throw Failure("'unwrap' can't change once components have been taken over");
+      on_root([&] {
+        for (const auto &port : session_->ports())
+          if (port->has_centre_of_atoms)
+            throw Failure("'unwrap' can't change, since a centre in colvar '" + port->colvar +
+                          "' has been taken over: give it on the fix's line");
+      });
+      settings_.rules.unwraps = !unwrapped;
     }
     return 2;
   }
@@ -117,18 +85,21 @@ public:
   {
     std::string lines; // For each port, its colvar and its definition.
     std::vector<double> ids;
-    on_root([&] {
-      session_->configure();
+    on_root_with_atoms([&](const auto &gather) {
+      session_->configure(gather);
       ports_.clear(); // A script may have deleted their components.
       ports_ = session_->ports();
       for (const auto &port : ports_) lines += port->colvar + "\n" + port->definition + "\n";
       ids = session_->atom_ids();
+      ids.push_back(session_->exerts_force() ? 1 : 0);
       ids.push_back(session_->wants_total_forces() ? 1 : 0);
     });
+    share_array_shape();
     broadcast(lines, MPI_CHAR);
     broadcast(ids, MPI_DOUBLE);
-    wants_total_forces_ = ids.back() != 0 && ids.size() > 1;
-    ids.pop_back();
+    wants_total_forces_ = ids.back() != 0 && ids.size() > 2;
+    exerts_force_ = ids[ids.size() - 2] != 0;
+    ids.resize(ids.size() - 2);
     atoms_.choose(std::move(ids));
     return connect(lines);
   }
@@ -136,6 +107,7 @@ public:
   void init(const std::vector<Dimension> & /*dimensions*/, bool inner_level) override
   {
     if (inner_level) throw Failure("Colvars must act on rRESPA's outermost level");
+    if (lmp_->domain->triclinic != 0) warn_of_tilt();
   }
 
   void prepare(ForceCall /*call*/, BiasState & /*state*/) override {}
@@ -150,6 +122,9 @@ public:
         if (session_) session_->set_up(masses);
       }
       if (session_) evaluate(call, state.values, positions);
+      if (session_ && call.virial)
+        state.virial =
+            atoms_.size() == 0 ? Virial{} : virial_for_pressure(virial_, lmp_, who_, warn_);
       ranks_.agree();
     });
     const std::size_t count = state.slopes.size();
@@ -171,6 +146,16 @@ public:
   void end_run() override
   {
     on_root([&] { session_->end_run(); });
+  }
+
+  [[nodiscard]] std::optional<std::array<int, 2>> array_shape() const override { return shape_; }
+
+  double array_entry(int row, int column) override
+  {
+    double value = 0;
+    on_root([&] { value = session_->array_entry(row, column); });
+    MPI_Bcast(&value, 1, MPI_DOUBLE, 0, lmp_->world);
+    return value;
   }
 
   // A record of our own under this ID is another bias's.
@@ -203,10 +188,42 @@ private:
     });
   }
 
+  // The work may ask for all atoms, which the other ranks wait to send.
+  template <class Work> void on_root_with_atoms(const Work &work)
+  {
+    ranks_.guard([&] {
+      if (ranks_.rank() == 0)
+        work([&] {
+          ranks_.max(1);
+          return gather_sample(lmp_, ranks_);
+        });
+      while (ranks_.max(0) != 0) gather_sample(lmp_, ranks_);
+    });
+  }
+
+  // Up to half the box's shortest side, LAMMPS's rule too finds the nearest image.
+  void warn_of_tilt()
+  {
+    const LAMMPS_NS::Domain &box = *lmp_->domain;
+    if (box.xy == 0 && box.xz == 0 && box.yz == 0 && box.box_change_shape == 0) return;
+    for (const auto &port : ports_)
+      for (int axis = 0; axis < box.dimension; ++axis)
+        if (box.periodicity[axis] != 0 && port->cutoff > box.prd[axis] / 2)
+          warn_(
+              "in a tilted box, each pair of a coordination number takes its nearest image, while "
+              "Colvars would take a further one for some distant pairs");
+  }
+
   template <class Sequence> void broadcast(Sequence &items, MPI_Datatype type)
   {
     items.resize(static_cast<std::size_t>(ranks_.max(static_cast<double>(items.size()))));
     MPI_Bcast(items.data(), static_cast<int>(items.size()), type, 0, lmp_->world);
+  }
+
+  void share_array_shape()
+  {
+    if (session_) shape_ = session_->array_shape();
+    MPI_Bcast(shape_.data(), 2, MPI_INT, 0, lmp_->world);
   }
 
   // Gives each port a variable, and returns those that are not on the fix's line.
@@ -255,6 +272,7 @@ private:
     if (call.dynamics && call.setup && same_step && last_.is_valid &&
         are_close(values, last_.values) && are_close(positions, last_.positions)) {
       outcome_ = last_.outcome;
+      virial_ = last_.virial;
       return;
     }
     for (std::size_t k = 0; k < ports_.size(); ++k) {
@@ -266,6 +284,7 @@ private:
     const double energy = is_step ? session_->take_step(positions, outcome_)
                                   : session_->try_positions(positions, call.setup, outcome_);
     outcome_.front() = energy;
+    virial_ = session_->virial();
     for (std::size_t k = 0; k < ports_.size(); ++k)
       outcome_[1 + variable_of_port_[k]] += ports_[k]->slope;
     if (!is_step) return;
@@ -274,6 +293,7 @@ private:
     last_.values = values;
     last_.positions = positions;
     last_.outcome = outcome_;
+    last_.virial = virial_;
   }
 
   LAMMPS *lmp_;
@@ -285,17 +305,21 @@ private:
   MPI_Comm replicas_ = MPI_COMM_NULL;
   ColvarsAtoms atoms_;
   bool wants_total_forces_ = false;
+  bool exerts_force_ = true;
   std::map<std::string, std::shared_ptr<ColvarHandle>> handles_; // By definition.
   std::vector<std::size_t> variable_of_port_;
   std::vector<double> outcome_; // The energy, the slopes, and the forces on Colvars' own atoms.
+  std::array<int, 2> shape_{};
 
   // On the first rank.
   std::unique_ptr<ColvarsSession> session_;
   std::vector<std::shared_ptr<ComponentPort>> ports_;
+  StockVirial virial_;
   struct {
     LAMMPS_NS::bigint step = -1;
     bool is_valid = false;
     std::vector<double> values, positions, outcome;
+    StockVirial virial;
   } last_;
 };
 
@@ -304,7 +328,7 @@ private:
 std::unique_ptr<BiasDriver> make_colvars_driver(LAMMPS *lmp, const std::string &who, WarnOnce &warn,
                                                 Arguments &arguments, bool prefer_device)
 {
-  return std::make_unique<ColvarsDriver>(lmp, who, warn, parse_settings(lmp, arguments),
+  return std::make_unique<ColvarsDriver>(lmp, who, warn, ColvarsSettings::parse(lmp, arguments),
                                          prefer_device);
 }
 

@@ -1,6 +1,10 @@
 #include "lammps/colvars/session.h"
 
 #include "core/failure.h"
+#include "lammps/colvars/hills.h"
+#include "lammps/colvars/images.h"
+#include "lammps/colvars/proxy.h"
+#include "lammps/colvars/takeover_check.h"
 #include "lammps/colvars/trial.h"
 
 #include "citeme.h"
@@ -10,7 +14,6 @@
 #include "utils.h"
 
 #include "colvarbias.h"
-#include "colvarproxy_lammps.h"
 #include "colvars_memstream.h"
 #include "colvarscript.h"
 
@@ -30,41 +33,13 @@ void copy_rows(const ColvarsSession::Table &table, std::vector<cvm::rvector> &ro
 
 } // namespace
 
-class ColvarsSession::Proxy final : public colvarproxy_lammps {
-public:
-  using colvarproxy_lammps::colvarproxy_lammps;
-
-  void error(const std::string &message) override
-  {
-    throw Failure("Colvars says: " + LAMMPS_NS::utils::trim(message));
-  }
-
-  void join(MPI_Comm replicas)
-  {
-#if __has_include("colvarproxy_replicas.h")
-    set_replicas_mpi_communicator(replicas);
-#else
-    set_replicas_communicator(replicas);
-#endif
-  }
-
-  template <class Work> double evaluate(const Table &positions, Table &forces, const Work &work)
-  {
-    copy_rows(positions, atoms_positions);
-    for (cvm::rvector &force : atoms_new_colvar_forces) force.reset();
-    const double energy = work();
-    for (const cvm::rvector &force : atoms_new_colvar_forces)
-      forces.insert(forces.end(), {force.x, force.y, force.z});
-    return energy;
-  }
-};
-
-ColvarsSession::ColvarsSession(LAMMPS_NS::LAMMPS *lmp, std::string who, ColvarsSettings &settings,
-                               MPI_Comm replicas)
-    : lmp_(lmp), who_(std::move(who)), settings_(settings)
+ColvarsSession::ColvarsSession(LAMMPS_NS::LAMMPS *lmp, std::string who, WarnOnce &warn,
+                               ColvarsSettings &settings, MPI_Comm replicas)
+    : lmp_(lmp), who_(std::move(who)), warn_(warn), settings_(settings),
+      tally_(std::make_unique<ImageTally>())
 {
   if (cvm::proxy != nullptr) throw Failure("only one fix can run Colvars at a time");
-  proxy_ = std::make_unique<Proxy>(lmp);
+  proxy_ = std::make_unique<ColvarsProxy>(lmp, [&warn](const std::string &text) { warn(text); });
   proxy_->init();
   if (replicas != MPI_COMM_NULL) proxy_->join(replicas);
   if (settings.file != "none") proxy_->add_config("configfile", settings.file);
@@ -72,19 +47,12 @@ ColvarsSession::ColvarsSession(LAMMPS_NS::LAMMPS *lmp, std::string who, ColvarsS
 
 ColvarsSession::~ColvarsSession() = default;
 
-void ColvarsSession::parse(const std::function<void()> &work)
+void ColvarsSession::configure(const Gather &gather)
 {
-  with_our_components(settings_.rules, made_, work);
-  for (const std::string &line : std::exchange(made_.log, {}))
-    LAMMPS_NS::utils::logmesg(lmp_, who_ + ": " + line + "\n");
-}
-
-void ColvarsSession::configure()
-{
+  proxy_->set_target_temperature(settings_.thermostat.temperature(lmp_));
   if (std::exchange(is_spoilt_, true))
     throw Failure("its configuration had an error: define the fix anew");
   if (std::exchange(seed_, settings_.seed) != settings_.seed) proxy_->set_random_seed(seed_);
-  proxy_->set_target_temperature(settings_.temperature);
   proxy_->set_integration_timestep(lmp_->update->dt * lmp_->force->femtosecond);
   proxy_->set_output_prefix(settings_.output);
   // Only once, or each run would go back to that state.
@@ -96,24 +64,52 @@ void ColvarsSession::configure()
                                                  : output.restart_every_double);
     proxy_->set_restart_output_prefix(single ? output.restart1 : output.restart2a);
   }
-  parse([&] { proxy_->parse_module_config(); });
+  TakeoverCheck check(*proxy_, gather);
+  with_our_components(settings_.rules, made_, *tally_, check,
+                      [&] { proxy_->parse_module_config(); });
+  proxy_->quietly(mend_gridless_metadynamics);
+  for (const std::string &line : std::exchange(made_.log, {}))
+    LAMMPS_NS::utils::logmesg(lmp_, who_ + ": " + line + "\n");
+  for (const std::string &line : std::exchange(made_.warnings, {})) warn_(line);
   is_spoilt_ = false;
 }
 
-void ColvarsSession::run_script(const std::vector<std::string> &words)
+void ColvarsSession::run_script(const std::vector<std::string> &words, const Gather &gather)
 {
-  configure();
+  // These only queue their text, which may need a thermostat or a timestep that comes later.
+  if (words.front() != "config" && words.front() != "configfile") configure(gather);
   std::vector<std::string> line = words;
   line.insert(line.begin(), "fix_modify");
   std::vector<unsigned char *> arguments(line.size());
   std::transform(line.begin(), line.end(), arguments.begin(),
                  [](std::string &word) { return reinterpret_cast<unsigned char *>(word.data()); });
-  int code = COLVARSCRIPT_OK;
   proxy_->script->set_cmdline_main_cmd("fix_modify ID");
-  parse([&] { code = proxy_->script->run(static_cast<int>(line.size()), arguments.data()); });
+  const int code = proxy_->script->run(static_cast<int>(line.size()), arguments.data());
   const std::string result = proxy_->get_error_msgs() + proxy_->script->str_result();
   if (code != COLVARSCRIPT_OK) proxy_->error(result);
   if (!result.empty()) LAMMPS_NS::utils::logmesg(lmp_, result + "\n");
+}
+
+std::array<int, 2> ColvarsSession::array_shape() const
+{
+  const std::vector<colvar *> &variables = *proxy_->colvars->variables();
+  std::size_t columns = 0;
+  for (const colvar *variable : variables) columns = std::max(columns, variable->value().size());
+  // Until a variable has been read, fix colvars allows for a quaternion.
+  return {static_cast<int>(variables.size()), variables.empty() ? 4 : static_cast<int>(columns)};
+}
+
+double ColvarsSession::array_entry(int row, int column) const
+{
+  const std::vector<colvar *> &variables = *proxy_->colvars->variables();
+  if (row < 0 || row >= static_cast<int>(variables.size()))
+    throw Failure("its array has a row for each of " + std::to_string(variables.size()) +
+                  " colvars, but row " + std::to_string(row + 1) + " is asked for");
+  const colvarvalue &value = variables[row]->value();
+  if (column < 0 || column >= static_cast<int>(value.size()))
+    throw Failure("colvar '" + variables[row]->name + "' has size " + std::to_string(value.size()) +
+                  ", but column " + std::to_string(column + 1) + " is asked for");
+  return value[column];
 }
 
 std::vector<std::shared_ptr<ComponentPort>> ColvarsSession::ports() const
@@ -127,6 +123,12 @@ std::vector<std::shared_ptr<ComponentPort>> ColvarsSession::ports() const
 std::vector<double> ColvarsSession::atom_ids() const
 {
   return {proxy_->get_atom_ids()->begin(), proxy_->get_atom_ids()->end()};
+}
+
+bool ColvarsSession::exerts_force() const
+{
+  const std::vector<colvar *> &variables = *proxy_->colvars->variables();
+  return std::any_of(variables.begin(), variables.end(), is_pushed);
 }
 
 bool ColvarsSession::wants_total_forces() const { return proxy_->total_forces_enabled(); }
@@ -154,37 +156,54 @@ void ColvarsSession::set_total_forces(const Table &forces)
   copy_rows(forces, *proxy_->modify_atom_total_forces());
 }
 
+double ColvarsSession::evaluate(const Table &positions, Table &forces,
+                                const std::function<double()> &work)
+{
+  copy_rows(positions, *proxy_->modify_atom_positions());
+  std::vector<cvm::rvector> &applied = *proxy_->modify_atom_applied_forces();
+  for (cvm::rvector &force : applied) force.reset();
+  double energy = 0;
+  virial_ = with_virial(*tally_, [&] { energy = work(); });
+  for (const cvm::rvector &force : applied)
+    forces.insert(forces.end(), {force.x, force.y, force.z});
+  return energy;
+}
+
 double ColvarsSession::take_step(const Table &positions, Table &forces)
 {
   has_stepped_ = true;
-  return proxy_->evaluate(positions, forces, [&] { return proxy_->compute(); });
+  return evaluate(positions, forces, [&] { return proxy_->step(); });
 }
 
 double ColvarsSession::try_positions(const Table &positions, bool first, Table &forces)
 {
-  return proxy_->evaluate(positions, forces,
-                          [&] { return apply_frozen_biases(has_stepped_, first); });
+  return evaluate(positions, forces, [&] { return apply_frozen_biases(has_stepped_, first); });
 }
 
 void ColvarsSession::end_run()
 {
+  settings_.thermostat.end_run(lmp_);
   proxy_->post_run();
   if (lmp_->citeme != nullptr) lmp_->citeme->add(proxy_->colvars->feature_report(1));
 }
 
-// The record is its own length as an int, and then Colvars' binary state.
+// The record is its own length as an int, Colvars' binary state, and the marks of its files.
 std::string ColvarsSession::save()
 {
   if (!unread_record_.empty()) return unread_record_;
-  cvm::memory_stream state;
+  std::string record(sizeof(int), '\0');
   // Before the first run, the variables have no values that a later job could be checked against.
-  if (has_run_ && (!proxy_->colvars->write_state(state) || state.length() > INT_MAX - sizeof(int)))
-    throw Failure("Colvars' state can't be put in a restart file");
-  const auto length = static_cast<int>(sizeof(int) + state.length());
-  std::string record(reinterpret_cast<const char *>(&length), sizeof length);
-  return state.length() == 0
-             ? record
-             : record.append(reinterpret_cast<const char *>(state.output_buffer()), state.length());
+  if (has_run_) {
+    cvm::memory_stream state;
+    if (!proxy_->colvars->write_state(state))
+      throw Failure("Colvars' state can't be put in a restart file");
+    record.append(reinterpret_cast<const char *>(state.output_buffer()), state.length());
+    record += proxy_->mark_files();
+  }
+  if (record.size() > INT_MAX) throw Failure("Colvars' state is too large for a restart file");
+  const auto length = static_cast<int>(record.size());
+  std::memcpy(record.data(), &length, sizeof length);
+  return record;
 }
 
 void ColvarsSession::restore(const char *record)
@@ -193,7 +212,9 @@ void ColvarsSession::restore(const char *record)
   std::memcpy(&length, record, sizeof length);
   if (length < static_cast<int>(sizeof length)) throw Failure("its restart record is damaged");
   unread_record_.assign(record, length);
-  std::vector<unsigned char> state(record + sizeof length, record + length);
+  const std::string_view bytes =
+      proxy_->resume_files(std::string_view(unread_record_).substr(sizeof length));
+  std::vector<unsigned char> state(bytes.begin(), bytes.end());
   proxy_->colvars->set_input_state_buffer(state);
 }
 

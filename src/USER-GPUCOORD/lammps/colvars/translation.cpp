@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <iomanip>
 #include <iterator>
+#include <set>
 #include <sstream>
 
 namespace gpucoord {
@@ -120,25 +121,29 @@ bool overlap(const std::vector<int> &a, const std::vector<int> &b)
                      [&](int id) { return std::binary_search(many.begin(), many.end(), id); });
 }
 
-std::string read_function(CoordinationKind kind, Block &block, bool &has_tolerance)
+std::string read_function(CoordinationKind kind, Block &block, Translation &result)
 {
   double r0 = cvm::main()->proxy->angstrom_to_internal(4.0);
   cvm::rvector r0xyz;
   int n = 6;
   int m = 12;
   double tolerance = 0;
-  int frequency = 1;
+  int frequency = 100;
   const bool has_cutoff = block.read("cutoff", r0);
   const bool has_cutoff3 = kind != CoordinationKind::one_group && block.read("cutoff3", r0xyz);
   block.read("expNumer", n);
   block.read("expDenom", m);
   if (kind != CoordinationKind::two_centres) block.read("tolerance", tolerance);
-  has_tolerance = tolerance != 0;
+  const bool has_tolerance = tolerance != 0;
   if (has_tolerance) block.read("pairListFrequency", frequency);
   if (has_cutoff && has_cutoff3) throw Obstacle("it has both cutoff and cutoff3");
   if (frequency < 1) throw Obstacle("its pairListFrequency is not positive");
   if (n % 2 != 0 || m % 2 != 0 || m <= n)
     throw Obstacle("expNumer and expDenom are not even numbers of which the first is smaller");
+  result.has_tolerance = has_tolerance;
+  result.keeps_pairs = has_tolerance && frequency > 1;
+  result.range = has_cutoff3 ? std::min({std::abs(r0xyz.x), std::abs(r0xyz.y), std::abs(r0xyz.z)})
+                             : std::abs(r0);
   return (has_cutoff3
               ? " r0xyz" + in_full({std::abs(r0xyz.x), std::abs(r0xyz.y), std::abs(r0xyz.z)})
               : " r0" + in_full({std::abs(r0)})) +
@@ -148,22 +153,42 @@ std::string read_function(CoordinationKind kind, Block &block, bool &has_toleran
 
 } // namespace
 
+std::string with_atoms(const std::string &config, const Translation &found,
+                       const std::vector<std::vector<std::int64_t>> &ids)
+{
+  Block block(config);
+  std::string text;
+  for (const std::string &key : std::set<std::string>(found.keys.begin(), found.keys.end())) {
+    for (std::string data : block.all(key.c_str())) {
+      if (key == "group1" || key == "group2") {
+        const std::vector<std::int64_t> &own = ids.at(key == "group1" ? 0 : 1);
+        if (!own.empty()) data = "atomNumbers";
+        for (const std::int64_t id : own) data += " " + std::to_string(id);
+        data = "{\n" + data + "\n}";
+      }
+      text += key + " " + data + "\n";
+    }
+  }
+  return text;
+}
+
 const Translator::Group &Translator::group(const std::string &config)
 {
   if (const auto known = groups_.find(config); known != groups_.end()) return known->second;
   Block block(config);
-  Group group{read_ids(block), ""};
+  Group group{read_ids(block), {}, ""};
   cvm::rvector at;
   const bool is_dummy = block.read("dummyAtom", at);
   block.require_no_other_key();
   if (is_dummy != group.ids.empty()) throw Obstacle("a group needs either atoms or a dummyAtom");
   if (!is_dummy && group.ids.front() < 1) throw Obstacle("an atom's number is not positive");
+  group.dummy = {at.x, at.y, at.z};
   group.text = is_dummy ? in_full({at.x, at.y, at.z}) : id_list(group.ids);
   return groups_[config] = std::move(group);
 }
 
 std::string Translator::sites(CoordinationKind kind, const Group &first, const Group &second,
-                              bool centred) const
+                              bool centred)
 {
   const bool both = kind == CoordinationKind::two_centres;
   if (first.ids.empty() || (second.ids.empty() && (both || !centred)))
@@ -172,8 +197,6 @@ std::string Translator::sites(CoordinationKind kind, const Group &first, const G
   if (kind == CoordinationKind::one_group) return text;
   if (second.ids.empty()) return text + " point" + second.text;
   if (!both && overlap(first.ids, second.ids)) throw Obstacle("its groups share an atom");
-  if (!unwraps_ && ((centred && second.ids.size() > 1) || (both && first.ids.size() > 1)))
-    throw Obstacle("with 'unwrap no', its centres are those of wrapped positions");
   return text + " ids2" + second.text + (both ? " center both" : centred ? " center group2" : "");
 }
 
@@ -194,8 +217,14 @@ Translation Translator::translate(CoordinationKind kind, const std::string &conf
     const Group &second = kind == CoordinationKind::one_group ? first : read_group("group2");
     bool centred = kind == CoordinationKind::two_centres || second.ids.empty();
     if (kind == CoordinationKind::two_groups) block.read("group2CenterOnly", centred);
-    result.keywords =
-        sites(kind, first, second, centred) + read_function(kind, block, result.has_tolerance);
+    result.keywords = sites(kind, first, second, centred) + read_function(kind, block, result);
+    result.groups = {&first};
+    if (kind != CoordinationKind::one_group) result.groups.push_back(&second);
+    result.is_centred = centred;
+    result.has_centre_of_atoms = (centred && second.ids.size() > 1) ||
+                                 (kind == CoordinationKind::two_centres && first.ids.size() > 1);
+    if (!unwraps_ && result.has_centre_of_atoms)
+      throw Obstacle("with 'unwrap no', its centres are those of wrapped positions");
     result.keys = block.require_no_other_key();
 
     const auto count = static_cast<double>(first.ids.size());
@@ -203,7 +232,8 @@ Translation Translator::translate(CoordinationKind kind, const std::string &conf
     if (kind == CoordinationKind::two_groups)
       result.upper_boundary = count * (centred ? 1 : static_cast<double>(second.ids.size()));
     try {
-      parse_coordination("all", Arguments(LAMMPS_NS::utils::split_words(result.keywords)));
+      result.colvar =
+          parse_coordination("all", Arguments(LAMMPS_NS::utils::split_words(result.keywords)));
     } catch (const Failure &failure) {
       throw Obstacle(std::string("for compute gpucoord, ") + failure.what());
     }

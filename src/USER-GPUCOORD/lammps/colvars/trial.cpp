@@ -4,7 +4,6 @@
 
 #include <cassert> // colvargrid.h uses it without including it.
 
-#include "colvar.h"
 #include "colvarbias.h"
 #include "colvarbias_meta.h"
 #include "colvarbias_restraint.h"
@@ -92,6 +91,14 @@ bool update_without_history(colvarbias &bias, bool has_stepped)
 }
 
 } // namespace
+
+bool is_pushed(const colvar *variable)
+{
+  return is_extended(variable) ||
+         std::any_of(variable->biases.begin(), variable->biases.end(), [](const colvarbias *bias) {
+           return bias->is_enabled(colvardeps::f_cvb_apply_force);
+         });
+}
 
 double apply_frozen_biases(bool has_stepped, bool first)
 {

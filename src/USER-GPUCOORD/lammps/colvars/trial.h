@@ -2,7 +2,12 @@
 // alone.
 #pragma once
 
+#include "colvar.h"
+
 namespace gpucoord {
+
+// Whether a bias or an extended variable's spring acts on it.
+bool is_pushed(const colvar *variable);
 
 // Applies the biases as they stand, adding nothing to their history, and returns their energy.
 // `first` is set for the first call of a minimisation. Throws for a bias that can't be held still.
