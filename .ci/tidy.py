@@ -46,8 +46,25 @@ def commands(builds: list[str]) -> dict[Path, list[str]]:
     return flags
 
 
+def add_unbuilt(flags: dict[Path, list[str]]) -> None:
+    """A stand-in for a missing library is read like the files that it replaces."""
+    stand_in = ROOT / "src/USER-GPUCOORD/lammps/colvars/absent.cpp"
+    if stand_in.with_name("driver.cpp") in flags:
+        flags.setdefault(stand_in, flags[stand_in.with_name("driver.cpp")])
+    plumed = Path(os.environ["GPUCOORD_PLUMED_2_10"], "include/plumed")
+    for plugin in ROOT.glob("unittest/plumed/*.cpp"):
+        flags[plugin] = ["-std=c++17", "-Wall", f"-isystem{plumed}"]
+
+
 def main() -> int:
     flags = commands(sys.argv[1:])
+    add_unbuilt(flags)
+    sources = {
+        file
+        for folder in FOLDERS
+        for pattern in ("*.cpp", "*.cu")
+        for file in (ROOT / folder).rglob(pattern)
+    }
 
     def passes(file: Path) -> bool:
         command = ["clang-tidy", "--quiet", str(file), "--", *flags[file]]
@@ -57,14 +74,11 @@ def main() -> int:
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(passes, flags))
-    for folder in FOLDERS:
-        for file in sorted((ROOT / folder).rglob("*.c*")):
-            if file.suffix in (".cpp", ".cu") and file not in flags:
-                print(
-                    f"clang-tidy: skipped {file.relative_to(ROOT)}, which these builds don't compile"
-                )
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
-    return 0 if results and all(results) else 1
+    unread = sorted(sources - flags.keys())
+    for file in unread:
+        print(f"clang-tidy: can't check {file.relative_to(ROOT)}, which these builds don't compile")
+    print(f"clang-tidy: {sum(results)} of {len(results) + len(unread)} files are clean")
+    return 0 if all(results) and not unread else 1
 
 
 if __name__ == "__main__":

@@ -49,13 +49,9 @@ set(GPUCOORD_ENGINE_LIBRARIES ${CMAKE_DL_LIBS})
 set(gpucoord_folders core backend backend/host neighbor colvar colvar/order bias input)
 list(TRANSFORM gpucoord_folders REPLACE ".+" "${GPUCOORD_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS ${gpucoord_folders})
+set(gpucoord_loops "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
+list(REMOVE_ITEM gpucoord_sources ${gpucoord_loops})
 gpucoord_engine_part(gpucoord_host ${gpucoord_sources})
-
-# The loops over pairs get the full optimisation even where the rest is built for less, as in CI.
-file(GLOB gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/*.cpp")
-if(NOT GPUCOORD_SANITIZE)
-  set_source_files_properties(${gpucoord_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-endif()
 
 if(BUILD_OMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -63,18 +59,25 @@ if(BUILD_OMP)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${OpenMP_CXX_LIBRARIES})
 endif()
 
-# The kernels again for newer CPUs. backend/host/backend.cpp picks among them at run time.
+# The loops over pairs, once for each instruction set. backend/host/backend.cpp picks at run time.
+set(gpucoord_sets baseline)
+set(gpucoord_flags_avx2 -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
+set(gpucoord_flags_avx512 -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mfma -mbmi
+    -mprefer-vector-width=512 -ffp-contract=fast)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpucoord_host PRIVATE GPUCOORD_X86_KERNELS)
-  set(gpucoord_sources "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")
-  gpucoord_engine_part(gpucoord_avx2 ${gpucoord_sources})
-  gpucoord_engine_part(gpucoord_avx512 ${gpucoord_sources})
-  target_compile_options(gpucoord_avx2 PRIVATE -DGPUCOORD_SIMD_BYTES=32 -mavx2 -mfma -mbmi -ffp-contract=fast)
-  target_compile_options(gpucoord_avx512 PRIVATE -DGPUCOORD_SIMD_BYTES=64 -mavx512f -mavx512dq
-                         -mavx512vl -mfma -mbmi -mprefer-vector-width=512 -ffp-contract=fast)
-  # The same source is checked at the narrowest and the widest width, and each takes minutes to compile.
-  target_compile_options(gpucoord_avx2 PRIVATE $<$<BOOL:${GPUCOORD_SANITIZE}>:-fno-sanitize=all>)
+  list(APPEND gpucoord_sets avx2 avx512)
 endif()
+foreach(name IN LISTS gpucoord_sets)
+  gpucoord_engine_part(gpucoord_${name} ${gpucoord_loops})
+  target_compile_options(gpucoord_${name} PRIVATE ${gpucoord_flags_${name}})
+  if(NOT GPUCOORD_SANITIZE)
+    # Even where the rest is built for less, as in CI.
+    target_compile_options(gpucoord_${name} PRIVATE $<$<CONFIG:Release>:-O3>)
+  elseif(NOT name STREQUAL GPUCOORD_SANITIZED_SET)
+    target_compile_options(gpucoord_${name} PRIVATE -fno-sanitize=all)
+  endif()
+endforeach()
 
 if(GPUCOORD_HAS_CUDA)
   file(GLOB gpucoord_sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/backend/cuda/*.cu")

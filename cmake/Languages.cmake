@@ -10,6 +10,8 @@ set(GPUCOORD_KOKKOS_BACKEND AUTO CACHE STRING
 option(GPUCOORD_TESTS "Build USER-GPUCOORD's tests and benchmarks" OFF)
 option(GPUCOORD_WERROR "Treat warnings in USER-GPUCOORD's sources as errors" OFF)
 option(GPUCOORD_SANITIZE "Build USER-GPUCOORD's host code with ASan and UBSan" OFF)
+set(GPUCOORD_SANITIZED_SET baseline CACHE STRING
+    "The one instruction set whose loops the sanitizers watch: baseline, avx2 or avx512")
 
 set(GPUCOORD_HAS_CUDA OFF)
 if(GPUCOORD_CUDA)

@@ -18,6 +18,14 @@ fail() {
   exit 1
 }
 
+# phase TITLE COMMAND...: runs the command, and prints how long it took.
+phase() {
+  local title=$1 start=$SECONDS
+  shift
+  "$@"
+  printf 'Phase: %5d s  %s\n' $((SECONDS - start)) "$title" | tee -a "${GPUCOORD_PHASES:-/dev/null}"
+}
+
 # Each argument is PROGRAM:PACKAGE or /FILE:PACKAGE. Installs the Debian packages of those missing.
 require() {
   local item what missing=() sudo=()

@@ -1,5 +1,6 @@
 // One of two ranks, on every backend. The other is made up, so no MPI is needed.
 #include "engine/harness.h"
+#include "engine/known_answers.h"
 
 #include <algorithm>
 
@@ -80,7 +81,7 @@ public:
   {
     for (oracle::Atom &atom : own_.atoms) atom.x[0] += length * std::sin(atom.id);
     Answer got = driver.evaluate(own_, {{1}}, {true, with_virial, false});
-    const Answer want = oracle::evaluate(whole(), definition_);
+    const Answer want = known_answer(whole(), definition_);
     for (int k = 0; k < 6; ++k) got.virial[k] = with_virial ? 2 * got.virial[k] : want.virial[k];
     return agrees(got, want,
                   driver->plan(0).mixed ? oracle::mixed_tolerance : oracle::double_tolerance)

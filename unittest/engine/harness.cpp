@@ -1,5 +1,7 @@
 #include "engine/harness.h"
 
+#include "engine/known_answers.h"
+
 #include "input/keywords.h"
 #include "input/order_keywords.h"
 
@@ -263,7 +265,7 @@ Answer Subject::evaluate(const System &system, Request request)
 // Each kind of request has kernels of its own.
 testing::AssertionResult Subject::matches_oracle(const System &system)
 {
-  const Answer want = oracle::evaluate(system, definition_);
+  const Answer want = known_answer(system, definition_);
   const Request requests[] = {
       {true, false, false}, {false, false, false}, {true, true, false}, {true, true, true}};
   for (const Request request : requests) {

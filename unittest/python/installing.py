@@ -50,7 +50,10 @@ def checkout_options(*names):
 
 def cache_sharing_options():
     """With these, a build in a copy's folder `build` finds its objects in the compiler cache."""
-    return [*checkout_options("GPUCOORD_WERROR"), "-DCMAKE_CXX_EXTENSIONS=off"]
+    return [
+        *checkout_options("GPUCOORD_WERROR", "CMAKE_CXX_FLAGS_RELEASE"),
+        "-DCMAKE_CXX_EXTENSIONS=off",
+    ]
 
 
 def build(source, package, *options):

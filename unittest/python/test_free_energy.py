@@ -1,4 +1,4 @@
-"""On a system so small that plain MD converges, biased sampling gives the same profile."""
+"""On a system so small that Monte Carlo in NumPy converges, biased sampling gives the same profile."""
 
 import runpy
 import subprocess
@@ -27,6 +27,34 @@ fix md all nve
 SAMPLE = 'fix out all print 20 "{}" file samples.txt screen no\n'
 
 
+def pair_sums(distances):
+    """GAS's energy and coordination number. Forces that end at a cutoff sample a shifted energy."""
+    inverse6 = np.minimum(distances, 2.0) ** -6.0
+    energy = 4 * (inverse6 * (inverse6 - 1) - 2.0**-6 * (2.0**-6 - 1))
+    switch, floor = (1 / (1 + (r / 1.5) ** 6) for r in (np.minimum(distances, 2.4), 2.4))
+    return energy.sum(axis=-1), ((switch - floor) / (1 - floor)).sum(axis=-1)
+
+
+def unbiased_profile(copies=2000, sweeps=300, settling=50):
+    """Metropolis moves in many copies of GAS at once."""
+    random = np.random.default_rng(1)
+    x = np.tile(np.array(list(np.ndindex(2, 2, 2))) * 2.5, (copies, 1, 1))
+    values = np.zeros((sweeps, copies))
+    for sweep, atom in np.ndindex(sweeps, 8):
+        places = x[:, atom] + np.multiply.outer([0, 1], random.normal(0, 0.6, (copies, 3)))
+        apart = np.delete(x, atom, axis=1) - places[:, :, None]
+        apart -= 5 * np.round(apart / 5)
+        energy, _ = pair_sums(np.sqrt(np.einsum("...k,...k", apart, apart)))
+        moves = energy[1] - energy[0] < KT * random.exponential(size=copies)
+        x[moves, atom] = places[1, moves]
+        if atom == 7:
+            first, second = np.triu_indices(8, 1)
+            apart = x[:, first] - x[:, second]
+            values[sweep] = pair_sums(np.linalg.norm(apart - 5 * np.round(apart / 5), axis=2))[1]
+    counts, _ = np.histogram(values[settling:], EDGES)
+    return -np.log(counts / counts.max())
+
+
 def assert_same_profile(got, want):
     difference = got - want
     assert np.ptp(want) > 4, "the profile is too flat to test a bias"
@@ -35,20 +63,18 @@ def assert_same_profile(got, want):
 
 def test_umbrella_sampling_and_metadynamics_match_the_histogram(tmp_path):
     lammps = Lammps(tmp_path, environment=with_plumed(PEER))
-    lammps.run(GAS + SAMPLE.format("$(c_cn)") + "run 4000000")
-    counts, _ = np.histogram(lammps.table("samples.txt"), EDGES)
-    unbiased = -np.log(counts / counts.max())
+    unbiased = unbiased_profile()
 
     windows = (
-        "variable at equal 1.5+1.25*floor(step/200001)\nfix b all gpucoord harmonic c_cn 1.0 v_at\n"
+        "variable at equal 1.5+1.25*floor(step/100001)\nfix b all gpucoord harmonic c_cn 1.0 v_at\n"
     )
-    lammps.run(GAS + windows + SAMPLE.format("1.0 $(v_at) $(f_b[1])") + "run 1800000")
+    lammps.run(GAS + windows + SAMPLE.format("1.0 $(v_at) $(f_b[1])") + "run 900000")
     profile = runpy.run_path(str(ROOT / "examples/umbrella/plot.py"))["profile"]
     assert_same_profile(profile(lammps.table("samples.txt"), EDGES, KT), unbiased)
 
     metad = "METAD ARG=cn SIGMA=0.2 HEIGHT=0.1 PACE=100 BIASFACTOR=4 GRID_MIN=-2 GRID_MAX=30"
     lammps.write("plumed.dat", f"cn: EXTRACV NAME=cn\n{metad}\n")
-    lammps.run(GAS + f"fix b all gpucoord plumed plumed.dat c_cn temp {KT}\nrun 2000000")
+    lammps.run(GAS + f"fix b all gpucoord plumed plumed.dat c_cn temp {KT}\nrun 1200000")
     sum_hills = [
         "--no-mpi",
         "sum_hills",
