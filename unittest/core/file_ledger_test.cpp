@@ -1,4 +1,5 @@
 #include "bias/file_ledger.h"
+#include "bias/plumed_resume.h"
 #include "bias/temporary_folder.h"
 
 #include <gmock/gmock.h>
@@ -68,15 +69,39 @@ TEST_F(FileLedger, ACompressedFileIsNotCut)
   EXPECT_EQ(read("COLVAR.gz"), "abc");
 }
 
-TEST_F(FileLedger, ANewerGridIsNamedAndKept)
+TEST_F(FileLedger, AGridIsPutBackAndTheLaterOneIsKept)
 {
   write("bck.last.grid", "");
   const FileMark mark = write("grid", "0 1\n");
   write("grid", "0 1\n0 2\n");
-  EXPECT_THAT(resume(mark), HasSubstr("is newer than the restart file of step 100"));
+  EXPECT_THAT(resume(mark), HasSubstr("after100.0.grid"));
+  EXPECT_EQ(read("grid"), "0 1\n");
+  EXPECT_EQ(read("after100.0.grid"), "0 1\n0 2\n");
+  std::filesystem::remove(mark.path);
+  EXPECT_EQ(resume(mark), "");
+  EXPECT_EQ(read("grid"), "0 1\n");
+}
+
+// As in a record of version 2.
+TEST_F(FileLedger, AGridOfWhichThereIsNoCopyComesFromPlumedsBackupOrIsRefused)
+{
+  write("bck.last.grid", "");
+  RestartRecord record;
+  FileMark &mark = record.files.emplace_back(write("grid", "0 1\n"));
+  mark.contents.clear();
+  PlumedInput input;
+  input.actions = {
+      PlumedAction::of({"METAD", "GRID_RFILE=" + mark.path, "GRID_WFILE=" + mark.path})};
+  const auto read_grid = [&] { read_saved_snapshots(input, "", record, record, "", {}); };
+
+  write("grid", "0 2\n");
+  EXPECT_THAT(resume(mark), HasSubstr("has no copy of it"));
+  EXPECT_EQ(read("grid"), "0 2\n");
+  EXPECT_THROW(read_grid(), Failure);
   write("bck.last.grid", "0 1\n");
-  EXPECT_THAT(resume(mark), testing::EndsWith("bck.last.grid"));
-  EXPECT_EQ(read("grid"), "0 1\n0 2\n");
+  EXPECT_THAT(resume(mark), HasSubstr("is put back"));
+  EXPECT_EQ(read("grid"), "0 1\n");
+  EXPECT_NO_THROW(read_grid());
 }
 
 } // namespace

@@ -317,17 +317,35 @@ TEST(Restart, AParameterThatJumpsGetsAWarning)
   EXPECT_THAT(log_of("run 20 upto start 0 stop 20"), testing::Not(HasSubstr("jumps")));
 }
 
+TEST(Restraint, AJumpBetweenTwoRunsGetsTheSameWarning)
+{
+  const auto log_of = [](const std::string &runs) {
+    const Simulation simulation{Fluid{}};
+    simulation.run("variable s equal ramp(0,20); compute c all gpucoord r0 1 " +
+                   simulation.keywords() + "; fix b all gpucoord linear c_c v_s; " + runs);
+    return simulation.log();
+  };
+  for (const std::string pre : {"yes", "no"}) {
+    EXPECT_THAT(log_of("run 2; run 2 pre " + pre),
+                HasSubstr("SLOPE jumps from 20 at the end of the last run to 0"));
+    EXPECT_THAT(log_of("run 2 start 0 stop 4; run 2 start 0 stop 4 pre " + pre),
+                testing::Not(HasSubstr("jumps")));
+    EXPECT_THAT(log_of("run 4 start 0 stop 4 pre " + pre + " every 1 NULL"),
+                testing::Not(HasSubstr("jumps")));
+  }
+}
+
 TEST(Restart, ANewerRecordIsRefusedByName)
 {
   std::stringstream bytes;
   bytes << std::ifstream(options().data + "/v1.restart", std::ios::binary).rdbuf();
   std::string text = bytes.str();
-  const double version = 3;
+  const double version = 4;
   const std::size_t record = text.find("gpucoord") + sizeof "gpucoord" + sizeof(int);
   text.replace(record, sizeof version, reinterpret_cast<const char *>(&version), sizeof version);
-  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v3.restart", text) +
+  EXPECT_THAT(Simulation().error_of("read_restart " + write_file("v4.restart", text) +
                                     from_version_1 + "10"),
-              HasSubstr("Fix gpucoord b: its restart record has version 3"));
+              HasSubstr("Fix gpucoord b: its restart record has version 4"));
 }
 
 } // namespace

@@ -183,8 +183,7 @@ def test_a_killed_job_resumes_to_the_files_of_an_unbroken_one(tmp_path, program)
     )
     for reader in (killed, whole):
         if program == "plumed":
-            reader.replace("in.job", r"^fix metad .*", printed("resume-plumed-lines"))
-            reader.replace("in.resume", r"\A", printed("resume-plumed-line"))
+            reader.replace("in.job", r"^fix metad .*", printed("resume-plumed-line"))
         if program == "steered":
             # The ramp is as long as the killed job's, however soon the others end.
             lines = printed("resume-steered-lines").replace("stop ${steps}", "stop 100000")
@@ -239,9 +238,10 @@ def free_energy(shares):
     return -KT * np.log(mean), KT * shares.std(axis=0, ddof=1) / np.sqrt(len(shares)) / mean
 
 
-@pytest.mark.parametrize("bias", ["linear", "metadynamics"])
-def test_reweighting_agrees_with_plain_md_within_its_errors(tmp_path, unbiased, bias):
-    reader = Reader(tmp_path, "howto_reweight", steps=250000)
+# These lengths bring the errors to about two thirds of their limits below.
+@pytest.mark.parametrize(("bias", "steps"), [("linear", 130000), ("metadynamics", 250000)])
+def test_reweighting_agrees_with_plain_md_within_its_errors(tmp_path, unbiased, bias, steps):
+    reader = Reader(tmp_path, "howto_reweight", steps=steps)
     command = printed("cavity-reweight")
     if bias == "metadynamics":
         command = printed("cavity-metad-reweight")

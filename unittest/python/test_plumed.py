@@ -18,6 +18,7 @@ from running import (
 OUR_VARIABLES = "cn: EXTRACV NAME=cn\nd: EXTRACV NAME=d\n"
 OUR_FIX = "fix b all gpucoord plumed plumed.dat c_cn c_d outfile plumed.log "
 PEER_FIX = "fix b all plumed plumedfile plumed.dat outfile plumed.log\n"
+WHOLE_FILE = PEER_FIX.replace("all", "all gpucoord")
 NVE = "fix md all nve\n"
 NPT = "fix md all npt temp $T $T 400 aniso 500 500 2000\n"
 METAD = "m: METAD ARG=cn,d SIGMA=0.5,{width} HEIGHT=0.4 PACE=10 FMT=%24.12g {more}\n"
@@ -96,7 +97,6 @@ def test_a_restart_continues_the_hills(biased):
     np.testing.assert_allclose(
         hills_after(biased, "run 100", "restart yes", again), whole, rtol=1e-8
     )
-    assert "PLUMED will start afresh" in biased.run(again + computes() + OUR_FIX)
 
 
 def test_minimisers_and_trials_leave_no_hill(biased):
@@ -121,6 +121,35 @@ def test_a_bias_with_a_stride(biased, peer):
         + "thermo_style custom step c_cn f_b[1]\nrun 3\n"
     )
     assert "same 1" in biased.run(script + 'print "same $(abs(c_cn-f_b[1])<1e-9)"')
+
+
+def test_a_strided_bias_on_the_energy_brings_no_old_force_back(biased):
+    bias = "RESTRAINT ARG=d AT=0 SLOPE=100 STRIDE=2\nRESTRAINT ARG=e AT=0 SLOPE=1e-6 STRIDE=3\n"
+    biased.write("plumed.dat", "d: DISTANCE ATOMS=1,2\ne: ENERGY\n" + bias)
+    watch = 'fix w all print 1 "$(sqrt(fx[1]^2+fy[1]^2+fz[1]^2))" file force\n'
+    biased.run(argon() + "pair_coeff * * 0 3.4\n" + WHOLE_FILE + watch + "run 6")
+    # Twice the slope, in kcal/mol per angstrom.
+    np.testing.assert_allclose(biased.table("force")[-6:, 0], [0, 20 / 4.184] * 3, atol=1e-12)
+
+
+def test_reset_cell_has_a_box_though_all_sums_are_taken_over(biased, peer):
+    text = (
+        "RESET_CELL\n" + peer_variables().splitlines()[0] + "\nRESTRAINT ARG=cn AT=5 KAPPA=0.01\n"
+    )
+    for lammps, fix in ((biased, WHOLE_FILE), (peer, PEER_FIX)):
+        lammps.write("plumed.dat", text)
+        lammps.run(argon() + fix + NVE + "run 2" + finish())
+    assert_same(biased, peer, "forces.txt", "pressure.txt")
+
+
+def test_strides_in_a_rerun_count_the_steps_of_the_dump(ours, peer):
+    ours.environment = with_plumed(PEER)
+    record = "dump d all custom 3 frames id x y z\nrun 12\nundump d\n"
+    for lammps, fix in ((ours, WHOLE_FILE), (peer, PEER_FIX)):
+        lammps.write("plumed.dat", peer_variables() + "PRINT ARG=cn FILE=COLVAR STRIDE=2\n")
+        lammps.run(argon() + NVE + record + fix + "rerun frames dump x y z")
+    np.testing.assert_allclose(ours.table("COLVAR")[:, 0], 0.0086 * np.array([0, 6, 12]))
+    assert_same(ours, peer, "COLVAR")
 
 
 def test_the_stop_flag_ends_only_that_run(biased):

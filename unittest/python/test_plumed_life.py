@@ -49,6 +49,14 @@ def test_a_halted_run_leaves_its_hills_and_grid(biased, whole, stride, end):
     np.testing.assert_array_equal(biased.table("grid.seen"), whole.table("grid"))
 
 
+def test_stored_grids_are_those_of_one_long_run(biased, whole):
+    bias = METAD + "PACE=5 STORE_GRIDS " + GRID.replace("WSTRIDE=1000", "WSTRIDE=20")
+    give(biased, bias).run(START + "run 10\nwrite_restart saved\n" * 3)
+    give(whole, bias).run(START + "run 20")
+    assert (biased.folder / "grid").read_text().count("FIELDS") == 2
+    np.testing.assert_allclose(biased.table("grid"), whole.table("grid"), atol=2e-9)
+
+
 def test_rows_are_on_disk_though_no_action_is_active(biased):
     give(biased, PRINT + " STRIDE=10").run(START + "run 25\nshell cp COLVAR rows.seen")
     assert len(biased.table("rows.seen")) == 3
@@ -88,11 +96,11 @@ def test_a_periodic_restart_file_is_whole_when_the_process_is_killed(biased):
     np.testing.assert_allclose(biased.table("HILLS")[:, 0], np.arange(1, 26) * 0.0086)
 
 
-def test_a_copied_folder_resumes_its_own_files_and_a_newer_grid_is_named(biased, whole):
+def test_a_copied_folder_resumes_its_own_files(biased, whole):
     give(biased, METAD + f"PACE=5 {GRID}").run(START + "run 10\nwrite_restart saved\nrun 10")
     shutil.copytree(biased.folder, whole.folder, dirs_exist_ok=True)
     output = whole.run(resume() + "run 0")
-    assert "grid has been rewritten, and is newer than the restart file of step 10" in output
+    assert "grid is put back as it was at the restart file of step 10" in output
     assert (len(whole.table("HILLS")), len(biased.table("HILLS"))) == (2, 4)
 
 
@@ -100,29 +108,6 @@ def test_a_changed_input_acts_from_the_first_force_call(biased):
     give(biased, "RESTRAINT ARG=cn AT=0 SLOPE=4.184").run(START + "run 2\nwrite_restart saved")
     give(biased, "RESTRAINT ARG=cn AT=0 SLOPE=8.368")
     assert "slope 2.000" in biased.run(resume() + 'run 0\nprint "slope $(f_b[2]:%.3f)"')
-
-
-def test_a_walker_cuts_only_its_own_hills(biased):
-    walker = METAD + "PACE=5 WALKERS_N=2 WALKERS_DIR=. WALKERS_RSTRIDE=5 WALKERS_ID="
-    give(biased, walker + "1").run(START + "run 5")
-    give(biased, walker + "0").run(START + "run 10\nwrite_restart saved\nrun 10")
-    give(biased, walker + "1").run(START + "run 30")
-    give(biased, walker + "0").run(resume() + "run 0")
-    assert (len(biased.table("HILLS.0")), len(biased.table("HILLS.1"))) == (2, 6)
-
-
-def test_mpi_walkers_resume_their_shared_hills(ours):
-    ours.environment = with_plumed(PEER)
-    give(ours, METAD + "PACE=5 WALKERS_MPI" + PRINT)
-    walker = "variable w world 0 1\nvariable seed world 11 22\n"
-    start = walker + argon(seed="${seed}") + COMPUTE + FIX + NVE
-    two = {"ranks": 2, "switches": ["-partition", "2x1"]}
-    ours.run(start + "run 10\nwrite_restart saved$w\nrun 10", **two)
-    unbroken = {name: ours.table(name) for name in ["HILLS", "COLVAR.0", "COLVAR.1"]}
-    ours.run(walker + resume("saved$w") + "run 10", **two)
-    assert len(ours.table("after10.0.HILLS")) == 4
-    for name, rows in unbroken.items():
-        np.testing.assert_allclose(ours.table(name), rows, rtol=1e-9)
 
 
 def test_a_version_2_file_opens_whole(biased):
@@ -161,15 +146,10 @@ def test_minimising_first_leaves_no_trace_and_the_timestep_open(biased, style):
     biased.write("HILLS", "from an earlier job")
     rest = f"min_style {style}\nminimize 0 0 30 60\nreset_timestep 0\ntimestep 2\nrun 10\n"
     output = give(biased, STATEFUL).run(START + rest)
-    np.testing.assert_array_equal(biased.table("COLVAR")[0], [0, 1, 0])
+    np.testing.assert_array_equal(biased.table("COLVAR")[-11], [0, 1, 0])
     assert biased.table("COLVAR")[-1, 0] == 0.02
     assert [f.read_text() for f in biased.folder.glob("bck.*.HILLS")] == ["from an earlier job"]
     assert "WARNING: Fix" not in output
-
-
-def test_a_later_minimiser_names_what_it_disturbs(biased):
-    output = give(biased, STATEFUL).run(START + "run 5\nminimize 0 0 5 10")
-    assert output.count("counting in METAD's ACCELERATION, MOVINGRESTRAINT") == 1
 
 
 SCAN = 'run 0\nprint "$(f_b[1])" append values\ndisplace_atoms A move 0.2 0 0 units box\n' * 3
@@ -185,7 +165,7 @@ def test_run_0_on_moved_atoms_writes_a_row_and_no_hill(biased, bias):
 
 def test_a_made_up_label_is_kept_and_the_missing_row_is_named(biased):
     bias = METAD.removeprefix("m: ") + "PACE=1\nPRINT ARG=*.bias FILE=COLVAR"
-    assert "writes no second row" in give(biased, bias).run(START + SCAN)
+    assert "writes no row" in give(biased, bias).run(START + SCAN)
     assert (biased.folder / "HILLS").read_text() == ""
     assert "@1.bias" in (biased.folder / "COLVAR").read_text()
 
@@ -198,25 +178,9 @@ def test_each_stop_ends_all_of_its_run_and_no_other(biased, how):
     assert list(biased.table("steps")[:, 0]) == [30, 90, 190]
 
 
-@pytest.mark.parametrize(
-    ("bias", "before", "message"),
-    [
-        (
-            "f: COMBINE ARG=cn PERIODIC=NO\nMETAD ARG=f ADAPTIVE=GEOM SIGMA=1 HEIGHT=1 PACE=5",
-            "",
-            "ADAPTIVE=GEOM needs derivatives by atom",
-        ),
-        (
-            "e: ENERGY\nRESTRAINT ARG=e AT=0 SLOPE=-0.4",
-            "fix l all langevin 140 140 100 5\n",
-            "must be defined before fix langevin l",
-        ),
-    ],
-)
-def test_what_would_be_wrong_is_refused(biased, bias, before, message):
-    assert message in give(biased, bias).error(
-        argon() + before + COMPUTE + FIX + "atoms yes\nrun 1"
-    )
+def test_what_needs_derivatives_by_atom_is_refused(biased):
+    bias = "f: COMBINE ARG=cn PERIODIC=NO\nMETAD ARG=f ADAPTIVE=GEOM SIGMA=1 HEIGHT=1 PACE=5"
+    assert "ADAPTIVE=GEOM needs derivatives by atom" in give(biased, bias).error(START + "run 1")
 
 
 def test_energy_may_be_printed_after_a_thermostat(biased):

@@ -53,6 +53,8 @@ PlumedSettings parse_plumed(Arguments in)
       settings.restart = in.yes_or_no(key);
     else if (key == "atoms")
       settings.atoms = in.yes_or_no(key);
+    else if (key == "replicas")
+      settings.replicas = in.yes_or_no(key);
     else if (settings.file.empty()) // A name that only starts like a keyword.
       settings.file = key;
     else
@@ -73,22 +75,36 @@ void check_plumed_input(const PlumedSettings &settings, const PlumedInput &input
   refuse_atomic_derivatives(input);
 }
 
-PlumedBias::PlumedBias(const PlumedSettings &settings, const Rewriting &rewriting,
-                       const std::optional<std::string> &text, MdSystem system)
+void PlumedBias::Outcome::pack(std::vector<double> &numbers) const
+{
+  numbers = {energy, force_factor, stop ? 1.0 : 0.0};
+  numbers.insert(numbers.end(), virial.begin(), virial.end());
+  numbers.insert(numbers.end(), slopes.begin(), slopes.end());
+  for (const Vec3d &force : forces) numbers.insert(numbers.end(), {force.x, force.y, force.z});
+}
+
+void PlumedBias::Outcome::unpack(const std::vector<double> &numbers)
+{
+  auto next = numbers.begin();
+  energy = *next++;
+  force_factor = *next++;
+  stop = *next++ != 0;
+  for (double &entry : virial) entry = *next++;
+  for (double &slope : slopes) slope = *next++;
+  for (Vec3d &force : forces) force = {*next++, *next++, *next++};
+}
+
+PlumedBias::PlumedBias(std::unique_ptr<PlumedInstance> instance, const PlumedSettings &settings,
+                       const Rewriting &rewriting, const std::optional<std::string> &text,
+                       MdSystem system)
     : system_(std::move(system)), position_(system_.mass.size()), force_(system_.mass.size()),
-      has_committor_(rewriting.input.can_stop)
+      has_committor_(rewriting.input.can_stop), instance_(std::move(instance))
 {
   require_modules(rewriting.input, plumed_);
   add_slots(settings, rewriting);
   wants_.variable.resize(slots_.size());
   outcome_.slopes.resize(slots_.size());
 
-  if (system_.replica_mpi != nullptr) {
-    plumed_.command("GREX setMPIIntracomm", system_.own_mpi);
-    plumed_.command("GREX setMPIIntercomm", system_.replica_mpi);
-    plumed_.command("GREX init");
-    plumed_.command("setMPIComm", system_.own_mpi);
-  }
   system_.tell(plumed_);
   if (!settings.log.empty()) plumed_.command("setLogFile", (settings.log + system_.suffix).c_str());
   const auto atom_count = static_cast<int>(position_.size());
@@ -107,12 +123,25 @@ PlumedBias::PlumedBias(const PlumedSettings &settings, const Rewriting &rewritin
   if (text) {
     file = folder.emplace().path() / "plumed.dat";
     std::ofstream copy(file);
-    if (!system_.suffix.empty() && system_.replica_mpi == nullptr)
-      copy << "_SET_SUFFIX " << system_.suffix << '\n';
+    if (!system_.suffix.empty()) copy << "_SET_SUFFIX " << system_.suffix << '\n';
     if (!(copy << *text << std::flush)) throw Failure("can't write " + file + ": set TMPDIR");
   }
   plumed_.command("setPlumedDat", file.c_str());
   plumed_.command("init");
+
+  // PLUMED 2.10 reads the box only for an action that asks for it, which RESET_CELL doesn't.
+  const std::vector<PlumedAction> &actions = rewriting.input.actions;
+  if (std::any_of(actions.begin(), actions.end(),
+                  [](const PlumedAction &action) { return action.name == "RESET_CELL"; }))
+    for (const char *line :
+         {"_gpucoord_box: VOLUME", "UPDATE_IF ARG=_gpucoord_box", "UPDATE_IF END"})
+      plumed_.command("readInputLine", line);
+}
+
+void PlumedBias::use_one_thread()
+{
+  const int one = 1;
+  plumed_.command("setNumOMPthreads", &one);
 }
 
 void PlumedBias::add_slots(const PlumedSettings &settings, const Rewriting &rewriting)
@@ -226,8 +255,11 @@ void PlumedBias::calculate(const Given &given)
 
 void PlumedBias::hand_over_atoms(const Given &given)
 {
-  for (std::size_t k = 0; k < wants_.atom_ids.size(); ++k)
+  for (std::size_t k = 0; k < wants_.atom_ids.size(); ++k) {
     position_[wants_.atom_ids[k] - 1] = given.positions[k];
+    // With a force on the energy, PLUMED 2.9 leaves old forces on atoms that it hasn't asked for.
+    force_[wants_.atom_ids[k] - 1] = {};
+  }
   std::copy_n(given.box.edge, 3, cell_);
   for (double (&row)[3] : virial_) std::fill_n(row, 3, 0.0);
   virial_[1][0] = marker;
@@ -247,7 +279,6 @@ void PlumedBias::take_back_forces()
     outcome_.forces.push_back(force_[id - 1]);
     if (!is_finite(force_[id - 1]))
       throw Failure("PLUMED's force on atom " + std::to_string(id) + " is not a number");
-    force_[id - 1] = {};
   }
   // PLUMED's virial has the opposite sign.
   outcome_.virial = {-virial_[0][0], -virial_[1][1], -virial_[2][2],

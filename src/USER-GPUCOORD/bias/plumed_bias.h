@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace gpucoord {
@@ -21,7 +22,8 @@ struct PlumedSettings {
   std::string log; // Empty for the screen.
   std::optional<double> temperature;
   std::optional<bool> restart;
-  std::optional<bool> atoms; // Unless it is set, PLUMED gets them if it uses them.
+  std::optional<bool> atoms;    // Unless it is set, PLUMED gets them if it uses them.
+  std::optional<bool> replicas; // Unless it is set, they are joined if all turn up.
   Takeover takeover = Takeover::automatic;
   PrintSettings print;
 };
@@ -38,8 +40,6 @@ struct MdSystem : MdUnits {
   double boltzmann = 1;
   double timestep = 0;
   std::string suffix;                // Of this partition's files.
-  const void *own_mpi = nullptr;     // Pointers to MPI communicators: for this rank alone,
-  const void *replica_mpi = nullptr; // and between the partitions. Null unless needed.
   std::vector<Dimension> dimensions; // Of each compute.
   std::vector<double> mass, charge;  // By atom ID from 1; empty without atoms.
 };
@@ -47,9 +47,9 @@ struct MdSystem : MdUnits {
 class PlumedBias {
 public:
   // The variables are the computes, and then the feeds. If there is a `text`, PLUMED reads that
-  // and not the user's file.
-  PlumedBias(const PlumedSettings &settings, const Rewriting &rewriting,
-             const std::optional<std::string> &text, MdSystem system);
+  // and not the user's file. The instance must be new.
+  PlumedBias(std::unique_ptr<PlumedInstance> instance, const PlumedSettings &settings,
+             const Rewriting &rewriting, const std::optional<std::string> &text, MdSystem system);
   void watch_for_stops(const PlumedInput &input) { stops_.add_twins(input, plumed_); }
 
   struct Wants {
@@ -72,9 +72,14 @@ public:
     std::array<double, virial_size> virial{};
     double force_factor = 1; // A bias on the energy scales all earlier forces and their virial.
     bool stop = false;
+
+    // As plain numbers, for another process. The vectors must have their sizes before unpacking.
+    void pack(std::vector<double> &numbers) const;
+    void unpack(const std::vector<double> &numbers);
   };
 
   const Wants &prepare(std::int64_t step);
+  [[nodiscard]] const Wants &wants() const { return wants_; }
   void calculate(const Given &given);
   [[nodiscard]] const Outcome &outcome() const { return outcome_; }
   void replace_slopes(const std::vector<double> &slopes) { outcome_.slopes = slopes; }
@@ -85,6 +90,9 @@ public:
   // Lets the active actions add to their history and write their rows.
   void update(bool checkpoint);
   void run_final_jobs() { plumed_.command("runFinalJobs"); }
+
+  // For a forked process, which has none of the original's other threads.
+  void use_one_thread();
 
   void set_step(std::int64_t step);
   // Makes the actions of that step the active ones.
@@ -125,7 +133,8 @@ private:
   PlumedStop stops_;
   Wants wants_;
   Outcome outcome_;
-  PlumedInstance plumed_;
+  std::unique_ptr<PlumedInstance> instance_;
+  const PlumedInstance &plumed_ = *instance_;
 };
 
 } // namespace gpucoord

@@ -4,6 +4,10 @@
 
 #include "bias/file_ledger.h"
 
+#include <fstream>
+#include <map>
+#include <set>
+
 namespace gpucoord {
 
 // Whether this process has the file open for writing.
@@ -12,26 +16,46 @@ bool is_being_written(const std::string &path);
 // Where PLUMED moves a file that is in the way. It takes the first number that is free.
 std::string backup_of(const std::string &path, int number);
 
+// Cuts a file that this process is writing, so that its next output follows on.
+void cut_open_file(const std::string &path, std::uint64_t length);
+
+// What `work` writes to the screen, or to a file that is open already, is lost.
+void without_output(const std::function<void()> &work);
+
 class PlumedFiles {
 public:
+  // Files that are gone from their folder, by the path that they had.
+  using Rows = std::map<std::string, std::ifstream>;
+
   // The files that `start` leaves open for writing, but for the log, are PLUMED's.
   void watch(const std::function<void()> &start, const std::string &log);
 
   static void flush();
 
   // One that has been renamed meanwhile, as by another walker, is left out.
-  [[nodiscard]] std::vector<FileMark> marks() const;
+  [[nodiscard]] std::vector<std::string> open_paths() const;
 
   // Takes back the rows that `write` adds to these files, unless they are a file's first.
   void without_rows(const std::vector<std::string> &files,
                     const std::function<void()> &write) const;
 
+  // For rows that a forked process writes, which can't tell that their header is there already.
+  void without_second_header(const std::vector<std::string> &files,
+                             const std::function<void()> &write);
+
   // For an instance that has ended without a step: removes the files that it left empty, and puts
-  // back those that it had moved out of their way.
-  void undo_start() const;
+  // back those that it had moved out of their way. Those of `files` that have rows are taken out.
+  [[nodiscard]] Rows undo_start(const std::vector<std::string> &files) const;
+
+  // For the next instance, before it has written anything.
+  static void put_back(Rows rows);
 
 private:
+  [[nodiscard]] std::map<std::string, std::uint64_t>
+  lengths_of(const std::vector<std::string> &files) const;
+
   std::vector<std::string> paths_;
+  std::set<std::string> have_header_;
 };
 
 } // namespace gpucoord

@@ -19,7 +19,8 @@ bool keeps_history(const PlumedAction &action)
 {
   return action.has({"PACE="}) ||
          action.is({"EXTENDED_LAGRANGIAN", "DRR", "EDS", "FISST", "LOGMFD", "OPT_", "VES_LINEAR",
-                    "VES_DELTA", "HISTOGRAM", "AVERAGE", "ACCUMULATE", "COLLECT", "ADAPTIVE_PATH"});
+                    "VES_DELTA", "HISTOGRAM", "AVERAGE", "ACCUMULATE", "COLLECT", "ADAPTIVE_PATH",
+                    "CONVERT_TO_FES", "DUMPGRID", "DUMPCUBE", "EFFECTIVE_ENERGY_DRIFT", "READ"});
 }
 
 // Between its strides, such an action can be made to write its grid only by an update of its own,
@@ -28,6 +29,14 @@ bool skips_steps(const PlumedAction &action)
 {
   return period(action, "STRIDE") > 1 && period(action, "PACE") > 1 &&
          !action.has({"CALC_WORK", "ADAPTIVE"});
+}
+
+// One if it learns its widths from every update.
+std::int64_t pace_of(const PlumedAction &action)
+{
+  const bool adapts = action.has({"ADAPTIVE=", "SIGMA=ADAPTIVE"}) ||
+                      (action.is({"OPES_METAD"}) && !action.has({"SIGMA="}));
+  return adapts ? 1 : period(action, "PACE");
 }
 
 // A gate is an action, so it shifts the labels that PLUMED makes up for those after it.
@@ -46,10 +55,16 @@ bool gates_would_rename(const std::vector<PlumedAction> &actions)
                      label_shows);
 }
 
-bool changes_while_calculating(const PlumedAction &action)
+bool counts_calculations(const PlumedAction &action)
 {
-  return action.is({"MOVINGRESTRAINT", "ABMD", "COMMITTOR", "METAINFERENCE", "MAZE_"}) ||
+  return action.is({"METAINFERENCE", "MAZE_"}) || action.has({"DOSCORE"}) ||
+         (action.name == "ABMD" && action.has({"NOISE"})) ||
          (action.name == "METAD" && action.has({"ACCELERATION"}));
+}
+
+bool remembers_calculations(const PlumedAction &action)
+{
+  return action.is({"MOVINGRESTRAINT", "ABMD", "COMMITTOR"}) || counts_calculations(action);
 }
 
 } // namespace
@@ -60,13 +75,14 @@ PlumedHistory::PlumedHistory(const PlumedInput &input, const std::string &suffix
   for (const PlumedAction &action : input.actions) {
     if (action.writes_rows() && !action.value("FILE").empty())
       row_files.push_back(with_suffix(action.value("FILE"), suffix));
-    if (changes_while_calculating(action))
-      changed_by_any_call += (changed_by_any_call.empty() ? "" : ", ") + action.name +
-                             (action.name == "METAD" ? "'s ACCELERATION" : "");
+    const std::string name = action.name == "METAD" ? "METAD's ACCELERATION" : action.name;
+    if (changed_by_trials.empty() && remembers_calculations(action)) changed_by_trials = name;
+    if (changed_by_repeats.empty() && counts_calculations(action)) changed_by_repeats = name;
+    prints = prints || (action.is({"PRINT", "DUMP"}) && !keeps_history(action));
     const bool gated = keeps_history(action) && may_gate && !skips_steps(action);
     if (keeps_history(action) && !gated)
-      exposed.push_back({action.name, period(action, "PACE"),
-                         skips_steps(action) ? period(action, "STRIDE") : 1});
+      exposed.push_back(
+          {action.name, pace_of(action), skips_steps(action) ? period(action, "STRIDE") : 1});
     // With labels, since a number that PLUMED made up might be one that an action has been given.
     const std::string gate = "UPDATE_IF LABEL=_gpucoord_gate" + std::to_string(text.size());
     text += gated ? gate + "_\n" + action.text + gate + "_end END\n" : action.text;

@@ -27,7 +27,11 @@ struct PlumedHistory {
   bool has_gates = false;
   std::vector<Exposed> exposed;       // Those that have no gate.
   std::vector<std::string> row_files; // Of PRINT and its like.
-  std::string changed_by_any_call;    // The actions that no gate can shield, as a list.
+  bool prints = false;                // Whether an update with the gates shut writes anything.
+
+  // No gate can shield an action whose history is made in its calculation. These name the first
+  // such action, and the first that is changed even by the same calculation twice.
+  std::string changed_by_trials, changed_by_repeats;
 };
 
 } // namespace gpucoord

@@ -1,18 +1,24 @@
 #include "bias/plumed_session.h"
 
 #include "bias/digest.h"
+#include "bias/process_copy.h"
+#include "core/failure.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
 namespace gpucoord {
 
-PlumedSession::PlumedSession(const PlumedSettings &settings, const Rewriting &rewriting,
-                             MdSystem system, LastSlopes resumed, Warn warn)
-    : warn_(std::move(warn)), history_(rewriting.input, system.suffix),
-      last_slopes_(std::move(resumed))
+PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting, MdSystem system,
+                             Start start, Warn warn)
+    : warn_(std::move(warn)), snapshots_(rewriting.input, system.suffix, start.resumed.files),
+      talks_in_calculation_(std::move(start.talks_in_calculation)),
+      history_(rewriting.input, system.suffix), last_slopes_(std::move(start.resumed.last_slopes))
 {
   const PlumedInput &input = rewriting.input;
+  for (const PlumedAction &action : input.actions)
+    if (action.has({"NL_STRIDE="}) && action.value("NL_STRIDE") != "1") has_neighbor_list_ = true;
   const std::uint64_t digest = digest_of(input.meaning);
   if (last_slopes_.input_digest != digest) last_slopes_ = {digest, {}, {}};
 
@@ -20,8 +26,12 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, const Rewriting &re
   if (history_.has_gates || !input.as_written || !system.suffix.empty()) text = history_.text;
   const std::string log = settings.log + system.suffix;
   files_.watch(
-      [&] { bias_ = std::make_unique<PlumedBias>(settings, rewriting, text, std::move(system)); },
+      [&] {
+        bias_ = std::make_unique<PlumedBias>(std::move(start.instance), settings, rewriting, text,
+                                             std::move(system));
+      },
       log);
+  PlumedFiles::put_back(std::move(start.rows));
   bias_->watch_for_stops(input);
 }
 
@@ -36,7 +46,12 @@ template <class Work> void PlumedSession::intact_unless_failed(const Work &work)
 void PlumedSession::commit(bool checkpoint)
 {
   if (std::exchange(update_waits_, false))
-    intact_unless_failed([&] { bias_->update(checkpoint || checkpoint_due_); });
+    intact_unless_failed([&] { update(step_, checkpoint || checkpoint_due_); });
+}
+
+void PlumedSession::update(std::optional<std::int64_t> step, bool checkpoint)
+{
+  snapshots_.update(step, checkpoint, [this](bool flag) { bias_->update(flag); });
 }
 
 const PlumedBias::Wants &PlumedSession::prepare(std::int64_t step)
@@ -49,27 +64,24 @@ const PlumedBias::Wants &PlumedSession::prepare(std::int64_t step)
 PlumedBias::Outcome PlumedSession::calculate(const PlumedBias::Given &given, Occasion occasion,
                                              bool checkpoint_due)
 {
+  PlumedBias::Outcome outcome;
   intact_unless_failed([&] {
-    if (occasion == Occasion::resumed) {
+    if (occasion == Occasion::step) {
+      bias_->calculate(given);
+    } else if (occasion == Occasion::resumed) {
       // Hills skip an instance's first update, so this one can't be left out.
       files_.without_rows(history_.row_files, [&] {
         bias_->calculate(given);
-        bias_->update(checkpoint_due);
+        update({}, checkpoint_due);
       });
       resume_slopes(given.values);
       last_step_ = step_;
       update_strided(false);
+    } else {
+      outcome = calculate_again(given, occasion);
       return;
     }
-    const bool again = occasion == Occasion::repeat || occasion == Occasion::moved;
-    if (!again || !bias_->has_calculated(given)) {
-      bias_->calculate(given);
-      if (occasion != Occasion::step && last_step_ && !history_.changed_by_any_call.empty())
-        warn_("PLUMED can't keep a minimiser, a Monte Carlo trial or a second set-up of one step "
-              "from counting in " +
-              history_.changed_by_any_call);
-    }
-    if (occasion == Occasion::moved) write_rows();
+    outcome = bias_->outcome();
   });
   if (occasion == Occasion::step) {
     last_step_ = step_;
@@ -79,7 +91,6 @@ PlumedBias::Outcome PlumedSession::calculate(const PlumedBias::Given &given, Occ
     last_slopes_.values = given.values;
     last_slopes_.slopes = bias_->outcome().slopes;
   }
-  PlumedBias::Outcome outcome = bias_->outcome();
   outcome.stop = outcome.stop && (occasion == Occasion::step || occasion == Occasion::moved);
   return outcome;
 }
@@ -96,16 +107,78 @@ void PlumedSession::resume_slopes(const std::vector<double> &values)
   bias_->replace_slopes(last_slopes_.slopes);
 }
 
+// For a force call that is no step of the history.
+PlumedBias::Outcome PlumedSession::calculate_again(const PlumedBias::Given &given,
+                                                   Occasion occasion)
+{
+  const bool is_trial = occasion == Occasion::trial || occasion == Occasion::minimiser;
+  const bool with_rows =
+      (occasion == Occasion::moved || occasion == Occasion::minimiser) && can_write_rows();
+  if (is_trial || !bias_->has_calculated(given)) {
+    const std::string &changed =
+        is_trial ? history_.changed_by_trials : history_.changed_by_repeats;
+    if (!changed.empty()) {
+      const std::string obstacle = obstacle_to_copy(occasion);
+      if (obstacle.empty()) return calculate_in_copy(given, with_rows);
+      // A session that has taken no step will be replaced.
+      if (last_step_ && is_trial)
+        throw Failure("a minimiser or a Monte Carlo trial would count in " + changed + ", since " +
+                      obstacle + ". A minimisation before the first run is safe");
+      if (last_step_)
+        warn_("a second set-up of one step counts in " + changed + ", since " + obstacle);
+    }
+    bias_->calculate(given);
+  }
+  if (with_rows) write_rows();
+  return bias_->outcome();
+}
+
+std::string PlumedSession::obstacle_to_copy(Occasion occasion) const
+{
+  const std::vector<std::string> &files = history_.row_files;
+  if (!talks_in_calculation_.empty())
+    return talks_in_calculation_ +
+           " may talk to the other partitions: if they are independent, add 'replicas no'";
+  if (occasion == Occasion::minimiser && has_neighbor_list_)
+    return "PLUMED has a neighbour list to keep up: set NL_STRIDE=1";
+  if ((occasion == Occasion::minimiser || occasion == Occasion::moved) &&
+      std::any_of(files.begin(), files.end(), is_compressed))
+    return "PLUMED prints to a compressed file: take '.gz' off its name";
+  return "";
+}
+
+// PLUMED can neither save its actions nor switch one off, so only a copy of all of it can calculate
+// and leave no trace.
+PlumedBias::Outcome PlumedSession::calculate_in_copy(const PlumedBias::Given &given, bool with_rows)
+{
+  PlumedBias::Outcome outcome = bias_->outcome();
+  outcome.forces.resize(bias_->wants().atom_ids.size());
+  const auto calculate = [&] {
+    bias_->use_one_thread();
+    without_output([&] { bias_->calculate(given); });
+    if (with_rows) write_rows();
+    std::vector<double> numbers;
+    bias_->outcome().pack(numbers);
+    return numbers;
+  };
+  files_.without_second_header(history_.row_files,
+                               [&] { outcome.unpack(in_process_copy(calculate)); });
+  outcome.stop = false;
+  return outcome;
+}
+
+bool PlumedSession::can_write_rows()
+{
+  const PlumedHistory::Exposed *action = history_.exposed_at(step_);
+  if (action != nullptr && history_.prints)
+    warn_("PLUMED writes no row for a minimiser or for moved atoms on a step that " + action->name +
+          " would count. It does if that action has no STRIDE, and it and the biases after it have "
+          "labels");
+  return action == nullptr && history_.prints;
+}
+
 void PlumedSession::write_rows()
 {
-  if (const PlumedHistory::Exposed *action = history_.exposed_at(step_)) {
-    if (!history_.row_files.empty())
-      warn_("PLUMED writes no second row for a step whose atoms have been moved, since " +
-            action->name +
-            " would count that step again. It does if that action has no "
-            "STRIDE, and it and the biases after it have labels");
-    return;
-  }
   // This shuts the user's own UPDATE_IF too, so only where it is needed.
   if (history_.has_gates) bias_->activate(step_);
   bias_->update(false);
@@ -124,7 +197,7 @@ void PlumedSession::update_strided(bool checkpoint)
   files_.without_rows(history_.row_files, [&] {
     bias_->activate(stride);
     bias_->set_step(quiet_step);
-    bias_->update(checkpoint);
+    update({}, checkpoint);
   });
 }
 
@@ -133,6 +206,13 @@ void PlumedSession::checkpoint()
   commit(true);
   if (!std::exchange(checkpointed_, true)) intact_unless_failed([&] { update_strided(true); });
   PlumedFiles::flush();
+}
+
+std::vector<FileMark> PlumedSession::marks() const
+{
+  std::vector<FileMark> marks;
+  for (const std::string &path : files_.open_paths()) marks.push_back(snapshots_.mark(path));
+  return marks;
 }
 
 void PlumedSession::finish()
@@ -145,10 +225,10 @@ void PlumedSession::finish()
   }
 }
 
-void PlumedSession::discard(bool restarted)
+PlumedFiles::Rows PlumedSession::discard(bool restarted)
 {
   bias_.reset();
-  if (!restarted) files_.undo_start();
+  return restarted ? PlumedFiles::Rows{} : files_.undo_start(history_.row_files);
 }
 
 } // namespace gpucoord

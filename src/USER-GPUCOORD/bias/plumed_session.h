@@ -5,6 +5,7 @@
 #include "bias/plumed_bias.h"
 #include "bias/plumed_files.h"
 #include "bias/plumed_history.h"
+#include "bias/plumed_snapshots.h"
 #include "bias/restart_record.h"
 
 #include <memory>
@@ -13,17 +14,25 @@ namespace gpucoord {
 
 // Why forces are asked for.
 enum class Occasion : std::uint8_t {
-  trial,   // By a minimiser or a Monte Carlo move.
-  step,    // A step that PLUMED hasn't seen.
-  resumed, // The step at which the restart file was written, which its files have already.
-  repeat,  // The last step again, at the start of a run.
-  moved    // The same, but the atoms have been moved.
+  trial,     // By a Monte Carlo move.
+  minimiser, // A trial that has its rows, as with fix plumed.
+  step,      // A step that PLUMED hasn't seen.
+  resumed,   // The step at which the restart file was written, which its files have already.
+  repeat,    // The last step again, at the start of a run.
+  moved      // The same, but the atoms have been moved.
 };
 
 class PlumedSession {
 public:
-  PlumedSession(const PlumedSettings &settings, const Rewriting &rewriting, MdSystem system,
-                LastSlopes resumed, Warn warn);
+  struct Start {
+    std::unique_ptr<PlumedInstance> instance;
+    RestartRecord resumed;            // Empty for a new history.
+    std::string talks_in_calculation; // The word of the input that does so, to other partitions.
+    PlumedFiles::Rows rows;           // Of the session that this one replaces.
+  };
+
+  PlumedSession(const PlumedSettings &settings, Rewriting rewriting, MdSystem system, Start start,
+                Warn warn);
 
   const PlumedBias::Wants &prepare(std::int64_t step);
 
@@ -33,22 +42,30 @@ public:
 
   // Brings all files up to date. The marks then say how far they have got.
   void checkpoint();
-  [[nodiscard]] std::vector<FileMark> marks() const { return files_.marks(); }
+  [[nodiscard]] std::vector<FileMark> marks() const;
   [[nodiscard]] const LastSlopes &last_slopes() const { return last_slopes_; }
 
   // One of these is the last call. The first runs the final jobs. The second is for a session that
-  // has taken no step, and leaves the files as it found them.
+  // has taken no step: it leaves the files as it found them, and hands on its rows.
   void finish();
-  void discard(bool restarted);
+  PlumedFiles::Rows discard(bool restarted);
 
 private:
   template <class Work> void intact_unless_failed(const Work &work);
   void commit(bool checkpoint);
+  void update(std::optional<std::int64_t> step, bool checkpoint);
   void resume_slopes(const std::vector<double> &values);
+  PlumedBias::Outcome calculate_again(const PlumedBias::Given &given, Occasion occasion);
+  [[nodiscard]] std::string obstacle_to_copy(Occasion occasion) const;
+  PlumedBias::Outcome calculate_in_copy(const PlumedBias::Given &given, bool with_rows);
+  bool can_write_rows();
   void write_rows();
   void update_strided(bool checkpoint);
 
   Warn warn_;
+  SnapshotKeeper snapshots_; // It changes the input, so it comes before the history.
+  std::string talks_in_calculation_;
+  bool has_neighbor_list_ = false;
   PlumedHistory history_;
   PlumedFiles files_;
   std::unique_ptr<PlumedBias> bias_;

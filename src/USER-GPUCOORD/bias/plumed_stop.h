@@ -1,7 +1,7 @@
 // Tells whether a COMMITTOR asked for a stop in the last calculation.
 //
-// PLUMED's own flag can't: once raised, it stays raised for good, even if by a Monte Carlo trial.
-// So each COMMITTOR gets a twin that reports to a file of ours.
+// PLUMED's own flag can't: once raised, it stays raised for good. So each COMMITTOR gets a twin
+// that reports to a file of ours.
 #pragma once
 
 #include "bias/plumed_kernel.h"

@@ -1,5 +1,7 @@
 #include "input/plumed_input.h"
 
+#include <algorithm>
+
 namespace gpucoord {
 namespace {
 
@@ -13,20 +15,23 @@ void note_action(const PlumedAction &action, PlumedInput &input)
   input.has_energy = input.has_energy || name == "ENERGY";
   input.can_stop = input.can_stop || action.can_stop();
   if (input.needs_atoms.empty() && needs_atoms(action)) input.needs_atoms = name;
-
-  if (action.has({"WALKERS_MPI"})) {
-    input.has_walkers = true;
-    input.needs_replicas = "WALKERS_MPI";
-  }
-  if (!input.needs_replicas.empty()) return;
-  if (action.is(
-          {"ENSEMBLE", "METAINFERENCE", "CALIBER", "GATHER_REPLICAS", "REWEIGHT_WHAM", "WHAM"}))
-    input.needs_replicas = name;
-  for (const std::string &word : action.words)
-    if (word.find("@replicas:") != std::string::npos) input.needs_replicas = "@replicas";
+  input.has_walkers = input.has_walkers || action.has({"WALKERS_MPI"});
+  input.restarts_an_action = input.restarts_an_action || action.has({"RESTART=YES"});
 }
 
 } // namespace
+
+void set_keyword(PlumedInput &input, std::size_t index, const std::string &key,
+                 const std::string &value)
+{
+  Words &words = input.actions[index].words;
+  words.erase(std::remove_if(words.begin(), words.end(),
+                             [&](const std::string &word) { return key_of(word) == key; }),
+              words.end());
+  if (!value.empty()) words.push_back(key + "=" + value);
+  input.actions[index].rewrite();
+  input.as_written = false;
+}
 
 bool needs_atoms(const PlumedAction &action)
 {

@@ -15,8 +15,8 @@
 #include "atom.h"
 #include "modify.h"
 #include "output.h"
-#include "universe.h"
 #include "update.h"
+#include "utils.h"
 
 #include <algorithm>
 
@@ -34,22 +34,19 @@ public:
       if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
       input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
-      if (is_root()) check_kernel();
       list_other_computes();
       ranks_.agree();
     });
     for (const std::string &id : settings_.computes)
       if (input_.extra_cvs.count(id) == 0) warn_(settings_.file + " has no EXTRACV NAME=" + id);
     if (input_.has_energy) energy_.use();
-    life_ = std::make_unique<PlumedLife>(lmp_, settings_, input_, ranks_,
-                                         [this](const std::string &text) { warn_(text); });
-  }
-
-  ~PlumedDriver() override
-  {
-    life_.reset();
-    if (replicas_ != MPI_COMM_NULL) MPI_Comm_free(&replicas_);
-    if (own_ != MPI_COMM_NULL) MPI_Comm_free(&own_);
+    const auto note = [this](const std::string &text) {
+      LAMMPS_NS::utils::logmesg(lmp_, who() + ": " + text + "\n");
+    };
+    ranks_.guard([&] {
+      life_ = std::make_unique<PlumedLife>(
+          lmp_, settings_, input_, ranks_, [this](const std::string &text) { warn_(text); }, note);
+    });
   }
 
   [[nodiscard]] std::vector<std::string> computes() const override { return settings_.computes; }
@@ -59,8 +56,7 @@ public:
   std::vector<Combination> own_variables() override
   {
     if (variables_) return variables_->combinations;
-    PlumedVariables variables(lmp_, std::string("Fix gpucoord ") + fix_->id, settings_, input_,
-                              ranks_, prefer_device_);
+    PlumedVariables variables(lmp_, who(), settings_, input_, ranks_, prefer_device_);
     atom_count_ = lmp_->atom->natoms;
     ranks_.guard([&] {
       if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
@@ -107,7 +103,7 @@ public:
   void prepare(ForceCall call, BiasState &state) override
   {
     ranks_.guard([&] {
-      if (life_->needs_start(call)) start();
+      if (life_->needs_start(call)) start(call);
       // Some minimisers vary it as they go.
       if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
@@ -159,10 +155,7 @@ private:
   [[nodiscard]] AtomAccess access() const { return {lmp_, reads_kokkos_views(placement_)}; }
 
   [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
-  [[nodiscard]] bool joins_replicas() const
-  {
-    return !input_.needs_replicas.empty() && lmp_->universe->nworlds > 1;
-  }
+  [[nodiscard]] std::string who() const { return std::string("Fix gpucoord ") + fix_->id; }
 
   void list_other_computes()
   {
@@ -181,34 +174,14 @@ private:
       throw Failure("the number of atoms can't change while " + settings_.file + " uses atoms");
   }
 
-  void check_kernel() const
-  {
-    const void *their_mpi = plumed_kernel_symbol("MPI_Comm_size");
-    if (input_.has_walkers && lmp_->universe->nworlds == 1)
-      throw Failure("WALKERS_MPI needs two or more partitions: start LAMMPS with -partition");
-    if (joins_replicas() && their_mpi != reinterpret_cast<const void *>(&MPI_Comm_size))
-      throw Failure(
-          input_.needs_replicas +
-          " needs a PLUMED kernel built with the MPI library of this LAMMPS, but this one has " +
-          (their_mpi == nullptr ? "no MPI" : "another"));
-  }
-
   // At the first force call, so that the timestep may be set after the fix.
-  void start()
+  void start(ForceCall call)
   {
-    if (joins_replicas() && own_ == MPI_COMM_NULL) {
-      MPI_Comm_split(lmp_->universe->uworld, ranks_.rank(), lmp_->universe->iworld, &replicas_);
-      MPI_Comm_split(lmp_->world, ranks_.rank(), 0, &own_);
-    }
     MdSystem system = describe_system(lmp_, selection_.has_value(), ranks_);
     system.dimensions = dimensions_;
-    if (joins_replicas()) {
-      system.own_mpi = static_cast<const void *>(&own_);
-      system.replica_mpi = static_cast<const void *>(&replicas_);
-    }
     timestep_ = system.timestep;
     atom_count_ = lmp_->atom->natoms;
-    life_->start(variables_->rewriting, std::move(system), replicas_);
+    life_->start(variables_->rewriting, std::move(system), call);
   }
 
   template <class T> void broadcast(T *data, std::size_t count)
@@ -225,18 +198,13 @@ private:
 
   void share_outcome()
   {
-    double head[3 + virial_size] = {outcome_.energy, outcome_.force_factor,
-                                    outcome_.stop ? 1.0 : 0.0};
-    std::copy(outcome_.virial.begin(), outcome_.virial.end(), head + 3);
-    broadcast(head, std::size(head));
-    outcome_.energy = head[0];
-    outcome_.force_factor = head[1];
-    outcome_.stop = head[2] != 0;
-    std::copy_n(head + 3, virial_size, outcome_.virial.begin());
+    if (ranks_.size() == 1) return;
     outcome_.slopes.resize(wants_.variable.size());
-    broadcast(outcome_.slopes.data(), outcome_.slopes.size());
     outcome_.forces.resize(wants_.atom_ids.size());
-    if (!outcome_.forces.empty()) broadcast(&outcome_.forces.front().x, 3 * outcome_.forces.size());
+    outcome_.pack(post_);
+    if (!is_root()) std::fill(post_.begin(), post_.end(), 0);
+    ranks_.sum(post_.data(), post_.size());
+    outcome_.unpack(post_);
   }
 
   LAMMPS_NS::LAMMPS *lmp_;
@@ -245,8 +213,6 @@ private:
   PlumedSettings settings_;
   PlumedInput input_;
   MpiCommunicator ranks_;
-  MPI_Comm own_ = MPI_COMM_NULL;
-  MPI_Comm replicas_ = MPI_COMM_NULL;
   Placement placement_ = Placement::cpu; // Of the gathering of PLUMED's atoms.
   bool prefer_device_;
   EnergyCoupling energy_;

@@ -1,6 +1,9 @@
 #include "lammps/plumed_life.h"
 
+#include "bias/plumed_resume.h"
+#include "bias/temporary_folder.h"
 #include "lammps/fingerprint.h"
+#include "lammps/md_system.h"
 
 #include "update.h"
 
@@ -9,24 +12,19 @@
 namespace gpucoord {
 
 PlumedLife::PlumedLife(LAMMPS_NS::LAMMPS *lmp, const PlumedSettings &settings,
-                       const PlumedInput &input, MpiCommunicator &ranks, Warn warn)
+                       const PlumedInput &input, MpiCommunicator &ranks, Warn warn, Warn note)
     : lmp_(lmp), settings_(settings), input_(input), ranks_(ranks), warn_(std::move(warn)),
-      finisher_([this] { finish(); })
+      note_(std::move(note)), finisher_([this] { finish(); })
 {
-}
-
-bool PlumedLife::restarts() const
-{
-  return settings_.restart.value_or(input_.restart.value_or(false));
+  if (ranks_.rank() == 0) replicas_ = std::make_unique<ReplicaLink>(lmp_, settings_, input_, note_);
+  ranks_.agree();
 }
 
 void PlumedLife::restore(const RestartRecord &record)
 {
-  if (record.bias_code != RestartRecord::plumed_code) return;
-  if (restarts()) record_ = record;
-  if (!settings_.restart && !input_.restart)
-    warn_("LAMMPS is restarting, but PLUMED will start afresh: add 'restart yes' to keep its "
-          "history");
+  has_record_ = record.bias_code == RestartRecord::plumed_code && ranks_.rank() == 0 &&
+                settings_.restart.value_or(input_.restart.value_or(true));
+  if (has_record_) record_ = record;
 }
 
 RestartRecord PlumedLife::save()
@@ -36,6 +34,7 @@ RestartRecord PlumedLife::save()
     session_->checkpoint();
     record.files = session_->marks();
     record.last_slopes = session_->last_slopes();
+    record.suffix = partition_suffix(lmp_);
   }
   ranks_.agree();
   return record;
@@ -43,28 +42,79 @@ RestartRecord PlumedLife::save()
 
 bool PlumedLife::needs_start(ForceCall call) const
 {
-  return !started_ || (call.dynamics && !stepped_);
+  return !started_ || (call.dynamics && is_provisional_);
 }
 
-void PlumedLife::start(const Rewriting &rewriting, MdSystem system, MPI_Comm replicas)
+// An input's own RESTART has PLUMED read its files as they are.
+void PlumedLife::choose_history(const PlumedInput &input)
+{
+  const std::string suffix = partition_suffix(lmp_);
+  const bool is_left_to_us = !settings_.restart && !input.restart && !input.restarts_an_action;
+  std::string obstacle =
+      is_left_to_us && has_record_ ? obstacle_to_resuming(record_, input, suffix) : "";
+  const bool is_ready = is_left_to_us ? has_record_ && obstacle.empty()
+                                      : settings_.restart.value_or(input.restart.value_or(true));
+  if (!replicas_->all_agree(is_ready) && obstacle.empty())
+    obstacle = "another partition can't resume";
+  // Another partition's files are not ours to cut.
+  const bool is_own = has_record_ && record_.suffix.value_or(suffix) == suffix;
+  resumes_ = is_own && (is_left_to_us ? obstacle.empty() : settings_.restart.has_value());
+
+  if (resumes_) {
+    note_("PLUMED resumes from the restart file");
+    // The other files have shown that these belong to the record too, if only as copies.
+    for (FileMark &file : record_.files)
+      if (is_left_to_us && file.length == 0) file.inode = mark_file(file.path).inode;
+    if (!return_to_record(record_, input, warn_)) record_.last_slopes = {};
+  } else if (is_left_to_us || !is_own || !files_are_as_marked(record_)) {
+    if (is_left_to_us && has_record_)
+      warn_("LAMMPS is restarting, but PLUMED will start afresh, since " + obstacle +
+            ". Add 'restart yes' to keep its history, or 'restart no' if this is meant");
+    record_ = {};
+  }
+}
+
+void PlumedLife::open_session(Rewriting rewriting, MdSystem system)
+{
+  rewriting.input = for_partition(std::move(rewriting.input), system.suffix);
+  if (!session_) choose_history(rewriting.input);
+  PlumedSettings settings = settings_;
+  if (resumes_) settings.restart = true;
+
+  PlumedSession::Start start{
+      replicas_->take_instance(), record_, replicas_->talks_in_calculation(), {}};
+  if (!system.suffix.empty()) write_in_all_replicas(rewriting.input, *start.instance);
+  if (session_)
+    start.rows = std::exchange(session_, nullptr)
+                     ->discard(settings.restart.value_or(input_.restart.value_or(false)));
+  // This also keeps the other walkers from reading files that the first one is still cutting back.
+  const RestartRecord shared = RestartRecord::read(replicas_->from_first(record_.write()).data());
+  std::optional<TemporaryFolder> folder;
+  if (resumes_)
+    read_saved_snapshots(rewriting.input, system.suffix, record_, shared, folder.emplace().path(),
+                         note_);
+  session_ = std::make_unique<PlumedSession>(settings, std::move(rewriting), std::move(system),
+                                             std::move(start), warn_);
+  AtFinalize::precede_statics();
+}
+
+void PlumedLife::start(const Rewriting &rewriting, MdSystem system, ForceCall call)
 {
   started_ = false;
+  bool only_minimises = false;
   if (ranks_.rank() == 0) {
-    if (session_) std::exchange(session_, nullptr)->discard(restarts());
-    for (const FileMark &file : std::exchange(record_.files, {}))
-      return_to_mark(file, std::max<std::int64_t>(record_.last_step, 0), warn_);
-    // The other walkers read the hills that the first one has just cut back.
-    if (replicas != MPI_COMM_NULL) MPI_Barrier(replicas);
-    session_ = std::make_unique<PlumedSession>(settings_, rewriting, std::move(system),
-                                               record_.last_slopes, warn_);
+    // Replicas that depend on each other must start equally often.
+    only_minimises = replicas_->all_agree(!call.dynamics);
+    open_session(rewriting, std::move(system));
+    if (!only_minimises) record_.files = {};
   }
-  ranks_.agree();
+  is_provisional_ = ranks_.max(only_minimises ? 1 : 0) != 0;
   started_ = true;
 }
 
 Occasion PlumedLife::occasion_of(ForceCall call)
 {
-  if (!call.dynamics) return Occasion::trial;
+  if (!call.dynamics) return lmp_->update->whichflag == 2 ? Occasion::minimiser : Occasion::trial;
   const bool first = !std::exchange(stepped_, true);
   const std::int64_t step = lmp_->update->ntimestep;
   const bool same_step = std::exchange(record_.last_step, step) == step;
@@ -79,6 +129,8 @@ Occasion PlumedLife::occasion_of(ForceCall call)
 void PlumedLife::end_run()
 {
   if (session_) session_->checkpoint();
+  // PLUMED makes some of its static objects only when it first needs them.
+  if (stepped_ && !std::exchange(has_ended_run_, true)) AtFinalize::precede_statics();
   ranks_.agree();
   if (lmp_->update->whichflag == 1) fingerprint_ = fingerprint_atoms(lmp_, ranks_);
 }

@@ -5,15 +5,16 @@
 #include "lammps/at_finalize.h"
 #include "lammps/bias_driver.h"
 #include "lammps/mpi_communicator.h"
+#include "lammps/replica_link.h"
 
 namespace gpucoord {
 
 // Calls are collective, and need Communicator::guard.
 class PlumedLife {
 public:
-  // The references must outlive it.
+  // The references must outlive it. `note` writes to the log.
   PlumedLife(LAMMPS_NS::LAMMPS *lmp, const PlumedSettings &settings, const PlumedInput &input,
-             MpiCommunicator &ranks, Warn warn);
+             MpiCommunicator &ranks, Warn warn, Warn note);
 
   void restore(const RestartRecord &record);
   RestartRecord save();
@@ -22,7 +23,7 @@ public:
   // in it, and the timestep may still be set.
   [[nodiscard]] bool needs_start(ForceCall call) const;
   [[nodiscard]] bool has_started() const { return started_; }
-  void start(const Rewriting &rewriting, MdSystem system, MPI_Comm replicas);
+  void start(const Rewriting &rewriting, MdSystem system, ForceCall call);
 
   // On the first rank only.
   [[nodiscard]] PlumedSession &session() const { return *session_; }
@@ -32,16 +33,22 @@ public:
   void end_run();
 
 private:
-  [[nodiscard]] bool restarts() const;
+  void choose_history(const PlumedInput &input);
+  void open_session(Rewriting rewriting, MdSystem system);
   void finish() noexcept;
 
   LAMMPS_NS::LAMMPS *lmp_;
   const PlumedSettings &settings_;
   const PlumedInput &input_;
   MpiCommunicator &ranks_;
-  Warn warn_;
-  RestartRecord record_; // The last step and, until the start, the files to resume.
+  Warn warn_, note_;
+  std::unique_ptr<ReplicaLink> replicas_;
+  RestartRecord record_; // The last step and, until the first one, the files to resume.
+  bool has_record_ = false;
+  bool resumes_ = false; // From the record. It is chosen at the first start.
   bool started_ = false;
+  bool is_provisional_ = false; // The session is only for a minimiser.
+  bool has_ended_run_ = false;
   bool stepped_ = false;
   double fingerprint_ = 0; // Of the atoms, when a run last started or ended.
   std::unique_ptr<PlumedSession> session_;

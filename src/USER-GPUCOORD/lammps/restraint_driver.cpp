@@ -3,6 +3,8 @@
 #include "lammps/bias_driver.h"
 #include "lammps/equal_variables.h"
 
+#include "update.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -20,8 +22,8 @@ std::vector<std::string> names_in(const RestraintSettings &settings)
 class RestraintDriver final : public BiasDriver {
 public:
   RestraintDriver(LAMMPS_NS::LAMMPS *lmp, WarnOnce &warn, RestraintSettings settings)
-      : warn_(warn), settings_(std::move(settings)), variables_(lmp, names_in(settings_)),
-        parameters_(settings_.constants)
+      : lmp_(lmp), warn_(warn), settings_(std::move(settings)),
+        variables_(lmp, names_in(settings_)), parameters_(settings_.constants)
   {
   }
 
@@ -38,14 +40,18 @@ public:
     variables_.require_them();
   }
 
-  void end_run() override { variables_.forget_formulas(); }
-
-  void prepare(ForceCall /*call*/, BiasState & /*state*/) override
+  void end_run() override
   {
-    variables_.evaluate(true);
-    auto value = variables_.values().begin();
-    for (std::size_t k = 0; k < max_restraint_parameters; ++k)
-      if (!settings_.variables[k].empty()) parameters_[k] = *value++;
+    variables_.forget_formulas();
+    if (work_.started && left_off_ == nullptr) left_off_ = "at the end of the last run";
+  }
+
+  void prepare(ForceCall call, BiasState & /*state*/) override
+  {
+    // A run with 'pre no' has no set-up, so this asks what the parameters would have been there.
+    if (left_off_ != nullptr && call.dynamics && !call.setup && !variables_.read_atoms())
+      warn_of_jumps(parameters_at(lmp_->update->firststep));
+    parameters_ = parameters_at(lmp_->update->ntimestep);
     pull_ = settings_.kind->pull(parameters_);
   }
 
@@ -55,7 +61,8 @@ public:
     state.energy = bias.value;
     state.slopes[0] = bias.slope;
     if (!call.dynamics) return;
-    if (std::exchange(resuming_, false)) warn_of_jumps();
+    if (left_off_ != nullptr && call.setup) warn_of_jumps(parameters_);
+    left_off_ = nullptr;
     work_.advance(*settings_.kind, state.values[0], parameters_);
   }
 
@@ -66,19 +73,31 @@ public:
     work_ = record.work;
     // Another bias's parameters mean nothing here.
     if (record.bias_code != settings_.kind->restart_code) work_.started = false;
-    resuming_ = work_.started;
+    if (work_.started) left_off_ = "in the restart file";
   }
 
 private:
-  void warn_of_jumps()
+  RestraintParameters parameters_at(LAMMPS_NS::bigint step)
+  {
+    const LAMMPS_NS::bigint now = std::exchange(lmp_->update->ntimestep, step);
+    variables_.evaluate(true);
+    lmp_->update->ntimestep = now;
+    RestraintParameters parameters = settings_.constants;
+    auto value = variables_.values().begin();
+    for (std::size_t k = 0; k < max_restraint_parameters; ++k)
+      if (!settings_.variables[k].empty()) parameters[k] = *value++;
+    return parameters;
+  }
+
+  void warn_of_jumps(const RestraintParameters &parameters)
   {
     for (std::size_t k = 0; k < settings_.kind->parameters.size(); ++k) {
       const double saved = work_.last[k];
-      const double now = parameters_[k];
+      const double now = parameters[k];
       if (now == saved || std::abs(now - saved) < 1e-9 * std::min(std::abs(now), std::abs(saved)))
         continue;
       warn_(std::string(settings_.kind->parameters[k].name) + " jumps from " +
-            format_number(saved) + " in the restart file to " + format_number(now) +
+            format_number(saved) + " " + left_off_ + " to " + format_number(now) +
             ", and the work counts that jump" +
             (settings_.variables[k].empty()
                  ? ""
@@ -86,12 +105,13 @@ private:
     }
   }
 
+  LAMMPS_NS::LAMMPS *lmp_;
   WarnOnce &warn_;
   RestraintSettings settings_;
   EqualVariables variables_;
   RestraintParameters parameters_;
   Pull pull_;
-  bool resuming_ = false;
+  const char *left_off_ = nullptr; // Where the work last had its parameters, until it goes on.
   Work work_;
 };
 
