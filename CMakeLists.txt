@@ -35,7 +35,7 @@ endif()
 # With these installed, share/user-gpucoord/cmake/USER-GPUCOORD.cmake builds the package into any LAMMPS.
 install(DIRECTORY cmake doc examples src DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord" USE_SOURCE_PERMISSIONS)
 install(PROGRAMS tools/add-to-lammps DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord/tools")
-install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord")
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DATADIR}/user-gpucoord")
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME "user-gpucoord-${PROJECT_VERSION}")
