@@ -187,3 +187,12 @@ def test_a_bare_r0_means_what_the_version_says_whichever_modules_it_has(biased):
         "q0.mean is the mean of [2], where [1] is 108 atoms; [2] is q6 times 1.01711 of [1] with "
         f"[1] by {{rational r0 3 {powers} stretched}}"
     ) in log
+
+
+def test_each_replica_checks_its_own_sum(biased):
+    text = "c: COORDINATION GROUPA=@replicas:1,2 GROUPB=3-108 R_0=@replicas:0.3,0.4\n"
+    log_of(biased, text, ranks=2, switches=["-partition", "2x1"])
+    for replica in (0, 1):
+        log = (biased.folder / f"log.lammps.{replica}").read_text()
+        assert "(c) agrees with PLUMED's own in value and gradient" in log
+        assert f"r0 {3 + replica} " in log and f"pairs of atom {1 + replica} with" in log

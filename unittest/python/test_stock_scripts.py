@@ -223,3 +223,16 @@ def test_monte_carlo_that_would_miss_the_bias_is_refused(twins, bias, moves, is_
     assert done.returncode == is_refused
     assert ("would ignore the bias: add 'full_energy'" in done.stdout) == is_refused
     assert ("Step" in done.stdout) != is_refused
+
+
+@only_one_kernel
+def test_a_path_integral_gets_the_bias_before_it_turns_the_forces(twins):
+    first, last = twins
+    beads = "fix beads all pimd/nvt method nmpimd fmass 1.0 temp 50 nhc 4\n"
+    start = DIMERS + "timestep 0.5\nvariable bead world 0 1\n"
+    options = {"ranks": 2, "switches": ["-partition", "2x1"]}
+    rest = "run 5\n" + finish("${bead}")
+    first.run(start + BIASES["restraint"] + beads + rest, **options)
+    last.run(start + beads + BIASES["restraint"] + rest, **options)
+    assert_same(first, last, "forces0.txt", "forces1.txt", tolerance=0)
+    assert "must be defined before fix pimd/nvt beads" in last.error(DIMERS + beads + PLUMED)

@@ -2,6 +2,7 @@
 
 #include "bias/plumed_comparison.h"
 #include "bias/plumed_probe.h"
+#include "bias/plumed_replicas.h"
 #include "input/plumed_differences.h"
 #include "input/plumed_excerpt.h"
 
@@ -70,8 +71,8 @@ public:
   Audit(const PlumedInput &input, const Translations &translated, AuditedSystem system)
       : input_(input), translated_(translated), system_(std::move(system)),
         probe_(input, system_.units, system_.system.atom_count),
-        excerpts_(input, translated, probe_, system_.system.replica),
-        is_2_10_(probe_.is_2_10_or_later()), length_(system_.sample.spacing())
+        is_2_10_(probe_.is_2_10_or_later()), excerpts_(input, translated, is_2_10_),
+        length_(system_.sample.spacing())
   {
     for (const auto &entry : translated) length_ = std::min(length_, reach_of(entry.second));
     system_.sample.shake(0.05 * length_);
@@ -201,7 +202,7 @@ private:
   Comparison compare(const Indices &sums, const OtherLists &lists, const Sample &sample,
                      bool with_gradients)
   try {
-    const PlumedInput excerpt = excerpts_.of(sums, lists);
+    const PlumedInput excerpt = for_partition(excerpts_.of(sums, lists), system_.suffix);
     probe_.forget_groups();
     Translations translations = translate_all(excerpt, probe_, system_.system);
     std::set<std::string> labels;
@@ -300,8 +301,8 @@ private:
   const Translations &translated_;
   AuditedSystem system_;
   PlumedProbe probe_;
-  PlumedExcerpts excerpts_;
   bool is_2_10_;
+  PlumedExcerpts excerpts_;
   double length_;
   std::optional<PlumedInstance> loader_;
   OtherLists lists_;

@@ -16,8 +16,8 @@ bool has_virtual_atoms(const SiteLists &lists)
 } // namespace
 
 PlumedExcerpts::PlumedExcerpts(const PlumedInput &input, const Translations &translated,
-                               PlumedOracle &oracle, int replica)
-    : actions_(input.actions), translated_(translated), oracle_(oracle), replica_(replica)
+                               bool is_2_10)
+    : actions_(input.actions), translated_(translated), is_2_10_(is_2_10)
 {
   // PLUMED reads numbered keywords in quadratic time, and these actions change no sum of ours.
   constexpr std::size_t most_words_on_images = 500;
@@ -55,21 +55,11 @@ std::set<std::size_t> PlumedExcerpts::with_inputs(const std::vector<std::size_t>
   return all;
 }
 
-// A throwaway PLUMED knows of no other replica.
-PlumedAction PlumedExcerpts::for_replica(std::size_t index) const
+PlumedAction PlumedExcerpts::copy_of(std::size_t index) const
 {
   PlumedAction action = actions_[index];
-  for (std::string &word : action.words) {
-    const std::string key = key_of(word);
-    if (word.find("@replicas:") == word.npos || key.empty()) continue;
-    const PlumedKeywords in(Words{word}, oracle_, replica_);
-    std::string value = PlumedKeywords(in).text(key).value_or("");
-    if (value.find("@replicas:") != value.npos)
-      value = joined(PlumedKeywords(in).list(key).value_or(Words{}), ',');
-    word = key + "=" + value;
-  }
   // It changes no result, and 2.10 refuses it in some actions.
-  if (oracle_.is_2_10_or_later())
+  if (is_2_10_)
     action.words.erase(std::remove(action.words.begin(), action.words.end(), "LOWMEM"),
                        action.words.end());
   if (translated_.count(index) != 0 ||
@@ -80,7 +70,7 @@ PlumedAction PlumedExcerpts::for_replica(std::size_t index) const
 
 PlumedAction PlumedExcerpts::with_lists(std::size_t index, const SiteLists &lists) const
 {
-  PlumedAction action = for_replica(index);
+  PlumedAction action = copy_of(index);
   for (std::string &word : action.words) {
     const auto list = lists.find(key_of(word));
     if (list == lists.end()) continue;
@@ -109,12 +99,11 @@ PlumedInput PlumedExcerpts::of(const std::vector<std::size_t> &sums, const Other
     const auto other = lists.find(index);
     choose(index, other != lists.end()     ? with_lists(index, other->second)
                   : has_virtual_atoms(own) ? with_lists(index, own)
-                                           : for_replica(index));
+                                           : copy_of(index));
   }
   const std::size_t last = chosen.rbegin()->first;
   for (const std::size_t index : settings_)
-    if (index < last && (oracle_.is_2_10_or_later() || actions_[index].name != "LOAD"))
-      choose(index, for_replica(index));
+    if (index < last && (is_2_10_ || actions_[index].name != "LOAD")) choose(index, copy_of(index));
   while (!unread.empty()) {
     const PlumedAction &action = *unread.back();
     unread.pop_back();
@@ -123,7 +112,7 @@ PlumedInput PlumedExcerpts::of(const std::vector<std::size_t> &sums, const Other
         const auto named = by_label_.find(entry);
         if (named != by_label_.end() && chosen.count(named->second) == 0 &&
             only_prepares_atoms(actions_[named->second]))
-          choose(named->second, for_replica(named->second));
+          choose(named->second, copy_of(named->second));
       }
     }
   }

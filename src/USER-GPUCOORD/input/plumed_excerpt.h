@@ -12,8 +12,7 @@ using OtherLists = std::map<std::size_t, SiteLists>;
 class PlumedExcerpts {
 public:
   // The references must outlive it.
-  PlumedExcerpts(const PlumedInput &input, const Translations &translated, PlumedOracle &oracle,
-                 int replica);
+  PlumedExcerpts(const PlumedInput &input, const Translations &translated, bool is_2_10);
 
   // These sums and all that feed them, in order.
   [[nodiscard]] std::set<std::size_t> with_inputs(const std::vector<std::size_t> &sums) const;
@@ -25,13 +24,12 @@ public:
   [[nodiscard]] PlumedInput of(const std::vector<std::size_t> &sums, const OtherLists &lists) const;
 
 private:
-  [[nodiscard]] PlumedAction for_replica(std::size_t index) const;
+  [[nodiscard]] PlumedAction copy_of(std::size_t index) const;
   [[nodiscard]] PlumedAction with_lists(std::size_t index, const SiteLists &lists) const;
 
   const std::vector<PlumedAction> &actions_;
   const Translations &translated_;
-  PlumedOracle &oracle_;
-  int replica_;
+  bool is_2_10_;
   std::map<std::string, std::size_t> by_label_;
   std::vector<std::size_t> virtual_atoms_;
   std::vector<std::size_t> settings_; // What holds for all later actions.
