@@ -1,10 +1,11 @@
 #include "input/plumed_sites.h"
 
 #include "core/failure.h"
+#include "input/plumed_limits.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 namespace gpucoord {
@@ -22,24 +23,6 @@ SiteList atoms_in(std::vector<IdRange> ranges)
   SitePart part;
   part.ids = std::move(ranges);
   return {part};
-}
-
-// 7, 1-10 or 1-10:3. PLUMED reads every other form for us.
-std::optional<IdRange> plain_range(const std::string &entry)
-{
-  int number[3] = {0, 0, 1};
-  const char *next = entry.data();
-  const char *end = next + entry.size();
-  for (int k = 0; k < 3; ++k) {
-    const auto read = std::from_chars(next, end, number[k]);
-    if (read.ec != std::errc() || number[k] < 1) return {};
-    if (k == 0) number[1] = number[0];
-    if (read.ptr == end) break;
-    if (k == 2 || *read.ptr != "-:"[k]) return {};
-    next = read.ptr + 1;
-  }
-  if (number[1] < number[0]) return {};
-  return IdRange{number[0], number[2], (number[1] - number[0]) / number[2] + 1};
 }
 
 // A centre's atoms have equal weights, so an atom of weight n is listed n times.
@@ -118,40 +101,82 @@ void PlumedSites::pass(const PlumedAction &action)
     shifted_by_ = reframed_by_ = action.name;
     first_in_frame_ = static_cast<int>(virtual_atoms_.size());
   }
-  if (!only_prepares_atoms(action) &&
-      !is_one_of(action, {"UNITS", "RESTART", "INCLUDE", "COORDINATION", "DISTANCE"}))
-    knows_all_atoms_ = false;
+  if (may_hide_virtual_atoms(action)) knows_all_atoms_ = false;
 
   Definition definition;
-  definition.is_virtual = is_one_of(action, {"COM", "CENTER", "FIXEDATOM", "GHOST"});
-  const std::string label = quoted_word("LABEL=" + action.label);
   try {
     if (action.name == "MOLINFO") {
       answers_.clear();
       unsent_.push_back("MOLINFO" + line_for_replica(action));
-    } else if (definition.is_virtual) {
-      // The oracle needs only its place in the order.
-      unsent_.push_back("FIXEDATOM AT=0,0,0 " + (action.label.empty() ? "" : label));
-      virtual_atoms_.push_back(action.label);
+    } else if (is_virtual_atom(action)) {
       definition.sites = {read_virtual_atom(action)};
     } else if (action.name == "GROUP") {
       definition.sites = read_group(action);
-      unsent_.push_back("GROUP " + label + line_for_replica(action));
     }
   } catch (const Failure &failure) {
     definition.problem = action.title() + ": " + failure.what();
   }
-  if (definition.is_virtual || action.name == "GROUP")
-    definitions_.emplace(action.label, std::move(definition));
+  // Several virtual atoms may lack a label.
+  const std::string name =
+      action.label.empty() ? action.name + " on line " + std::to_string(action.line) : action.label;
+  if (is_virtual_atom(action)) virtual_atoms_.push_back(name);
+  if (is_virtual_atom(action) || action.name == "GROUP")
+    definitions_.emplace(name, std::move(definition));
   else
     other_labels_.insert(action.label);
 }
 
+// The oracle is told of no group or virtual atom, since PLUMED's time goes by their number squared.
 SiteList PlumedSites::read_group(const PlumedAction &action)
 {
-  if (action.words.size() != (action.has({"LABEL="}) ? 3 : 2) || !action.has({"ATOMS="}))
-    return ask(line_for_replica(action));
-  return gather(PlumedKeywords(action, oracle_, replica_).list("ATOMS").value_or(Words{}));
+  PlumedKeywords in(action, oracle_, replica_);
+  std::string index_file;
+  for (const std::string key : {"NDX_FILE", "NDX_GROUP"})
+    if (const auto name = in.text(key)) index_file += " " + quoted_word(key + "=" + *name);
+  SiteList sites =
+      index_file.empty() ? gather(in.list("ATOMS").value_or(Words{})) : ask(index_file);
+  const SiteList removed = gather(in.list("REMOVE").value_or(Words{}));
+  const bool unique = in.flag("UNIQUE");
+  const bool sorts = in.flag("SORT") || unique;
+  in.finish();
+  if (removed.empty() && !sorts) return sites;
+
+  // Each mention removes the first such atom that is left.
+  std::unordered_map<std::int64_t, int> to_remove;
+  for (const std::int64_t serial : serials_of(removed)) ++to_remove[serial];
+  std::vector<std::int64_t> serials;
+  for (const std::int64_t serial : serials_of(sites))
+    if (to_remove[serial]-- <= 0) serials.push_back(serial);
+  if (sorts) std::sort(serials.begin(), serials.end());
+  if (unique) serials.erase(std::unique(serials.begin(), serials.end()), serials.end());
+  return sites_with(serials);
+}
+
+std::vector<std::int64_t> PlumedSites::serials_of(const SiteList &sites) const
+{
+  std::vector<std::int64_t> serials;
+  for (const SitePart &part : sites) {
+    if (part.kind == Kind::atoms)
+      for_each_id(part.ids, [&](std::int64_t id) { serials.push_back(id); });
+    else
+      serials.push_back(atom_count_ + 1 + part.instance);
+  }
+  return serials;
+}
+
+SiteList PlumedSites::sites_with(const std::vector<std::int64_t> &serials) const
+{
+  SiteList sites;
+  std::int64_t count = 0;
+  for (const std::int64_t serial : serials) {
+    if (serial > atom_count_)
+      append(sites, sites_of(virtual_atoms_[serial - atom_count_ - 1]), count);
+    else if (!sites.empty() && sites.back().kind == Kind::atoms)
+      add_id(sites.back().ids, serial);
+    else
+      append(sites, atoms_in({{serial, 1, 1}}), count);
+  }
+  return sites;
 }
 
 SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
@@ -164,13 +189,14 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
     return values;
   };
   SitePart part;
-  part.instance = static_cast<int>(virtual_atoms_.size()) - 1;
+  part.instance = static_cast<int>(virtual_atoms_.size());
   in.number("SET_CHARGE");
   if (in.number("SET_MASS")) with_set_mass_.insert(part.instance);
   if (action.name == "FIXEDATOM") {
     const std::vector<double> at = numbers(in.list("AT").value_or(Words{}));
     if (at.size() != 3) throw Failure("AT needs three numbers");
     part.kind = Kind::point;
+    part.is_anchored = true;
     part.point = Vec3d{at[0], at[1], at[2]} * oracle_.length_unit();
     in.finish();
     return part;
@@ -179,6 +205,7 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
   if (atoms.empty()) throw Failure("it has no ATOMS");
   part.kind = Kind::centre;
   part.equal_weights = !in.flag("MASS") && action.name != "COM";
+  part.held_masses = held_masses_;
   if (atoms.size() != 1 || atoms[0].kind != Kind::atoms) {
     in.finish();
     nest(part, atoms);
@@ -218,7 +245,7 @@ void PlumedSites::append(SiteList &sites, const SiteList &more, std::int64_t &co
 {
   // Groups that list each other twice would grow without bound.
   count += site_count(more);
-  if (count > 10 * atom_count_ + 1000000) throw Failure("a list repeats its atoms too often");
+  if (count > longest_atom_list(atom_count_)) throw Failure("a list repeats its atoms too often");
   for (const SitePart &part : more) {
     if (part.kind != Kind::atoms || sites.empty() || sites.back().kind != Kind::atoms) {
       sites.push_back(part);
@@ -241,27 +268,30 @@ const SiteList &PlumedSites::sites_of(const std::string &label) const
   return definition.sites;
 }
 
+void PlumedSites::require_known(std::int64_t serial) const
+{
+  const auto virtual_count = static_cast<std::int64_t>(virtual_atoms_.size());
+  if (serial < 1 || serial > atom_count_ + (knows_all_atoms_ ? virtual_count : 0))
+    throw Failure("LAMMPS has no atom " + std::to_string(serial));
+}
+
 SiteList PlumedSites::ask(const std::string &keywords)
 {
-  const bool may_change = keywords.find("@allatoms") != keywords.npos;
-  if (may_change && !knows_all_atoms_)
-    throw Failure("@allatoms may hold virtual atoms that we don't know: use @mdatoms");
-  const auto known = answers_.find(keywords);
-  if (known != answers_.end() && !may_change) return known->second;
-  SiteList sites;
-  std::int64_t count = 0;
-  for (const double serial : oracle_.group(std::exchange(unsent_, {}), keywords)) {
-    const std::int64_t id = std::llround(serial);
-    if (id < 1 || id > atom_count_ + static_cast<std::int64_t>(virtual_atoms_.size()))
-      throw Failure("there is no atom " + std::to_string(id));
-    if (id > atom_count_)
-      append(sites, sites_of(virtual_atoms_[id - atom_count_ - 1]), count);
-    else if (!sites.empty() && sites.back().kind == Kind::atoms)
-      add_id(sites.back().ids, id);
-    else
-      append(sites, atoms_in({{id, 1, 1}}), count);
-  }
-  return answers_[keywords] = sites;
+  if (const auto known = answers_.find(keywords); known != answers_.end()) return known->second;
+  std::vector<std::int64_t> serials;
+  for (const double serial : oracle_.group(std::exchange(unsent_, {}), keywords))
+    require_known(serials.emplace_back(std::llround(serial)));
+  return answers_[keywords] = sites_with(serials);
+}
+
+SiteList PlumedSites::sites_in(const IdRange &range) const
+{
+  require_known(std::min(range.first, last_id(range)));
+  require_known(highest_id(range));
+  if (range.stride > 0 && highest_id(range) <= atom_count_) return atoms_in({range});
+  std::vector<std::int64_t> serials;
+  for_each_id({range}, [&](std::int64_t serial) { serials.push_back(serial); });
+  return sites_with(serials);
 }
 
 SiteList PlumedSites::gather(const Words &entries)
@@ -269,10 +299,15 @@ SiteList PlumedSites::gather(const Words &entries)
   SiteList sites;
   std::int64_t count = 0;
   for (const std::string &entry : entries) {
-    if (const std::optional<IdRange> range = plain_range(entry)) {
-      const std::int64_t last = range->first + (range->count - 1) * range->stride;
-      if (last > atom_count_) throw Failure("there is no atom " + std::to_string(last));
-      append(sites, atoms_in({*range}), count);
+    if (const std::optional<IdRange> range = read_range(entry)) {
+      append(sites, sites_in(*range), count);
+    } else if (entry == "@mdatoms") {
+      append(sites, sites_in({1, 1, atom_count_}), count);
+    } else if (entry == "@allatoms") {
+      if (!knows_all_atoms_)
+        throw Failure("@allatoms may hold virtual atoms that we don't know, unlike @mdatoms");
+      const auto virtual_count = static_cast<std::int64_t>(virtual_atoms_.size());
+      append(sites, sites_in({1, 1, atom_count_ + virtual_count}), count);
     } else if (definitions_.count(entry) != 0) {
       append(sites, sites_of(entry), count);
     } else if (other_labels_.count(entry) != 0) {

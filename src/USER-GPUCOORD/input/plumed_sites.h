@@ -26,17 +26,22 @@ private:
   struct Definition {
     SiteList sites;
     std::string problem;
-    bool is_virtual = false;
   };
 
   SiteList gather(const Words &entries);
   SiteList ask(const std::string &keywords);
+  [[nodiscard]] SiteList sites_in(const IdRange &range) const;
   SiteList read_group(const PlumedAction &action);
   SitePart read_virtual_atom(const PlumedAction &action);
   void nest(SitePart &centre, const SiteList &members) const;
   void append(SiteList &sites, const SiteList &more, std::int64_t &count) const;
   [[nodiscard]] std::string line_for_replica(const PlumedAction &action) const;
   [[nodiscard]] const SiteList &sites_of(const std::string &label) const;
+
+  // PLUMED numbers its virtual atoms after the real ones.
+  void require_known(std::int64_t serial) const;
+  [[nodiscard]] std::vector<std::int64_t> serials_of(const SiteList &sites) const;
+  [[nodiscard]] SiteList sites_with(const std::vector<std::int64_t> &serials) const;
 
   PlumedOracle &oracle_;
   std::int64_t atom_count_;
@@ -46,7 +51,8 @@ private:
   std::set<std::string> other_labels_;
   Words virtual_atoms_;
   std::set<int> with_set_mass_;
-  Words unsent_;           // Definitions that the oracle hasn't been told of.
+  std::shared_ptr<std::vector<double>> held_masses_ = std::make_shared<std::vector<double>>();
+  Words unsent_;           // The MOLINFO lines that the oracle hasn't been told of.
   std::string shifted_by_; // An action that has moved atoms, if only to other images.
   std::string reframed_by_;
   int first_in_frame_ = 0; // The virtual atoms before this one were placed in another frame.

@@ -73,8 +73,10 @@ Snapshot Roster::resolve(const Atoms &atoms)
 
 void Roster::find_missing(int k)
 {
-  std::vector<double> found(id_count(part(k).ids));
-  for (const int place : members_[k].place) found[place] = 1;
+  // The first gap can't come later than this, however long a mistyped range is.
+  std::vector<double> found(std::min(id_count(part(k).ids), members_[k].total + 1));
+  for (const int place : members_[k].place)
+    if (place < static_cast<int>(found.size())) found[place] = 1;
   ranks_.sum(found.data(), found.size());
   const std::int64_t missing = std::find(found.begin(), found.end(), 0) - found.begin();
   if (missing == static_cast<std::int64_t>(found.size()))
@@ -82,10 +84,10 @@ void Roster::find_missing(int k)
   Members none;
   none.has_places = true;
   none.missing = missing;
-  std::int64_t place = 0;
-  for_each_id(part(k).ids, [&](std::int64_t id) {
-    if (place++ == missing) none.missing_id = id;
-  });
+  auto range = part(k).ids.begin();
+  std::int64_t place = missing;
+  for (; place >= range->count; ++range) place -= range->count;
+  none.missing_id = range->first + place * range->stride;
   members_[k] = none;
 }
 

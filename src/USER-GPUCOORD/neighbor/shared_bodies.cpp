@@ -22,9 +22,22 @@ SharedBodies::SharedBodies(Backend &backend, Mailbox &mailbox, Communicator &ran
 {
 }
 
+// They never change, so they are uploaded once.
+const double *SharedBodies::held_masses_of(const SitePart &part)
+{
+  const std::vector<double> *masses = part.held_masses.get();
+  if (masses == nullptr || masses->empty()) return nullptr;
+  if (const auto found = held_masses_.find(masses); found != held_masses_.end())
+    return found->second.data();
+  Buffer<double> uploaded(backend_);
+  uploaded.assign(*masses);
+  return held_masses_.emplace(masses, std::move(uploaded)).first->second.data();
+}
+
 int SharedBodies::add(int part, SharedRule rule, int home)
 {
   const int shared = count();
+  rule.held_mass = held_masses_of(roster_.part(part));
   rules_.push_back(rule);
   part_of_.push_back(part);
   home_.push_back(home);
@@ -355,7 +368,8 @@ std::vector<PointGradient> SharedBodies::point_gradients() const
   std::vector<PointGradient> points;
   points.reserve(point_count_);
   for (int k = 0; k < point_count_; ++k)
-    points.push_back({placed_points_[k].position + tables_.bodies.origin, gradients[k]});
+    points.push_back({placed_points_[k].position + tables_.bodies.origin, gradients[k],
+                      roster_.part(part_of_[k]).is_anchored});
   return points;
 }
 

@@ -10,6 +10,7 @@ namespace gpucoord {
 struct PointGradient {
   Vec3d position;
   Vec3d gradient;
+  bool is_anchored;
 };
 
 class SharedBodies {
@@ -68,6 +69,7 @@ private:
     int begin, end;
   };
 
+  const double *held_masses_of(const SitePart &part);
   int add(int part, SharedRule rule, int home);
   void add_centre(int shared, const std::vector<int> &bodies);
   void add_ordered_centres(int part);
@@ -104,6 +106,7 @@ private:
 
   Buffer<Site> site_, total_;
   Buffer<double> molecule_;
+  std::map<const std::vector<double> *, Buffer<double>> held_masses_;
   Buffer<SharedRule> rule_;
   Buffer<int> member_, atom_, first_share_, share_;
   Buffer<CentreNode> node_;

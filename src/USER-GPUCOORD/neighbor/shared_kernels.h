@@ -27,11 +27,12 @@ GPUCOORD_INLINE void store_centre_sum(const SiteTables &tables, int node, const 
     place_shared(tables, own.shared);
 }
 
-GPUCOORD_INLINE double mass_of(const SiteTables &tables, int body)
+GPUCOORD_INLINE double weight_of(const SiteTables &tables, const SharedRule &rule, int body)
 {
   const Atoms &atoms = tables.bodies.atoms;
-  if (!tables.shared.has_masses) return 1;
-  return body < atoms.count() ? atoms.mass(body) : tables.shared.total[body - atoms.count()].key;
+  if (rule.equal_weights || !tables.shared.has_masses) return 1;
+  if (body >= atoms.count()) return tables.shared.total[body - atoms.count()].key;
+  return rule.held_mass != nullptr ? rule.held_mass[atoms.id[body] - 1] : atoms.mass(body);
 }
 
 // The leaves of the tree. The argument is the first of them.
@@ -47,7 +48,7 @@ template <> struct Kernel<Stage::sum_members> {
     if (rule.rule == Rule::by_chain && !node.starts)
       previous = bodies.position(member[node.begin - 1]);
     for (int m = node.begin; m < node.end; ++m) {
-      const double mass = rule.equal_weights ? 1 : mass_of(tables, member[m]);
+      const double mass = weight_of(tables, rule, member[m]);
       Vec3d position = bodies.position(member[m]);
       if (rule.rule == Rule::by_flags && !rule.ignores_flags)
         position += bodies.atoms.image_shift(member[m], tables.edge);
@@ -105,7 +106,7 @@ template <> struct Kernel<Stage::spread_shared> {
     for (int entry = shared.first_share[k]; entry < shared.first_share[k + 1]; ++entry) {
       const int body = shared.share[entry];
       const SharedRule rule = shared.rule[body];
-      const double mass = rule.equal_weights ? 1 : mass_of(tables, atom);
+      const double mass = weight_of(tables, rule, atom);
       Vec3d of_body = shared.gradient[body];
       if (rule.outer >= 0) {
         const double weight = shared.rule[rule.outer].equal_weights ? 1 : shared.total[body].key;

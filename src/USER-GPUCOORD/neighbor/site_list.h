@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -37,12 +38,23 @@ struct SitePart {
   bool equal_weights = false;
   Whole whole = Whole::by_flags;
 
+  // Whether `whole` may give way to a chain, should the flags split a centre. It is a request to
+  // the MD program's side, and doesn't tell two parts apart.
+  bool whole_is_automatic = false;
+
+  // PLUMED keeps the masses of its first step, by ID from 1. Without any, the present ones count.
+  std::shared_ptr<std::vector<double>> held_masses;
+
   // Unless it is empty, a chained centre is one of centres: these take its IDs in turn, each with a
   // count of them and whether their weights are equal.
   std::vector<std::pair<int, bool>> inner;
 
   Vec3d point{};
   std::array<std::string, 3> parameter; // Where not empty, it gives that coordinate of the point.
+
+  // As PLUMED's FIXEDATOM: even in a constant box, the virial is that of a strain that leaves the
+  // point behind.
+  bool is_anchored = false;
 
   // A site never pairs with itself. Centres and points that differ only in this are two sites.
   int instance = 0;
@@ -60,7 +72,7 @@ struct SitePart {
   [[nodiscard]] auto tied() const
   {
     return std::tie(kind, bit, group, ids, equal_weights, whole, inner, point.x, point.y, point.z,
-                    parameter, instance);
+                    parameter, is_anchored, instance, held_masses);
   }
   bool operator<(const SitePart &other) const { return tied() < other.tied(); }
 };

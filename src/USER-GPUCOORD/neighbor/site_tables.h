@@ -103,6 +103,7 @@ struct SharedRule {
   bool equal_weights;
   bool ignores_flags = false; // Under by_flags: the stored positions are taken as they are.
   int outer = -1; // The centre that this one is a member of, and alone gets its gradient from.
+  const double *held_mass = nullptr; // By ID from 1, in place of the atoms' own.
 };
 
 // Centres are summed in a tree, so that a large one is quick and a small one takes one thread.
