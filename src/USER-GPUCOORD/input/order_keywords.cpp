@@ -42,6 +42,50 @@ private:
   Arguments &in_;
 };
 
+// Whether it leaves some weight on sites far from its threshold, so that none is absent.
+bool has_tail(const Reduction &bound, bool inverted = false)
+{
+  if (bound.kind == Reduction::Kind::between) return !bound.window.triangular;
+  const bool keeps_high = (bound.kind == Reduction::Kind::morethan) != inverted;
+  return keeps_high ? bound.threshold.d0 == 0 : bound.threshold.cutoff == no_cutoff;
+}
+
+// The edge of a slab has faded within eight of its widths.
+bool has_tail(const Region &region)
+{
+  const auto &[x, y, z, sphere] = region.bound;
+  return sphere && has_tail(*sphere, region.outside) && (region.outside || !(x || y || z));
+}
+
+// A cluster joins all sites that aren't absent. Weights may have tails beside a filter that has
+// none, which then chooses the sites. `ends_in_own_filter` is for the cluster's own keyword.
+void require_absent_sites(const Chain &chain, int quantity, bool ends_in_own_filter)
+{
+  bool filter_has_tail = false;
+  bool sphere_has_tail = false;
+  bool region_ends = false;
+  for (int k = quantity; k >= 0; k = chain[k].source) {
+    if (std::holds_alternative<Cluster>(chain[k].operation)) return;
+    if (const auto *region = std::get_if<Region>(&chain[k].operation))
+      (has_tail(*region) ? sphere_has_tail : region_ends) = true;
+    const auto *filter = std::get_if<Filter>(&chain[k].operation);
+    if (filter == nullptr) continue;
+    if (!has_tail(filter->bound)) return;
+    filter_has_tail = true;
+    if (ends_in_own_filter) break;
+  }
+  const std::string where = ", here or in the compute that the weights come from";
+  if (filter_has_tail)
+    throw Failure("a cluster's filter must reach zero, or its tail would join all sites: give "
+                  "morethan a 'd0' or lessthan a cutoff, as in { switch cubic d0 0.5 cutoff 0.7 }, "
+                  "or make between 'triangular'" +
+                  where);
+  if (sphere_has_tail && !region_ends)
+    throw Failure("a cluster's sphere must reach zero, or its tail would join all sites: give it a "
+                  "cutoff, or with 'outside yes' a 'd0', as in { switch cubic d0 5 cutoff 7 }" +
+                  where);
+}
+
 } // namespace
 
 Colvar parse_steinhardt(const std::string &group, Arguments in, const FindField &find)
@@ -145,11 +189,9 @@ Colvar parse_cluster(const std::string &group, Arguments in, const FindField &fi
   if (counts_weights && in.saw("sites"))
     throw Failure("'count weights' takes its weights from 'filter', 'slab' or 'sphere', and not "
                   "from 'sites'");
-  if (shared.weights().filter_has_tail())
-    throw Failure("a cluster's filter must reach zero, or its tail would join all sites: give "
-                  "morethan a 'd0' or lessthan a cutoff, as in { switch cubic d0 0.5 cutoff 0.7 }");
   cluster.counts_sites = summed.empty() && !counts_weights;
   const int sites = shared.weigh_sites(shared.add_sites(summed));
+  require_absent_sites(shared.chain, sites, in.saw("filter"));
   return shared.colvar_of(shared.chain.add({sites, cluster}));
 }
 

@@ -18,8 +18,6 @@ public:
   // Whether the keywords can be met only by a chain.
   [[nodiscard]] bool asks_for_chain() const;
 
-  [[nodiscard]] const WeightParser &weights() const { return weights_; }
-
   // After the last keyword: checks them, and adds the sites to the chain. With a `source`, the
   // sites are that compute's.
   int add_sites(const std::string &source = "");

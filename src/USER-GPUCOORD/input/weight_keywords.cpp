@@ -75,13 +75,6 @@ void WeightParser::finish(const SiteParser &sites)
   if (has_region() && id_count(region_.origin[0].ids) > 1) sites.centre(region_.origin[0], false);
 }
 
-bool WeightParser::filter_has_tail() const
-{
-  const Switch &threshold = filter_.threshold;
-  if (filter_.kind == Reduction::Kind::morethan) return threshold.d0 == 0;
-  return filter_.kind == Reduction::Kind::lessthan && threshold.cutoff == no_cutoff;
-}
-
 int WeightParser::add_to(Chain &chain, int quantity, const FindField &find) const
 {
   if (has_region()) quantity = chain.add({quantity, region_});

@@ -25,9 +25,6 @@ public:
   [[nodiscard]] bool are_for_sites() const { return target_ != Target::neighbors; }
   [[nodiscard]] bool are_for_neighbors() const { return target_ != Target::sites; }
 
-  // Whether a filter leaves some weight on sites far from its threshold, so that none is absent.
-  [[nodiscard]] bool filter_has_tail() const;
-
   // Returns the weighted quantity.
   int add_to(Chain &chain, int quantity, const FindField &find) const;
 
