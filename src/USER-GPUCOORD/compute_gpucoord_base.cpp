@@ -56,6 +56,7 @@ void ComputeGpucoordBase::define(const std::function<Colvar()> &parse)
   });
   if (colvar.field.is_order_parameter()) size_peratom_cols = order_columns;
   handle_ = std::make_shared<ColvarHandle>(lmp, who_, std::move(colvar));
+  handle_->is_compute = true;
   combination_ = {{handle_, 1}};
   or_lammps_error(lmp, who_, [&] { owner_->add(handle_); });
 }

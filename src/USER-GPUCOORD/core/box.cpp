@@ -97,6 +97,14 @@ double Lattice::narrowest_width() const
   return densest > 0 ? 1 / std::sqrt(densest) : std::numeric_limits<double>::infinity();
 }
 
+double Lattice::shortest_period() const
+{
+  double shortest = std::numeric_limits<double>::infinity();
+  for (const Vec3d &period : reduce(*this).vector)
+    if (norm2(period) > 0) shortest = std::min(shortest, norm(period));
+  return shortest;
+}
+
 NearestImage::NearestImage(const Box &box, double reach)
 {
   const Lattice lattice = Lattice::of(box);

@@ -27,8 +27,10 @@ struct Lattice {
 
   static Lattice of(const Box &box);
 
-  // Infinite without a periodic direction.
+  // Both are infinite without a periodic direction. The second is from a place to its nearest
+  // image.
   [[nodiscard]] double narrowest_width() const;
+  [[nodiscard]] double shortest_period() const;
 
   // The lattice vector with the rounded coordinates of `d`.
   template <class V> [[nodiscard]] GPUCOORD_INLINE Vec3<V> nearby_vector(const Vec3<V> &d) const

@@ -29,7 +29,7 @@ bool SiteParser::read(const std::string &key)
   else if (key == "weight")
     equal_weights_ = in_.choice(key, {"mass", "equal"}) == 1;
   else if (key == "whole")
-    whole_ = static_cast<Whole>(in_.choice(key, {"flags", "chain"}));
+    whole_ = static_cast<Joining>(in_.choice(key, {"auto", "flags", "chain"}));
   else if (key == "pbc")
     periodic_ = in_.yes_or_no(key);
   else
@@ -63,7 +63,8 @@ void SiteParser::centre(SitePart &part, bool per_molecule) const
 {
   part.kind = per_molecule ? SitePart::Kind::molecule_centres : SitePart::Kind::centre;
   part.equal_weights = equal_weights_;
-  part.whole = whole_;
+  part.whole = whole_ == Joining::chain ? Whole::by_chain : Whole::by_flags;
+  part.whole_is_automatic = whole_ == Joining::automatic;
 }
 
 void SiteParser::centre_side(int s, bool per_molecule)

@@ -36,11 +36,13 @@ public:
   SitePart side[2];
 
 private:
+  enum class Joining : std::uint8_t { automatic, flags, chain };
+
   Arguments &in_;
   std::size_t centres_ = 0; // A bit for each side.
   bool exclude_molecules_ = false;
   bool equal_weights_ = false;
-  Whole whole_ = Whole::by_flags;
+  Joining whole_ = Joining::automatic;
   bool periodic_ = true;
 };
 

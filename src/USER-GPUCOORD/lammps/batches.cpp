@@ -1,10 +1,12 @@
 #include "lammps/batches.h"
 
+#include "colvar/traits.h"
 #include "lammps/errors.h"
-#include "lammps/point_virial.h"
+#include "lammps/run_kind.h"
 #include "lammps/split_centre.h"
 
 #include "atom.h"
+#include "update.h"
 #include "utils.h"
 
 #include <cstring>
@@ -13,7 +15,8 @@
 namespace gpucoord {
 
 Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site)
-    : lmp_(lmp), ranks_(lmp->world), outputs_(std::move(outputs))
+    : lmp_(lmp), ranks_(lmp->world), outputs_(std::move(outputs)), per_site_(per_site),
+      point_virial_(lmp)
 {
   for (int output = 0; output < output_count(); ++output) {
     for (const Addend &addend : outputs_[output]) {
@@ -31,11 +34,22 @@ Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool 
   }
   values_.resize(outputs_.size());
   who_ = handles_.size() == 1 ? handles_.front()->who() : "Compute gpucoord";
+  for (const auto &handle : handles_) {
+    const double reach = handle->is_compute ? bond_reach(handle->colvar().field.chain) : 0;
+    if (reach > longest_bonds_.reach) longest_bonds_ = {reach, handle.get()};
+  }
+  make_batches();
+}
 
+void Batches::make_batches()
+{
+  placed_.clear();
+  in_one_place_.clear();
   collectively(lmp_, who_, ranks_, [&] {
+    for (const auto &handle : handles_) handle->hold_masses(ranks_);
     const std::vector<Placement> placements = place(lmp_, handles_, ranks_);
     for (const Placement placement : std::set(placements.begin(), placements.end()))
-      make_batch(placement, placements, per_site);
+      make_batch(placement, placements);
     ranks_.agree();
   });
   for (const Combination &output : outputs_) {
@@ -48,8 +62,7 @@ Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool 
   }
 }
 
-void Batches::make_batch(Placement placement, const std::vector<Placement> &placements,
-                         bool per_site)
+void Batches::make_batch(Placement placement, const std::vector<Placement> &placements)
 {
   Placed placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement)), {}, nullptr};
   placed.access.init();
@@ -59,8 +72,9 @@ void Batches::make_batch(Placement placement, const std::vector<Placement> &plac
     seats_[k].placed = placed_.size();
     seats_[k].colvar = static_cast<int>(colvars.size());
     placed.handles.push_back(static_cast<int>(k));
-    colvars.push_back(handles_[k]->colvar());
-    colvars.back().per_site = per_site;
+    seats_[k].chained = handles_[k]->chained.size();
+    colvars.push_back(handles_[k]->to_evaluate());
+    colvars.back().per_site = per_site_;
   }
   std::vector<std::vector<Weighted>> outputs(outputs_.size());
   for (std::size_t output = 0; output < outputs.size(); ++output) {
@@ -164,9 +178,33 @@ void Batches::hold_owed_meetings()
   });
 }
 
+void Batches::check_centres(bool warns)
+{
+  centres_checked_at_ = lmp_->update->ntimestep;
+  mend_split_centres(lmp_, handles_, ranks_, warns);
+  for (std::size_t k = 0; k < handles_.size(); ++k)
+    if (seats_[k].chained != handles_[k]->chained.size()) return make_batches();
+}
+
+// A neighbour counts once, so none may be within reach in two images.
+void Batches::require_room_for_bonds() const
+{
+  if (longest_bonds_.handle == nullptr) return;
+  const double period = Lattice::of(AtomAccess(lmp_, false).box()).shortest_period();
+  if (2 * longest_bonds_.reach <= period) return;
+  raise(lmp_, longest_bonds_.handle->who(),
+        Failure("its bonds reach " + format_number(longest_bonds_.reach) +
+                ", but the box repeats after " + format_number(period) +
+                ", so a neighbour's further images would be left out. Enlarge the system with "
+                "'replicate', or give a cutoff below " +
+                format_number(period / 2)));
+}
+
 void Batches::set_up()
 {
   hold_owed_meetings();
+  check_centres(true);
+  point_virial_.set_up(AtomAccess(lmp_, false).box());
   on_each([&](Placed &placed) {
     placed.access.init();
     const std::vector<double> pairs = placed.batch->survey(frame_for(placed, false));
@@ -180,14 +218,6 @@ void Batches::set_up()
   for (Seat &seat : seats_) seat.logged_path = "";
   forward(std::vector<char>(outputs_.size(), 1), {}, false);
   values();
-
-  std::set<int> checked;
-  for (const auto &handle : handles_)
-    for (const SiteList *side : handle->colvar().field.sides())
-      for (const SitePart &part : *side)
-        if (part.kind == SitePart::Kind::centre && part.whole == Whole::by_flags &&
-            (part.bit == 0 || checked.insert(part.bit).second))
-          warn_if_split(lmp_, handle->who(), part, ranks_);
 }
 
 bool Batches::has_no_pair_in_reach(const ColvarHandle &handle) const
@@ -234,6 +264,10 @@ void Batches::log_plans(Placed &placed)
 void Batches::forward(const std::vector<char> &wanted, Request request, bool steady)
 {
   hold_owed_meetings();
+  require_room_for_bonds();
+  // Each frame brings its own flags, or none.
+  if (!steady && is_rerun(lmp_) && centres_checked_at_ != lmp_->update->ntimestep)
+    check_centres(false);
   on_each([&](Placed &placed) {
     placed.batch->forward(frame_for(placed, steady), wanted, request);
     log_plans(placed);
@@ -291,16 +325,9 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
     placed.access.change_forces(
         [&](const AtomArray &target) { forces = placed.batch->backward(pulls, target); });
     for (int k = 0; k < virial_size; ++k) virial[k] -= forces.virial[k];
-    if (forces.points.empty()) return;
-    const Box box = placed.access.box();
-    const std::optional<Vec3d> centre = dilation_centre(lmp_, box); // May fail, on all ranks.
-    if (ranks_.rank() != 0) return;
-    for (const PointGradient &point : forces.points) {
-      const Virial staying =
-          centre ? virial_of_staying(point.position, point.gradient * -1.0, box, *centre)
-                 : Virial{};
-      for (int k = 0; k < virial_size; ++k) virial[k] -= staying[k];
-    }
+    if (forces.points.empty() || ranks_.rank() != 0) return;
+    const Virial staying = point_virial_.of_staying(forces.points, placed.access.box());
+    for (int k = 0; k < virial_size; ++k) virial[k] -= staying[k];
   });
   return virial;
 }

@@ -5,6 +5,7 @@
 #include "colvar/batch.h"
 #include "lammps/atom_access.h"
 #include "lammps/placement.h"
+#include "lammps/point_virial.h"
 
 #include <map>
 
@@ -64,11 +65,20 @@ private:
     std::size_t placed;
     int colvar;
     int output = -1;
+    std::size_t chained = 0; // Of the handle's centres, when its batch was made.
     const char *logged_path = nullptr;
   };
 
+  struct LongestBonds {
+    double reach = 0;
+    const ColvarHandle *handle = nullptr;
+  };
+
   template <class Work> void on_each(const Work &work);
-  void make_batch(Placement placement, const std::vector<Placement> &placements, bool per_site);
+  void make_batches();
+  void make_batch(Placement placement, const std::vector<Placement> &placements);
+  void check_centres(bool warns);
+  void require_room_for_bonds() const;
   [[nodiscard]] bool takes_marks(const Placed &placed) const;
   Frame frame_for(Placed &placed, bool steady);
   void hold_owed_meetings();
@@ -78,6 +88,10 @@ private:
   LAMMPS_NS::LAMMPS *lmp_;
   MpiCommunicator ranks_;
   std::vector<Combination> outputs_;
+  bool per_site_;
+  PointVirial point_virial_;
+  LongestBonds longest_bonds_; // Of the computes.
+  LAMMPS_NS::bigint centres_checked_at_ = -1;
   Handles handles_;
   std::map<const ColvarHandle *, int> number_;
   std::vector<Seat> seats_; // By handle.

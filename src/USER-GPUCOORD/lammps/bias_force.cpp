@@ -1,6 +1,7 @@
 #include "lammps/bias_force.h"
 
 #include "compute_gpucoord_base.h"
+#include "lammps/run_kind.h"
 
 #include "comm.h"
 
@@ -102,6 +103,11 @@ void BiasForce::init(bool inner_level)
                                            "a point or an axis stays in the frame of the box");
   }
   variables_ = std::move(variables);
+  counts_.clear();
+  for (std::size_t k = 0; k < variables_.size(); ++k)
+    for (const Addend &addend : variables_[k])
+      if (addend.coefficient != 0 && addend.handle->moves_in_steps())
+        counts_.emplace(k, addend.handle->who());
   driver_->init(dimensions, inner_level);
 }
 
@@ -111,9 +117,6 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
   const std::vector<std::string> ids = driver_->computes();
   for (std::size_t k = 0; k < variables_.size(); ++k) {
     for (const Addend &addend : variables_[k]) {
-      if (k < listed_ && addend.handle->moves_in_steps())
-        warn_("c_" + ids[k] +
-              " has a count that changes only in steps, so a bias on that exerts no force");
       if (batches.has_no_pair_in_reach(*addend.handle))
         warn_((k < listed_ ? "c_" + ids[k] : addend.handle->who()) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
@@ -122,11 +125,25 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
   }
 }
 
+void BiasForce::check_bias_on_count(const std::string &count)
+{
+  if (!integrates_forces(lmp_)) return;
+  const std::string problem =
+      "a bias acts on a count that changes only in steps (" + count + "), so it exerts no force";
+  if (!has_monte_carlo(lmp_))
+    throw Failure(problem + ". Bias a smooth count, such as a cluster's sum of smooth weights: see "
+                            "'count weights' and 'of', or PLUMED's CLUSTER_PROPERTIES");
+  warn_(problem + ", and only the Monte Carlo moves feel it");
+}
+
 void BiasForce::prepare(ForceCall call)
 {
   call_ = call;
   needed_before_ = state_.needed;
   driver_->prepare(call, state_);
+  // A wall is refused before it is reached.
+  if (!counts_.empty() && is_restraint() && !driver_->pull().is_idle())
+    check_bias_on_count(counts_.begin()->second);
 }
 
 bool BiasForce::needs_any() const
@@ -143,6 +160,8 @@ void BiasForce::conclude(const double *values)
     if (!std::isfinite(state_.energy)) throw Failure("the bias energy is not a finite number");
     for (const double slope : state_.slopes)
       if (!std::isfinite(slope)) throw Failure("the bias force is not a finite number");
+    for (const auto &[variable, count] : counts_)
+      if (state_.slopes[variable] != 0) check_bias_on_count(count);
   });
 }
 

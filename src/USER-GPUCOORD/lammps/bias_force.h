@@ -66,6 +66,7 @@ public:
 
 private:
   void make_room(std::size_t variables);
+  void check_bias_on_count(const std::string &count);
 
   LAMMPS_NS::LAMMPS *lmp_;
   LAMMPS_NS::Fix *fix_;
@@ -75,7 +76,8 @@ private:
   std::unique_ptr<BiasDriver> driver_;
   std::unique_ptr<ColvarPrinter> printer_;
   std::vector<Combination> variables_;
-  std::size_t listed_ = 0; // The first so many are computes.
+  std::map<std::size_t, std::string> counts_; // The variables that change in steps, with names.
+  std::size_t listed_ = 0;                    // The first so many are computes.
   ForceCall call_{};
   BiasState state_;
   std::vector<char> needed_before_;

@@ -1,8 +1,10 @@
 #include "lammps/colvar_handle.h"
 
 #include "backend/processors.h"
+#include "colvar/traits.h"
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
+#include "lammps/md_system.h"
 #include "lammps/mpi_communicator.h"
 
 #include "atom.h"
@@ -45,7 +47,7 @@ void require_atom_data(const LAMMPS_NS::Atom &atom, const Field &field)
 
 ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colvar)
     : point(lmp, parameters_of(colvar.field)), lmp_(lmp), who_(std::move(who)),
-      colvar_(std::move(colvar))
+      colvar_(std::move(colvar)), moves_in_steps_(!has_slope(colvar_))
 {
   find_groups();
   MpiCommunicator ranks(lmp->world);
@@ -70,13 +72,32 @@ bool ColvarHandle::is_tied_to_box() const
   return field.distance.value_or(-1) >= 0 || field.chain.has_axes();
 }
 
-bool ColvarHandle::moves_in_steps() const
+Colvar ColvarHandle::to_evaluate() const
 {
-  const Field &field = colvar_.field;
-  if (!field.is_order_parameter())
-    return !field.distance && field.function.tied() == sharp_cutoff(field.function.cutoff).tied();
-  const auto *cluster = std::get_if<Cluster>(&field.chain[field.chain.size() - 1].operation);
-  return cluster != nullptr && cluster->counts_sites;
+  Colvar copy = colvar_;
+  const std::vector<const SiteList *> defined = colvar_.field.sides();
+  const std::vector<SiteList *> copied = copy.field.sides();
+  for (std::size_t s = 0; s < defined.size(); ++s)
+    for (std::size_t k = 0; k < defined[s]->size(); ++k)
+      if (chained.count(&(*defined[s])[k]) != 0) (*copied[s])[k].whole = Whole::by_chain;
+  return copy;
+}
+
+void ColvarHandle::hold_masses(Communicator &ranks) const
+{
+  for (const SiteList *side : colvar_.field.sides()) {
+    for (const SitePart &part : *side) {
+      if (!part.held_masses || !part.held_masses->empty()) continue;
+      require_numbered_atoms(lmp_);
+      Needs needs;
+      needs.ids = needs.masses = true;
+      const Atoms atoms = AtomAccess(lmp_, false).frame(needs).atoms;
+      std::vector<double> masses(lmp_->atom->natoms);
+      for (int i = 0; i < atoms.count(); ++i) masses[atoms.id[i] - 1] = atoms.mass(i);
+      ranks.sum(masses.data(), masses.size());
+      *part.held_masses = std::move(masses);
+    }
+  }
 }
 
 bool ColvarHandle::groups_exist() const

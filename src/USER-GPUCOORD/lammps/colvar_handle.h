@@ -2,9 +2,11 @@
 #pragma once
 
 #include "colvar/colvar.h"
+#include "core/communicator.h"
 #include "lammps/equal_variables.h"
 
 #include <memory>
+#include <set>
 
 namespace gpucoord {
 
@@ -15,6 +17,7 @@ public:
 
   [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] const Colvar &colvar() const { return colvar_; }
+  [[nodiscard]] Colvar to_evaluate() const; // With the chains that mend its split centres.
   [[nodiscard]] bool is_length() const
   {
     return colvar_.field.distance && colvar_.reduction.keeps_unit();
@@ -25,19 +28,25 @@ public:
   [[nodiscard]] bool is_tied_to_box() const;
 
   // Whether it counts a cluster's sites, or pairs within a sharp cutoff, and so has no gradient.
-  [[nodiscard]] bool moves_in_steps() const;
+  [[nodiscard]] bool moves_in_steps() const { return moves_in_steps_; }
+
+  // Gives its centres from PLUMED the atoms' present masses, unless they have theirs. Collective.
+  void hold_masses(Communicator &ranks) const;
 
   // Looks its groups up anew, since one may have been deleted or made again. True if any has moved.
   bool find_groups();
   [[nodiscard]] bool groups_exist() const;
 
-  EqualVariables point;       // The coordinates of its point that are variables.
-  bool prefer_device = false; // Set for a /kk style.
+  EqualVariables point;               // The coordinates of its point that are variables.
+  bool prefer_device = false;         // Set for a /kk style.
+  bool is_compute = false;            // Otherwise it follows PLUMED or Colvars, in all their ways.
+  std::set<const SitePart *> chained; // Its centres that the image flags have been found to split.
 
 private:
   LAMMPS_NS::LAMMPS *lmp_;
   std::string who_;
   Colvar colvar_;
+  bool moves_in_steps_;
   bool has_dynamic_group_ = false;
 };
 

@@ -14,7 +14,8 @@ namespace gpucoord::internals {
 // Unusable if LAMMPS has none.
 Bins bins(const LAMMPS_NS::LAMMPS *lmp);
 
-// The place about which this fix dilates the box, if it is a Nose-Hoover barostat.
+// The place about which this fix dilates the box, if it is a Nose-Hoover barostat and its
+// header is at hand.
 std::optional<Vec3d> fixed_point(LAMMPS_NS::Fix &fix);
 
 // Zero unless the run style is rRESPA.

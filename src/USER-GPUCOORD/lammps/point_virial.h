@@ -2,9 +2,10 @@
 // stays where it is when a fix changes the box.
 #pragma once
 
-#include "core/box.h"
 #include "core/pair_term.h"
+#include "neighbor/shared_bodies.h"
 
+#include "fix.h"
 #include "lammps.h"
 
 #include <array>
@@ -12,11 +13,34 @@
 
 namespace gpucoord {
 
-// The place that stays put while the box dilates. Empty if no fix changes the box.
+// The place that stays put while the box dilates: the one that a barostat tells, or else the
+// middle. Empty if no fix changes the box.
 std::optional<Vec3d> dilation_centre(LAMMPS_NS::LAMMPS *lmp, const Box &box);
 
 // What to add to the virial, given the sum of the gradients on all atoms.
 std::array<double, virial_size> virial_of_staying(const Vec3d &point, const Vec3d &gradient,
                                                   const Box &box, const Vec3d &centre);
+
+// The same for a batch's points. Where no fix tells that place, it finds it from how the box moves.
+class PointVirial {
+public:
+  explicit PointVirial(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp) {}
+
+  // At the start of each run, before which commands may have changed the box.
+  void set_up(const Box &box);
+
+  // What to add to the engine's virial.
+  std::array<double, virial_size> of_staying(const std::vector<PointGradient> &points,
+                                             const Box &box);
+
+private:
+  std::optional<Vec3d> observed_centre(const Box &box);
+  void follow(const Box &box);
+
+  LAMMPS_NS::LAMMPS *lmp_;
+  const LAMMPS_NS::Fix *last_changer_ = nullptr; // It may be gone.
+  std::optional<Box> last_box_;
+  std::array<double, 3> off_middle_{}; // Of that place, in box lengths, as the box has shown it.
+};
 
 } // namespace gpucoord

@@ -2,8 +2,15 @@
 
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
+#include "neighbor/id_finder.h"
+#include "neighbor/wholeness.h"
+
+#include "atom.h"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
 
 namespace gpucoord {
 
@@ -11,67 +18,236 @@ using LAMMPS_NS::LAMMPS;
 
 namespace {
 
-// The width of the shortest stretch that holds all of a group's nearest images, from above, or
-// infinite if no gap stands out as the group's outside. All in box lengths. Collective.
-double compact_extent(const std::vector<double> &places, Communicator &ranks)
+// What the flags do to the centres of a part.
+enum class Verdict : std::uint8_t { whole, chain_joins, stays_split };
+
+// The other ranks get nothing.
+template <class Item>
+std::vector<Item> on_first_rank(const LAMMPS *lmp, Communicator &ranks, std::vector<Item> own)
 {
-  constexpr int slices = 64;
-  std::vector<double> filled(slices);
-  for (const double u : places) filled[static_cast<int>((u - std::floor(u)) * slices) % slices] = 1;
-  ranks.sum(filled.data(), slices);
-  const auto is_filled = [](double count) { return count > 0; };
-  std::rotate(filled.begin(), std::find_if(filled.begin(), filled.end(), is_filled), filled.end());
-  std::vector<int> gaps(2);
-  for (const double count : filled) {
-    if (is_filled(count))
-      gaps.push_back(0);
-    else
-      ++gaps.back();
+  if (ranks.size() == 1) return own;
+  const std::vector<int> counts = ranks.all_gather(static_cast<int>(own.size()));
+  const std::int64_t total = std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
+  if (total > MAXSMALLINT) throw Failure("a centre has too many atoms to be checked");
+  std::vector<int> starts(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
+  std::vector<Item> all(ranks.rank() == 0 ? total : 0);
+  ranks.agree();
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(sizeof(Item), MPI_BYTE, &item);
+  MPI_Type_commit(&item);
+  MPI_Gatherv(own.data(), counts[ranks.rank()], item, all.data(), counts.data(), starts.data(),
+              item, 0, lmp->world);
+  MPI_Type_free(&item);
+  return all;
+}
+
+struct Member {
+  std::int64_t id;
+  std::int64_t molecule;
+  std::int64_t mask;
+  Vec3d flagged;
+};
+
+// The first rank does the judging.
+class Judge {
+public:
+  Judge(LAMMPS *lmp, Communicator &ranks, std::vector<const SitePart *> parts)
+      : lmp_(lmp), ranks_(ranks), parts_(std::move(parts)), box_(AtomAccess(lmp, false).box()),
+        lattice_(Lattice::of(box_)), nearest_(box_, no_cutoff), whole_(parts_.size())
+  {
+    for (const SitePart *part : parts_) finder_.add(part->ids);
   }
-  std::sort(gaps.rbegin(), gaps.rend());
-  const bool stands_out = gaps[0] >= slices / 2 - 1 || gaps[0] >= 2 * gaps[1] + slices / 16;
-  return stands_out ? 1 - static_cast<double>(gaps[0]) / slices : HUGE_VAL;
+
+  std::vector<Verdict> verdicts()
+  {
+    gather_members();
+    for (std::size_t k = 0; k < parts_.size() && ranks_.rank() == 0; ++k) look_at_part(k);
+    if (ranks_.max(doubtful_.empty() ? 0 : 1) != 0) ask_bonds();
+    std::vector<double> codes;
+    for (const Wholeness &whole : whole_) {
+      const bool chain_joins = whole.by_chain && lmp_->atom->tag_enable != 0;
+      codes.push_back(static_cast<double>(whole.by_flags ? Verdict::whole
+                                          : chain_joins  ? Verdict::chain_joins
+                                                         : Verdict::stays_split));
+    }
+    ranks_.max(codes.data(), codes.size());
+    std::vector<Verdict> verdicts;
+    verdicts.reserve(codes.size());
+    for (const double code : codes) verdicts.push_back(static_cast<Verdict>(code));
+    return verdicts;
+  }
+
+private:
+  // A centre within one molecule, on which the flags and the chain differ.
+  struct Doubtful {
+    std::size_t part;
+    UnwrappedCentre centre;
+    std::vector<std::int64_t> ids;
+  };
+
+  void gather_members()
+  {
+    const bool has_ids = lmp_->atom->tag_enable != 0;
+    const bool has_molecules = lmp_->atom->molecule_flag != 0;
+    const Atoms atoms = AtomAccess(lmp_, false).frame({has_ids, has_molecules, true, false}).atoms;
+    std::vector<char> is_listed(atoms.count());
+    int bits = 0;
+    finder_.look_at(atoms.id, atoms.count());
+    for (const SitePart *part : parts_) {
+      bits |= part->bit;
+      for (const ListedAtom &listed : finder_.find(part->ids)) is_listed[listed.atom] = 1;
+    }
+    std::vector<Member> own;
+    for (int i = 0; i < atoms.count(); ++i) {
+      const Vec3d flagged = atoms.position[i] + atoms.image_shift(i, box_.edge);
+      // The engine reports a coordinate that is not a number.
+      if ((is_listed[i] != 0 || (atoms.mask[i] & bits) != 0) && is_finite(flagged))
+        own.push_back({has_ids ? atoms.id[i] : 0, has_molecules ? atoms.molecule[i] : 0,
+                       atoms.mask[i], flagged});
+    }
+    members_ = on_first_rank(lmp_, ranks_, std::move(own));
+    std::sort(members_.begin(), members_.end(),
+              [](const Member &a, const Member &b) { return a.id < b.id; });
+    for (const Member &member : members_) ids_.push_back(member.id);
+    finder_.look_at({ids_.data(), true}, static_cast<int>(ids_.size()));
+  }
+
+  void look_at_part(std::size_t k)
+  {
+    const SitePart &part = *parts_[k];
+    std::map<std::int64_t, std::vector<const Member *>> centres;
+    const auto add = [&](const Member &member) {
+      centres[part.kind == SitePart::Kind::centre ? 1 : member.molecule].push_back(&member);
+    };
+    const std::vector<ListedAtom> listed = finder_.find(part.ids);
+    // The engine reports absent atoms too, and those that lack a molecule.
+    if (static_cast<std::int64_t>(listed.size()) != id_count(part.ids)) return;
+    for (const ListedAtom &one : listed) add(members_[one.atom]);
+    for (std::size_t m = 0; m < members_.size() && part.ids.empty(); ++m)
+      if ((members_[m].mask & part.bit) != 0) add(members_[m]);
+    for (const auto &[molecule, members] : centres)
+      if (molecule > 0) look_at_centre(k, members);
+  }
+
+  void look_at_centre(std::size_t part, const std::vector<const Member *> &members)
+  {
+    std::vector<Vec3d> flagged;
+    std::vector<std::int64_t> ids;
+    bool may_be_bonded =
+        lmp_->atom->nbonds > 0 && lmp_->atom->molecular == LAMMPS_NS::Atom::MOLECULAR;
+    for (const Member *member : members) {
+      flagged.push_back(member->flagged);
+      ids.push_back(member->id);
+      if (member->molecule != members.front()->molecule) may_be_bonded = false;
+    }
+    UnwrappedCentre centre(lattice_, nearest_, std::move(flagged));
+    if (centre.both_agree()) return;
+    if (may_be_bonded)
+      doubtful_.push_back({part, std::move(centre), std::move(ids)});
+    else
+      note(part, centre.judge());
+  }
+
+  // They settle it, however long the molecule is and whichever of its atoms make the centre.
+  void ask_bonds()
+  {
+    AtomAccess::bring_all_to_host(lmp_);
+    const LAMMPS_NS::Atom &atom = *lmp_->atom;
+    std::vector<BondedImages::Atom> atoms;
+    std::vector<BondedImages::Bond> bonds;
+    for (int i = 0; i < atom.nlocal; ++i) {
+      atoms.push_back({atom.tag[i], {atom.x[i][0], atom.x[i][1], atom.x[i][2]}});
+      for (int b = 0; b < atom.num_bond[i]; ++b)
+        if (atom.bond_type[i][b] != 0) bonds.push_back({atom.tag[i], atom.bond_atom[i][b]});
+    }
+    atoms = on_first_rank(lmp_, ranks_, std::move(atoms));
+    bonds = on_first_rank(lmp_, ranks_, std::move(bonds));
+    const BondedImages images(box_, atoms, bonds);
+    for (const auto &[part, centre, ids] : doubtful_) {
+      const std::vector<Vec3d> whole = images.positions_of(ids);
+      note(part, whole.empty() ? centre.judge() : centre.judge(whole));
+    }
+  }
+
+  void note(std::size_t part, Wholeness centre)
+  {
+    Wholeness &all = whole_[part];
+    all = {all.by_flags && centre.by_flags, all.by_chain && centre.by_chain};
+  }
+
+  LAMMPS *lmp_;
+  Communicator &ranks_;
+  std::vector<const SitePart *> parts_;
+  Box box_;
+  Lattice lattice_;
+  NearestImage nearest_;
+  IdFinder finder_;
+  std::vector<Member> members_; // By rising ID.
+  std::vector<std::int64_t> ids_;
+  std::vector<Doubtful> doubtful_;
+  std::vector<Wholeness> whole_; // By part.
+};
+
+constexpr const char *repair = "Correct them, with 'set ... image' or 'reset_atoms image'";
+
+std::string complaint_about(const SitePart &part)
+{
+  return std::string("the image flags seem to split ") +
+         (part.kind == SitePart::Kind::centre ? "" : "a molecule of ") + part.name() +
+         " across a boundary";
+}
+
+void join_by_chain(LAMMPS *lmp, ColvarHandle &handle, const SitePart &part, Verdict verdict)
+{
+  // Without images, it would matter that a chain's centre jumps when its first atom leaves the box.
+  const std::string obstacle = verdict == Verdict::stays_split   ? "'whole chain' can't join it"
+                               : !handle.colvar().field.periodic ? "'pbc no' relies on them"
+                                                                 : "";
+  if (!obstacle.empty())
+    raise(lmp, handle.who(),
+          Failure(complaint_about(part) + ", and " + obstacle + ". " + repair +
+                  ", or give 'whole flags' if they are right"));
+  handle.chained.insert(&part);
 }
 
 } // namespace
 
-void warn_if_split(LAMMPS *lmp, const std::string &who, const SitePart &centre, Communicator &ranks)
+void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks, bool warns)
 {
-  Needs needs;
-  needs.images = true;
-  needs.ids = !centre.ids.empty();
-  const Frame frame = AtomAccess(lmp, false).frame(needs);
-  const Lattice lattice = Lattice::of(frame.box);
-  std::vector<std::int64_t> ids;
-  for_each_id(centre.ids, [&](std::int64_t id) { ids.push_back(id); });
-  std::sort(ids.begin(), ids.end());
-  std::vector<int> members;
-  for (int i = 0; i < frame.atoms.count(); ++i)
-    if (ids.empty() ? (frame.atoms.mask[i] & centre.bit) != 0
-                    : std::binary_search(ids.begin(), ids.end(), frame.atoms.id[i]))
-      members.push_back(i);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!frame.box.periodic[axis]) continue;
-    std::vector<double> unwrapped; // In box lengths.
-    unwrapped.reserve(members.size());
-    for (const int i : members)
-      unwrapped.push_back(dot(lattice.dual[axis], frame.atoms.position[i] - frame.box.lo) +
-                          frame.atoms.image_flags(i)[axis]);
-
-    const auto largest = [&](const auto &of) {
-      double most = -HUGE_VAL;
-      for (const double u : unwrapped) most = greater(most, of(u));
-      return ranks.max(most);
-    };
-    const double top = largest([](double u) { return u; });
-    const double extent = largest([&](double u) { return top - u; });
-    if (extent > compact_extent(unwrapped, ranks) + 1e-9) {
-      warn(lmp, who,
-           centre.name() + " looks split across the " + "xyz"[axis] +
-               " boundary. Its centre follows the image flags: check that they are set, or use "
-               "'whole chain'");
-      return;
+  struct Use {
+    ColvarHandle *handle;
+    const SitePart *part;
+    std::size_t number;
+  };
+  std::vector<Use> uses;
+  std::map<SitePart, std::size_t> numbers;
+  std::vector<const SitePart *> parts;
+  for (const auto &handle : handles) {
+    for (const SiteList *side : handle->colvar().field.sides()) {
+      for (const SitePart &part : *side) {
+        if (!part.is_centred() || part.whole != Whole::by_flags ||
+            handle->chained.count(&part) != 0)
+          continue;
+        const auto [entry, is_new] = numbers.emplace(part, parts.size());
+        if (is_new) parts.push_back(&part);
+        uses.push_back({handle.get(), &part, entry->second});
+      }
     }
+  }
+  if (parts.empty()) return;
+  const std::vector<Verdict> verdicts = collectively(
+      lmp, uses.front().handle->who(), ranks, [&] { return Judge(lmp, ranks, parts).verdicts(); });
+  std::vector<char> is_told(parts.size());
+  for (const auto &[handle, part, number] : uses) {
+    if (verdicts[number] == Verdict::whole) continue;
+    const bool is_automatic = handle->is_compute && part->whole_is_automatic;
+    if (is_automatic) join_by_chain(lmp, *handle, *part, verdicts[number]);
+    if ((is_automatic || warns) && std::exchange(is_told[number], 1) == 0)
+      warn(lmp, handle->who(),
+           complaint_about(*part) +
+               (is_automatic ? ", so 'whole chain' joins it from now on"
+                             : std::string(", and its centre follows them. ") + repair));
   }
 }
 

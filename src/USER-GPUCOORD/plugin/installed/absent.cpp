@@ -34,15 +34,7 @@ std::unique_ptr<BiasDriver> make_colvars_driver(LAMMPS_NS::LAMMPS * /*lmp*/,
 
 Bins internals::bins(const LAMMPS_NS::LAMMPS * /*lmp*/) { return {}; }
 
-std::optional<Vec3d> internals::fixed_point(LAMMPS_NS::Fix &fix)
-{
-  // Only a Nose-Hoover barostat has this chain.
-  int dimensions = 0;
-  if (fix.extract("mpchain", dimensions) == nullptr) return {};
-  refuse(std::string("the pressure of a bias on a point, under fix ") + fix.style + " " + fix.id +
-             ",",
-         "measure from an atom or a centre");
-}
+std::optional<Vec3d> internals::fixed_point(LAMMPS_NS::Fix & /*fix*/) { return {}; }
 
 int internals::respa_levels(const LAMMPS_NS::LAMMPS *lmp)
 {
