@@ -23,9 +23,14 @@ Field source(const std::string &id)
       {"global", {parse_steinhardt, "r0 3 global yes"}},
       {"apart", {parse_steinhardt, "r0 3 exclude molecule"}},
       {"n", {parse_coordination, "r0 3"}},
+      {"tail", {parse_steinhardt, "r0 3 filter c_n morethan 4 6 12"}},
+      {"further",
+       {parse_coordination, "r0 3 origin 1 sphere 4 6 12 nmax 5 filter c_n lessthan 4 6 12"}},
+      {"ball", {parse_steinhardt, "r0 3 origin 1 sphere 4 6 12"}},
+      {"solid", {parse_steinhardt, "r0 3 filter c_n morethan { switch cubic d0 3 cutoff 4 }"}},
       {"open", {parse_coordination, "r0 3 pbc no"}}};
   const auto &[parser, words] = sources.at(id);
-  Field field = parser("A", Arguments(oracle::split(words)), {}).field;
+  Field field = parser("A", Arguments(oracle::split(words)), source).field;
   for (SiteList *side : field.sides())
     for (SitePart &part : *side) part.bit = 2;
   return field;
@@ -137,6 +142,26 @@ TEST(OrderParser, NamesBadReferences)
                  {good + " names 3 O A H B C B", "no atom in the files has the name 'C'"},
                  {good + " names 2 O A O B", "the name 'O' is repeated"},
                  {good + " names 2 O A H B group B", "can't be combined with 'group'"}});
+}
+
+TEST(OrderParser, AClustersWeightsMustReachZeroWhereverTheyComeFrom)
+{
+  expect_errors(
+      parse_cluster,
+      {{"all cutoff 3 of c_tail", "filter must reach zero"},
+       {"all cutoff 3 sites c_tail", "filter must reach zero"},
+       {"all cutoff 3 of c_further", "filter must reach zero"},
+       {"all cutoff 3 of c_solid filter c_n morethan 4 6 12", "filter must reach zero"},
+       {"A cutoff 3 filter c_n between 4 6 0.5", "filter must reach zero"},
+       {"all cutoff 3 of c_ball", "sphere must reach zero"},
+       {"A cutoff 3 origin 1 sphere 4 6 12", "sphere must reach zero"},
+       {"A cutoff 3 origin 1 sphere 4 6 12 nmax 5 outside yes", "sphere must reach zero"}});
+  for (const char *text : {"all cutoff 3 of c_q6", "all cutoff 3 of c_solid",
+                           "all cutoff 3 of c_solid origin 1 sphere 4 6 12",
+                           "all cutoff 3 of c_tail filter c_n between 4 6 0.5 triangular",
+                           "all cutoff 3 of c_ball origin 2 slab z -2 2 0.2",
+                           "A cutoff 3 origin 1 sphere { switch cubic d0 4 cutoff 5 } outside yes"})
+    EXPECT_NO_THROW(parse(parse_cluster, text)) << text;
 }
 
 } // namespace

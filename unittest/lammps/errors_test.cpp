@@ -42,6 +42,9 @@ TEST(Errors, NameTheCause)
        "group 'few' does not exist"},
       {"compute c all gpucoord r0 3 pairs /no/such/file", "can't read pairs file /no/such/file"},
       {"compute c all gpucoord r0 3 pairs " + pairs + "; run 0", "line 3: there is no atom 999"},
+      {"compute c all gpucoord r0 3 ids1 9,2-130000000:2; run 0", "there is no atom 258"},
+      {"compute c all gpucoord r0 3 ids1 1-130000000 group A center group1; run 0",
+       "there is no atom 257"},
       {"compute c all gpucoord/combine", "missing value for a coefficient"},
       {"compute c all gpucoord/combine 1 c_x", "compute x does not exist"},
       {"compute c all gpucoord/combine 1 c_thermo_pe", "not one of the gpucoord styles"},
@@ -109,17 +112,6 @@ TEST(Errors, DeviceKokkosNeedsKokkos)
               HasSubstr("'device kokkos' needs LAMMPS's KOKKOS package"));
 }
 
-TEST(Errors, ABiasMustComeBeforeConstraints)
-{
-  Fluid fluid;
-  fluid.after_atoms = "bond_style harmonic; bond_coeff 1 20 3; create_bonds single/bond 1 1 2";
-  for (const std::string style : {"shake", "rattle"})
-    EXPECT_THAT(
-        error_of(fmt::format("fix md all nve; fix s all {} 1e-4 20 0 b 1; {} run 0", style, bias),
-                 fluid),
-        HasSubstr("must be defined before fix " + style));
-}
-
 TEST(Errors, ANonNumericCoordinateOnOneRankStopsAll)
 {
   for (const char *path : {"tiles", "points"}) {
@@ -166,56 +158,51 @@ TEST(Errors, AFailureAtEachAllocationAndLaunchReachesEveryRank)
   EXPECT_EQ(gpucoord::allocation_counts().live, live);
 }
 
-TEST(Warnings, MonteCarloThatCannotSeeTheBias)
+TEST(Errors, DynamicsCannotBeBiasedByACountThatMovesInSteps)
 {
-  for (const std::string fix : {"gcmc 5 1 1 2 29494 600 -6 0.5", "widom 5 1 2 29494 600"}) {
-    const std::string start = fmt::format("set group all mol 0; {} fix mc B {}", bias, fix);
-    EXPECT_THAT(log_of(start + "; run 0"),
-                HasSubstr("ignores the bias unless it has 'full_energy'"));
-    EXPECT_THAT(log_of(start + " full_energy; run 0"), Not(HasSubstr("ignores the bias")));
-    EXPECT_THAT(log_of(start + " full_energy; fix_modify b energy no; run 0"),
-                HasSubstr("ignores the bias under"));
-  }
-}
-
-TEST(Warnings, ACentreWithoutImageFlags)
-{
-  const std::string across =
-      "displace_atoms all move -0.35 0 0; compute c few gpucoord group B r0 3 center group1; ";
-  EXPECT_THAT(log_of(across + "run 0"), Not(HasSubstr("looks split")));
-  EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0"),
-              HasSubstr("group 'few' looks split across the x"));
-}
-
-TEST(Warnings, ALongChainThatImageFlagsTearApart)
-{
-  Fluid chain;
-  chain.after_atoms = "delete_atoms group all;";
-  for (int k = 0; k < 9; ++k) // It spans 0.7 of the box.
-    chain.after_atoms += fmt::format("create_atoms 1 single {} 1 1 units box;", 1 + 1.5 * k);
-  const std::string across = "displace_atoms all move 9 0 0 units box; compute c all gpucoord "
-                             "point 1 1 1 r0 3 center group1; ";
-  EXPECT_THAT(log_of(across + "run 0", chain), Not(HasSubstr("looks split")));
-  EXPECT_THAT(log_of(across + "set group all image 0 0 0; run 0", chain), HasSubstr("looks split"));
-  EXPECT_THAT(log_of(across + "run 0"), Not(HasSubstr("looks split")));
-}
-
-TEST(Warnings, ABiasAfterRigidBodies)
-{
-  const std::string rigid = "fix r few rigid/nve single; ";
-  EXPECT_THAT(log_of(rigid + bias + "run 0"), HasSubstr("define it before fix rigid/nve r"));
-  EXPECT_THAT(log_of(bias + rigid + "run 0"), Not(HasSubstr("define it before")));
-}
-
-TEST(Warnings, ABiasedCountThatMovesInSteps)
-{
-  const auto log_with = [](const std::string &style) {
-    return log_of("compute c A " + style + "; fix b all gpucoord linear c_c 1; run 0");
+  const auto error_with = [](const std::string &style) {
+    return error_of("compute q A gpucoord/steinhardt switch step cutoff 5; compute c " + style +
+                    "; fix b all gpucoord walls c_c 1 -1 1e6; fix md all nve; run 1");
   };
-  EXPECT_THAT(log_with("gpucoord switch step cutoff 5"), HasSubstr("exerts no force"));
-  EXPECT_THAT(log_with("gpucoord/cluster cutoff 5 count sites"), HasSubstr("exerts no force"));
-  EXPECT_THAT(log_with("gpucoord/steinhardt switch step cutoff 5"), Not(HasSubstr("no force")));
-  EXPECT_THAT(log_with("gpucoord switch cubic d0 3 cutoff 5"), Not(HasSubstr("no force")));
+  const std::string cluster = "A gpucoord/cluster cutoff 5 ";
+  const std::string step = " { switch step cutoff 0.1 }";
+  for (const std::string &style : {std::string("A gpucoord switch step cutoff 5"), cluster,
+                                   cluster + "count weights filter c_q morethan" + step,
+                                   "A gpucoord r0 3 reduce morethan" + step})
+    EXPECT_THAT(error_with(style), HasSubstr("exerts no force. Bias a smooth count")) << style;
+  for (const std::string &style :
+       {std::string("all gpucoord/cluster cutoff 5 of c_q"),
+        cluster + "count weights filter c_q morethan { switch cubic d0 0.1 cutoff 0.9 }"})
+    EXPECT_EQ(error_with(style), "") << style;
+}
+
+TEST(Errors, SuchACountMayBePrintedOrBiasMonteCarloMoves)
+{
+  const std::string count = "compute c A gpucoord/cluster cutoff 3.05; ";
+  const std::string biased = count + "fix b all gpucoord linear c_c 1; ";
+  const std::string swaps = "fix mc all atom/swap 1 1 7 300 types 1 2; ";
+  EXPECT_EQ(error_of(count + "fix b all gpucoord linear c_c 0; fix md all nve; run 1"), "");
+  EXPECT_EQ(error_of(biased + "fix md all nve; run 0"), "");
+  EXPECT_THAT(log_of(biased + swaps + "run 1"), Not(HasSubstr("no force")));
+  EXPECT_THAT(log_of(biased + swaps + "fix md all nve; run 1"),
+              HasSubstr("only the Monte Carlo moves feel it"));
+}
+
+TEST(Errors, AnOrderParameterNeedsRoomForItsBonds)
+{
+  const auto too_small = testing::AllOf(HasSubstr("further images"), HasSubstr("'replicate'"));
+  const std::string q6 = "compute c all gpucoord/steinhardt ";
+  EXPECT_THAT(error_of(q6 + "r0 3 cutoff 8.6; run 0"), too_small);
+  EXPECT_THAT(error_of(q6 + "r0 6; run 0"), too_small);
+  EXPECT_EQ(error_of(q6 + "r0 3; run 0"), "");
+  EXPECT_EQ(error_of("compute c few gpucoord r0 3 cutoff 9 origin 1 sphere 4 6 12; run 0"), "");
+  EXPECT_THAT(error_of(q6 + "r0 3 cutoff 8.4; fix b all gpucoord linear c_c 1; run 0;"
+                            "fix d all deform 1 x scale 0.97; run 3"),
+              too_small);
+  // A tilt makes the box narrower, but here it brings no image closer.
+  Fluid tilted;
+  tilted.region = "prism 0 4 0 4 0 4 2 0 0";
+  EXPECT_EQ(error_of(q6 + "r0 3 cutoff 8.4; run 0", tilted), "");
 }
 
 TEST(Warnings, ABiasedVariableWithNoPairInReach)

@@ -81,7 +81,12 @@ void expect_oracle(const std::string &start, const std::string &script,
   const Simulation simulation;
   simulation.run(start);
   const std::string id = define(simulation, script);
-  simulation.run("fix b all gpucoord linear c_" + id + " 0.5;" + more + "; run 12 post no");
+  // Dynamics can't be biased by a count of sites.
+  const std::string last = oracle::lines_of(script).back();
+  const bool counts = testing::Value(last, HasSubstr("/cluster")) &&
+                      !testing::Value(last, testing::ContainsRegex(" of |count weights"));
+  simulation.run("fix b all gpucoord linear c_" + id + " 0.5;" + more + "; run " +
+                 (counts ? "0" : "12") + " post no");
   const oracle::Answer pull = pull_of(simulation, 0.5);
   const oracle::Answer output = output_of(simulation, id);
   const oracle::System system = simulation.system();
@@ -119,7 +124,7 @@ TEST(Order, RegionsDo)
 TEST(Order, CentresOfMoleculesDo)
 {
   expect_oracle(gas() + "; variable pair atom 1+floor(id/2); set group all mol v_pair",
-                "q all gpucoord/steinhardt center group1 per molecule r0 4 cutoff 5.5;"
+                "q all gpucoord/steinhardt center group1 per molecule whole flags r0 4 cutoff 5.5;"
                 "l all gpucoord/local average c_q r0 4 cutoff 5.5; c all gpucoord/cluster cutoff "
                 "3.6 of c_l");
 }

@@ -21,7 +21,7 @@ const std::string shell = "A gpucoord" + on_tiles;
 const std::string cross = "A gpucoord group B" + on_tiles;
 const std::string ion = "ion gpucoord group B r0 3 cutoff 5 path points";
 const std::string q6 = "all gpucoord/steinhardt r0 3 cutoff 4.5 path tiles";
-const std::string molecules = "all gpucoord center group1 per molecule" + on_tiles;
+const std::string molecules = "all gpucoord center group1 per molecule whole flags" + on_tiles;
 
 // Atoms that hardly move, so that no list is renewed.
 void start_slowly(const Simulation &simulation, const Definitions &definitions)

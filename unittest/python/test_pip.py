@@ -109,8 +109,7 @@ def test_the_log_says_what_is_missing(pips):
         ("fix b all gpucoord colvars input.colvars\n", "'colvars'", 1),
         ("compute cn A gpucoord switch custom 1/(1+x2) r0 4\n", "custom switching function", 1),
         (COMPUTE + RESTRAINT + "run_style respa 2 2\n", "run_style respa", 1),
-        (POINT + RESTRAINT + NPT, "point, under fix npt md", 1),
-        (POINT + RESTRAINT + NPT, "point, under fix npt md", 2),
+        (COMPUTE + RESTRAINT + "run_style respa 2 2\n", "run_style respa", 2),
     ],
 )
 def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
@@ -123,14 +122,33 @@ def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
     "lines",
     [
         COMPUTE + RESTRAINT + NPT,
+        POINT + RESTRAINT + NPT,
+        # The place shows only once the box has moved, so the bias sets in after that.
+        POINT
+        + "variable k equal 0.01*(step>1)\nfix b all gpucoord harmonic c_cn v_k 100\n"
+        + NPT.replace("\n", " fixedpoint 1 2 3\n"),
+        "fix b all gpucoord plumed plumed.dat outfile plumed.log takeover all\n" + NPT,
         POINT
         + RESTRAINT
         + "fix md all nve\nfix p all press/berendsen iso 500 500 2000 modulus 5000\n",
     ],
-    ids=["groups under npt", "point under berendsen"],
+    ids=[
+        "groups under npt",
+        "point under npt",
+        "fixedpoint",
+        "FIXEDATOM under npt",
+        "point under berendsen",
+    ],
 )
 def test_other_barostat_runs_match_the_build_from_source(venv, tmp_path, monkeypatch, lines):
-    runs = [Lammps(tmp_path / name) for name in ("source", "pip")]
+    runs = [Lammps(tmp_path / name, environment=with_plumed(PEER)) for name in ("source", "pip")]
+    for lammps in runs:
+        lammps.write(
+            "plumed.dat",
+            "p: FIXEDATOM AT=1.3,0.7,1.6\n"
+            "cn: COORDINATION GROUPA=p GROUPB=1-108 SWITCH={RATIONAL R_0=0.42 D_MAX=0.8}\n"
+            "RESTRAINT ARG=cn AT=0 KAPPA=2\n",
+        )
     script = argon() + lines + "run 50" + finish()
     runs[0].run(script)
     monkeypatch.setattr(running, "LMP", [str(venv / "bin/lmp")])
