@@ -110,6 +110,16 @@ TEST(Centres, ARerunWithoutFlagsIsJoinedWhenTheGroupCrosses)
   EXPECT_NEAR(simulation.value("f_b[1]"), -1.5, 1e-9);
 }
 
+TEST(Centres, SoIsADynamicGroupWhenItGainsAnAtomAcrossTheBoundary)
+{
+  const Simulation simulation(row(4, 15, 1));
+  simulation.run(forget_flags +
+                 "variable in atom (id>1)&&(id<4||step>1); group some dynamic all var in;"
+                 "compute c all gpucoord/distance some ids1 1 component x;"
+                 "fix b all gpucoord linear c_c 1; run 4");
+  EXPECT_NEAR(simulation.value("f_b[1]"), -1.5, 1e-9);
+}
+
 // Neither fix tells about which place it scales the box. Nor does fix npt, in an installed LAMMPS.
 TEST(Points, TheVirialFollowsTheWayThatTheBoxReallyChanges)
 {

@@ -3,7 +3,6 @@
 #include "colvar/traits.h"
 #include "lammps/errors.h"
 #include "lammps/run_kind.h"
-#include "lammps/split_centre.h"
 
 #include "atom.h"
 #include "update.h"
@@ -178,10 +177,10 @@ void Batches::hold_owed_meetings()
   });
 }
 
-void Batches::check_centres(bool warns)
+void Batches::check_centres(CentreCheck check)
 {
   centres_checked_at_ = lmp_->update->ntimestep;
-  mend_split_centres(lmp_, handles_, ranks_, warns);
+  mend_split_centres(lmp_, handles_, ranks_, check);
   for (std::size_t k = 0; k < handles_.size(); ++k)
     if (seats_[k].chained != handles_[k]->chained.size()) return make_batches();
 }
@@ -203,7 +202,7 @@ void Batches::require_room_for_bonds() const
 void Batches::set_up()
 {
   hold_owed_meetings();
-  check_centres(true);
+  check_centres(CentreCheck::set_up);
   point_virial_.set_up(AtomAccess(lmp_, false).box());
   on_each([&](Placed &placed) {
     placed.access.init();
@@ -265,9 +264,8 @@ void Batches::forward(const std::vector<char> &wanted, Request request, bool ste
 {
   hold_owed_meetings();
   require_room_for_bonds();
-  // Each frame brings its own flags, or none.
-  if (!steady && is_rerun(lmp_) && centres_checked_at_ != lmp_->update->ntimestep)
-    check_centres(false);
+  if (!steady && centres_checked_at_ != lmp_->update->ntimestep)
+    check_centres(is_rerun(lmp_) ? CentreCheck::rerun_frame : CentreCheck::new_members);
   on_each([&](Placed &placed) {
     placed.batch->forward(frame_for(placed, steady), wanted, request);
     log_plans(placed);

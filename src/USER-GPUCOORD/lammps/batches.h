@@ -6,6 +6,7 @@
 #include "lammps/atom_access.h"
 #include "lammps/placement.h"
 #include "lammps/point_virial.h"
+#include "lammps/split_centre.h"
 
 #include <map>
 
@@ -77,7 +78,7 @@ private:
   template <class Work> void on_each(const Work &work);
   void make_batches();
   void make_batch(Placement placement, const std::vector<Placement> &placements);
-  void check_centres(bool warns);
+  void check_centres(CentreCheck check);
   void require_room_for_bonds() const;
   [[nodiscard]] bool takes_marks(const Placed &placed) const;
   Frame frame_for(Placed &placed, bool steady);

@@ -6,6 +6,7 @@
 #include "neighbor/wholeness.h"
 
 #include "atom.h"
+#include "group.h"
 
 #include <algorithm>
 #include <map>
@@ -213,7 +214,7 @@ void join_by_chain(LAMMPS *lmp, ColvarHandle &handle, const SitePart &part, Verd
 
 } // namespace
 
-void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks, bool warns)
+void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks, CentreCheck check)
 {
   struct Use {
     ColvarHandle *handle;
@@ -223,11 +224,19 @@ void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks
   std::vector<Use> uses;
   std::map<SitePart, std::size_t> numbers;
   std::vector<const SitePart *> parts;
+  const auto is_dynamic = [&](const SitePart &part) {
+    const int group = lmp->group->find(part.group);
+    return group >= 0 && lmp->group->dynamic[group] != 0;
+  };
   for (const auto &handle : handles) {
+    if (check == CentreCheck::new_members && !(handle->is_compute && handle->has_dynamic_group()))
+      continue;
     for (const SiteList *side : handle->colvar().field.sides()) {
       for (const SitePart &part : *side) {
         if (!part.is_centred() || part.whole != Whole::by_flags ||
             handle->chained.count(&part) != 0)
+          continue;
+        if (check == CentreCheck::new_members && !(part.whole_is_automatic && is_dynamic(part)))
           continue;
         const auto [entry, is_new] = numbers.emplace(part, parts.size());
         if (is_new) parts.push_back(&part);
@@ -243,7 +252,7 @@ void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks
     if (verdicts[number] == Verdict::whole) continue;
     const bool is_automatic = handle->is_compute && part->whole_is_automatic;
     if (is_automatic) join_by_chain(lmp, *handle, *part, verdicts[number]);
-    if ((is_automatic || warns) && std::exchange(is_told[number], 1) == 0)
+    if ((is_automatic || check == CentreCheck::set_up) && std::exchange(is_told[number], 1) == 0)
       warn(lmp, handle->who(),
            complaint_about(*part) +
                (is_automatic ? ", so 'whole chain' joins it from now on"
