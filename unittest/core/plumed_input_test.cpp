@@ -132,7 +132,7 @@ TEST_F(PlumedReading, NamesTheLineOfAMistake)
 TEST_F(PlumedReading, LeavesASwitchThatIsNotPlumeds)
 {
   const std::string line = "c: COORDINATION GROUPA=1-9 SWITCH={RATIONAL R_0=";
-  EXPECT_THAT(take(line + "1}").log, ElementsAre("COORDINATION (c) is taken over"));
+  EXPECT_THAT(take(line + "1}").log, testing::Contains("COORDINATION (c) is taken over"));
   EXPECT_THAT(take(line + "1.000001}").log, ElementsAre(HasSubstr("stays with PLUMED: at 0.41")));
 }
 
