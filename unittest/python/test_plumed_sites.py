@@ -64,7 +64,7 @@ def test_groups_remove_sort_and_number_their_atoms(biased, peer):
     text = """
 a: COM ATOMS=1-4
 b: CENTER ATOMS=7,9
-once: GROUP ATOMS=5,b,6,5,a,5,b REMOVE=5,b,77
+once: GROUP ATOMS=5,b,6,500,5,a,5,b REMOVE=5,b,77,400-600
 sorted: GROUP ATOMS=b,30,a,12,12 SORT
 single: GROUP ATOMS=110,40-30:-5,b,35,a UNIQUE
 late: GROUP ATOMS=@allatoms REMOVE=1-105

@@ -25,6 +25,11 @@ SiteList atoms_in(std::vector<IdRange> ranges)
   return {part};
 }
 
+Failure no_such_atom(std::int64_t serial)
+{
+  return Failure("LAMMPS has no atom " + std::to_string(serial));
+}
+
 // A centre's atoms have equal weights, so an atom of weight n is listed n times.
 std::vector<IdRange> repeated_by_weight(const std::vector<IdRange> &ids,
                                         const std::vector<double> &weights)
@@ -133,23 +138,46 @@ SiteList PlumedSites::read_group(const PlumedAction &action)
   std::string index_file;
   for (const std::string key : {"NDX_FILE", "NDX_GROUP"})
     if (const auto name = in.text(key)) index_file += " " + quoted_word(key + "=" + *name);
-  SiteList sites =
-      index_file.empty() ? gather(in.list("ATOMS").value_or(Words{})) : ask(index_file);
-  const SiteList removed = gather(in.list("REMOVE").value_or(Words{}));
+  const Words atoms = index_file.empty() ? in.list("ATOMS").value_or(Words{}) : Words{};
+  const Words removed = in.list("REMOVE").value_or(Words{});
   const bool unique = in.flag("UNIQUE");
   const bool sorts = in.flag("SORT") || unique;
   in.finish();
-  if (removed.empty() && !sorts) return sites;
+  if (removed.empty() && !sorts) return index_file.empty() ? gather(atoms) : ask(index_file);
 
   // Each mention removes the first such atom that is left.
   std::unordered_map<std::int64_t, int> to_remove;
-  for (const std::int64_t serial : serials_of(removed)) ++to_remove[serial];
+  for (const std::int64_t serial : serials_in(removed)) ++to_remove[serial];
   std::vector<std::int64_t> serials;
-  for (const std::int64_t serial : serials_of(sites))
-    if (to_remove[serial]-- <= 0) serials.push_back(serial);
+  for (const std::int64_t serial :
+       index_file.empty() ? serials_in(atoms) : serials_of(ask(index_file))) {
+    if (to_remove[serial]-- > 0) continue;
+    if (serial <= 0) throw no_such_atom(-serial);
+    serials.push_back(serial);
+  }
   if (sorts) std::sort(serials.begin(), serials.end());
   if (unique) serials.erase(std::unique(serials.begin(), serials.end()), serials.end());
   return sites_with(serials);
+}
+
+// An atom that doesn't exist is negative, and does no harm if it is removed again.
+std::vector<std::int64_t> PlumedSites::serials_in(const Words &entries)
+{
+  std::vector<std::int64_t> serials;
+  for (const std::string &entry : entries) {
+    const std::optional<IdRange> range = read_range(entry);
+    if (static_cast<std::int64_t>(serials.size()) + (range ? range->count : 0) >
+        longest_atom_list(atom_count_))
+      throw Failure("a list is too long");
+    if (range) {
+      for_each_id({*range},
+                  [&](std::int64_t id) { serials.push_back(is_known(id) ? id : -std::abs(id)); });
+    } else {
+      const std::vector<std::int64_t> more = serials_of(gather({entry}));
+      serials.insert(serials.end(), more.begin(), more.end());
+    }
+  }
+  return serials;
 }
 
 std::vector<std::int64_t> PlumedSites::serials_of(const SiteList &sites) const
@@ -268,11 +296,10 @@ const SiteList &PlumedSites::sites_of(const std::string &label) const
   return definition.sites;
 }
 
-void PlumedSites::require_known(std::int64_t serial) const
+bool PlumedSites::is_known(std::int64_t serial) const
 {
   const auto virtual_count = static_cast<std::int64_t>(virtual_atoms_.size());
-  if (serial < 1 || serial > atom_count_ + (knows_all_atoms_ ? virtual_count : 0))
-    throw Failure("LAMMPS has no atom " + std::to_string(serial));
+  return serial >= 1 && serial <= atom_count_ + (knows_all_atoms_ ? virtual_count : 0);
 }
 
 SiteList PlumedSites::ask(const std::string &keywords)
@@ -280,14 +307,14 @@ SiteList PlumedSites::ask(const std::string &keywords)
   if (const auto known = answers_.find(keywords); known != answers_.end()) return known->second;
   std::vector<std::int64_t> serials;
   for (const double serial : oracle_.group(std::exchange(unsent_, {}), keywords))
-    require_known(serials.emplace_back(std::llround(serial)));
+    if (!is_known(serials.emplace_back(std::llround(serial)))) throw no_such_atom(serials.back());
   return answers_[keywords] = sites_with(serials);
 }
 
 SiteList PlumedSites::sites_in(const IdRange &range) const
 {
-  require_known(std::min(range.first, last_id(range)));
-  require_known(highest_id(range));
+  for (const std::int64_t end : {range.first, last_id(range)})
+    if (!is_known(end)) throw no_such_atom(end);
   if (range.stride > 0 && highest_id(range) <= atom_count_) return atoms_in({range});
   std::vector<std::int64_t> serials;
   for_each_id({range}, [&](std::int64_t serial) { serials.push_back(serial); });

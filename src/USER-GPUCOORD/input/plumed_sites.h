@@ -39,7 +39,8 @@ private:
   [[nodiscard]] const SiteList &sites_of(const std::string &label) const;
 
   // PLUMED numbers its virtual atoms after the real ones.
-  void require_known(std::int64_t serial) const;
+  [[nodiscard]] bool is_known(std::int64_t serial) const;
+  std::vector<std::int64_t> serials_in(const Words &entries);
   [[nodiscard]] std::vector<std::int64_t> serials_of(const SiteList &sites) const;
   [[nodiscard]] SiteList sites_with(const std::vector<std::int64_t> &serials) const;
 
