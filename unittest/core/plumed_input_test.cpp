@@ -1,4 +1,5 @@
 #include "core/failure.h"
+#include "input/plumed_limits.h"
 #include "input/plumed_takeover.h"
 
 #include <gmock/gmock.h>
@@ -23,6 +24,7 @@ public:
 
   bool is_2_10_or_later() override { return is_2_10_; }
   bool has_action(const std::string & /*name*/) override { return true; }
+  bool whole_keeps_list_order() override { return !is_2_10_; }
   double length_unit() override { return 10; }
   double pdb_length_unit() override { return 1; }
   double number(const std::string &text) override { return std::strtod(text.c_str(), nullptr); }
@@ -158,6 +160,75 @@ TEST_F(PlumedReading, RefusesGroupsThatDoubleAgainAndAgain)
   }
   EXPECT_THAT(take(text + "COORDINATION GROUPA=g80 R_0=1").log,
               ElementsAre(HasSubstr("repeats its atoms too often")));
+}
+
+TEST_F(PlumedReading, RefusesWhatPlumedWouldSpellOutAtLength)
+{
+  std::string doubling = "g0: GROUP NDX_FILE=index.ndx\n";
+  std::string unique = "g0: GROUP ATOMS=1-9\n";
+  for (int k = 1; k <= 40; ++k) {
+    const std::string last = "g" + std::to_string(k - 1);
+    const std::string line = "g" + std::to_string(k) + ": GROUP ATOMS=" + last + "," + last;
+    doubling += line + "\n";
+    unique += line + " UNIQUE\n";
+  }
+  const auto check = [&](const std::string &text) {
+    SimplePlumed plumed(false);
+    refuse_oversized(read(text).actions, plumed, 100, 1);
+  };
+  const std::pair<std::string, const char *> cases[] = {
+      {"\nc: COORDINATION GROUPA=1-101", "COORDINATION c on line 2: there is no atom 101"},
+      {"WHOLEMOLECULES ENTITY0=1-9 ENTITY1=2000000000-1:-1", "there is no atom 2000000000"},
+      {"g: GROUP ATOMS=1-2000000000", "there is no atom 2000000000"},
+      {"GROUP ATOMS=1-9 REMOVE=1-99999999999", "there is no atom 99999999999"},
+      {"g: GROUP ATOMS=1-500\nGYRATION ATOMS=g", "there is no atom 500"},
+      {"UNKNOWN\nGYRATION ATOMS=@replicas:{{1-9} {1-900000}}", "there is no atom 900000"},
+      {"UNKNOWN THINGS=1-2000000000", "THINGS stands for more than 1001000 entries"},
+      {doubling, "GROUP g20 on line 21: ATOMS stands for more than"},
+      {"DISTANCES GROUP=1-9 HISTOGRAM={GAUSSIAN NBINS=1e9}", "the limit is 10000 bins"},
+      {"MULTICOLVARDENS NBINS=1e9", "a grid must have fewer than"},
+      {"METAD GRID_BIN=1000,1000,1000", "a grid must have fewer than"}};
+  for (const auto &slip : cases)
+    EXPECT_THAT([&] { check(slip.first); }, ThrowsMessage<Failure>(HasSubstr(slip.second)));
+  for (const std::string &text :
+       Words{unique, "v: COM ATOMS=1-100\nDISTANCE ATOMS=1,101", "UNKNOWN\nDISTANCE ATOMS=1,150",
+             "g: GROUP ATOMS=1-200 REMOVE=101-200\nGYRATION ATOMS=g",
+             "CUSTOM FUNC=1-2000000000\nPRINT FILE=1-2000000000 STRIDE=2000000000",
+             "METAD GRID_BIN=1000,1000,1000 GRID_SPARSE\nPBMETAD GRID_BIN=1000,1000,1000"})
+    EXPECT_NO_THROW(check(text)) << text;
+}
+
+TEST_F(PlumedReading, LeavesACentreThatPlumedJoinsByItsStructure)
+{
+  const std::string sum = "\nc: COORDINATION GROUPA=v GROUPB=4 SWITCH={RATIONAL R_0=1}";
+  const std::string whole = "MOLINFO STRUCTURE=a.pdb WHOLE\n";
+  const std::string centre = "v: CENTER ATOMS=1,3,2";
+  const auto is_taken = testing::Contains(HasSubstr("is taken over"));
+  EXPECT_THAT(take(whole + centre + sum, true).log, ElementsAre(HasSubstr("after MOLINFO WHOLE")));
+  EXPECT_THAT(take(whole + centre + sum, false).log, is_taken);
+  EXPECT_THAT(take(whole + centre + " NOPBC" + sum, true).log, is_taken);
+  EXPECT_THAT(take(centre + "\n" + whole + sum, true).log, is_taken);
+  EXPECT_THAT(take(whole + "MOLINFO STRUCTURE=a.pdb\n" + centre + sum, true).log, is_taken);
+}
+
+// PLUMED's start-up grows with the square of its actions.
+TEST_F(PlumedReading, GivesPlumedNoActionForEachOfManyCentres)
+{
+  std::string text;
+  std::string labels = "1";
+  for (int k = 0; k < 1500; ++k) {
+    text += "v" + std::to_string(k) + ": COM ATOMS=1-3\n";
+    labels += ",v" + std::to_string(k);
+  }
+  text += "g: GROUP UNIQUE ATOMS=" + labels +
+          "\nc: COORDINATION GROUPA=g GROUPB=@mdatoms SWITCH={RATIONAL R_0=1}\nBIASVALUE ARG=c\n";
+  const std::string rest = "c: EXTRACV NAME=_gpucoord0_ \n@1502: BIASVALUE ARG=c \n";
+  EXPECT_EQ(text_of(take(text).rewriting.input), rest);
+  EXPECT_EQ(text_of(take(text + "d: DISTANCE ATOMS=v7,9").rewriting.input),
+            "v7: COM ATOMS=1-3\n" + rest + "d: DISTANCE ATOMS=v7,9\n");
+  EXPECT_EQ(take(text + "d: DISTANCE ATOMS=108,9").rewriting.input.actions.size(), 1504);
+  EXPECT_EQ(take(text, true).rewriting.input.actions.size(), 3);
+  EXPECT_GT(take(text + "PRINT ARG=@1502.bias", true).rewriting.input.actions.size(), 1500);
 }
 
 std::string mutated(std::string text, std::mt19937 &random)

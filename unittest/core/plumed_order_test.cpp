@@ -27,6 +27,7 @@ public:
 
   bool is_2_10_or_later() override { return is_2_10; }
   bool has_action(const std::string & /*name*/) override { return has_modules; }
+  bool whole_keeps_list_order() override { return true; }
   double length_unit() override { return 10; }
   double pdb_length_unit() override { return 1; }
   double number(const std::string &text) override { return std::strtod(text.c_str(), nullptr); }

@@ -182,8 +182,8 @@ std::vector<std::string> standard_variables(const Simulation &simulation)
           "A gpucoord group B r0 2.5 nn 4 mm 9 cutoff 4.5 path tiles reduce morethan 2 6 12" +
               exclusion,
           "few gpucoord group B r0 3 path points",
-          "B gpucoord group few r0 3 cutoff 7 center group2",
-          "few gpucoord/distance A",
+          "B gpucoord group few r0 3 cutoff 7 center group2 whole flags",
+          "few gpucoord/distance A whole flags",
           "ion gpucoord group A r0 3 nn 12 cutoff 5",
           "few gpucoord group all r0 2 d0 1 cutoff 3.5 path points reduce moment 2",
           "few gpucoord group A r0 3 cutoff 5 center group1 whole chain"};

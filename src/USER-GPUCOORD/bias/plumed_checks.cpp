@@ -1,7 +1,9 @@
 #include "bias/plumed_checks.h"
 
 #include "core/failure.h"
+#include "input/plumed_biases.h"
 
+#include <map>
 #include <sstream>
 
 namespace gpucoord {
@@ -60,6 +62,26 @@ void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
                       "--enable-modules=" +
                       optional.name);
   }
+}
+
+std::string find_biased_count(const PlumedInput &input, const std::set<std::string> &computes)
+{
+  std::map<std::string, std::string> count_behind; // By label.
+  for (const PlumedAction &action : input.actions) {
+    if (action.name == "CLUSTER_NATOMS" ||
+        (action.name == "EXTRACV" && computes.count(action.value("NAME")) != 0))
+      count_behind[action.label] = action.title();
+    if (count_behind.empty() || action.writes_rows()) continue;
+    for (const std::string &argument : action.arguments()) {
+      const auto found = argument == "*" || argument == "*.*"
+                             ? count_behind.begin()
+                             : count_behind.find(argument.substr(0, argument.find('.')));
+      if (found == count_behind.end()) continue;
+      if (is_bias(action)) return found->second;
+      count_behind.emplace(action.label, found->second);
+    }
+  }
+  return "";
 }
 
 std::string action_that_moves_atoms(const PlumedInput &input)

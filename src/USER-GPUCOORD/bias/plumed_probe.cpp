@@ -1,5 +1,6 @@
 #include "bias/plumed_probe.h"
 
+#include "bias/chain_probe.h"
 #include "core/failure.h"
 #include "input/plumed_biases.h"
 #include "input/plumed_keywords.h"
@@ -231,6 +232,11 @@ std::vector<double> PlumedProbe::group(const Words &definitions, const std::stri
       group_reader_ = std::make_unique<GroupReader>(static_cast<int>(atom_count_));
     return group_reader_->read(definitions, keywords);
   });
+}
+
+bool PlumedProbe::whole_keeps_list_order()
+{
+  return answer("whole", [] { return std::vector{chains_in_list_order() ? 1.0 : 0.0}; })[0] != 0;
 }
 
 std::vector<double> PlumedProbe::switch_values(const std::string &keywords,

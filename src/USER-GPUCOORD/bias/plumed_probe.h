@@ -32,6 +32,7 @@ public:
   double pdb_length_unit() override;
   double number(const std::string &expression) override;
   std::vector<double> group(const Words &definitions, const std::string &keywords) override;
+  bool whole_keeps_list_order() override;
   std::vector<double> switch_values(const std::string &keywords,
                                     const std::vector<double> &distances) override;
 

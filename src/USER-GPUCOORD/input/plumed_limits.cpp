@@ -19,8 +19,9 @@ constexpr double too_many_grid_points = 1e9;
 bool lists_atoms(const std::string &key)
 {
   static const std::set<std::string> stems = {
-      "ATOM",  "ATOMS",  "ATOMSA", "ATOMSB", "ATOMSC",  "AXIS_ATOMS", "CATOMS",  "ENTITY",
-      "GROUP", "GROUPA", "GROUPB", "GROUPC", "SPECIES", "SPECIESA",   "SPECIESB"};
+      "ATOM",    "ATOMS",    "ATOMSA",   "ATOMSB", "ATOMSC", "AXIS_ATOMS",
+      "CATOMS",  "ENTITY",   "GROUP",    "GROUPA", "GROUPB", "GROUPC",
+      "SPECIES", "SPECIESA", "SPECIESB", "ORIGIN", "CENTER", "AROUND"};
   return stems.count(key.substr(0, key.find_last_not_of("0123456789") + 1)) != 0;
 }
 
@@ -167,6 +168,17 @@ void refuse_oversized(const std::vector<PlumedAction> &actions, PlumedOracle &or
                     failure.what());
     }
   }
+}
+
+std::int64_t highest_listed_atom(const PlumedAction &action)
+{
+  std::int64_t highest = 0;
+  for (const std::string &word : action.words) {
+    if (!lists_atoms(key_of(word))) continue;
+    for (const std::string &entry : split_list(value_of(word)))
+      if (const auto range = read_range(entry)) highest = std::max(highest, highest_id(*range));
+  }
+  return highest;
 }
 
 std::optional<IdRange> read_range(const std::string &entry)

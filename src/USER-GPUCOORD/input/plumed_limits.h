@@ -13,6 +13,9 @@ namespace gpucoord {
 void refuse_oversized(const std::vector<PlumedAction> &actions, PlumedOracle &oracle,
                       std::int64_t atom_count, int replica);
 
+// The highest atom that it names by number, or zero.
+std::int64_t highest_listed_atom(const PlumedAction &action);
+
 // Counting repeats.
 inline std::int64_t longest_atom_list(std::int64_t atom_count) { return 10 * atom_count + 1000000; }
 

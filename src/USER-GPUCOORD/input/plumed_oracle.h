@@ -20,9 +20,12 @@ public:
   virtual double pdb_length_unit() = 0;
   virtual double number(const std::string &expression) = 0;
 
-  // The serial numbers in a GROUP with these keywords, after the definitions of this and all
-  // earlier calls. Virtual atoms are numbered after the real ones.
+  // The serial numbers in a GROUP with these keywords, after the MOLINFO lines of this and all
+  // earlier calls.
   virtual std::vector<double> group(const Words &definitions, const std::string &keywords) = 0;
+
+  // Whether a centre's atoms are still joined in the order of their list after MOLINFO WHOLE.
+  virtual bool whole_keeps_list_order() = 0;
 
   // What a COORDINATION with these keywords gives for two atoms at each distance.
   virtual std::vector<double> switch_values(const std::string &keywords,

@@ -1,6 +1,7 @@
 #include "input/plumed_rewriting.h"
 
 #include "core/failure.h"
+#include "input/plumed_limits.h"
 
 #include <algorithm>
 
@@ -74,10 +75,13 @@ bool shows_its_number(const PlumedAction &action)
          !action.is({"FLUSH", "UPDATE_IF", "INCLUDE", "UNITS", "RESTART", "LOAD"});
 }
 
+// PLUMED's start-up grows with the square of its actions, even of those that do nothing.
+constexpr int many_definitions = 1000;
+
 class Rewriter {
 public:
   Rewriter(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-           bool is_2_10)
+           bool is_2_10, std::int64_t atom_count)
       : actions_(input.actions), taken_(taken), uses_(uses), is_2_10_(is_2_10)
   {
     result.input = input;
@@ -86,11 +90,16 @@ public:
     const bool drops_plugin = takes_all_cuda_coordination();
     for (std::size_t k = 0; k < actions_.size(); ++k)
       if (shows_its_number(actions_[k])) numbers_matter_until_ = k + 1;
+    const bool is_long =
+        std::count_if(actions_.begin(), actions_.end(), only_prepares_atoms) > many_definitions;
+    skips_placeholders_ = is_long && !taken.empty() && can_do_without_placeholders();
+    std::vector<char> is_unused(actions_.size());
+    if (skips_placeholders_ && !drops_atoms) is_unused = unused_definitions(atom_count);
     for (index_ = 0; index_ < actions_.size(); ++index_) {
       const PlumedAction &action = actions_[index_];
       if (taken.count(index_) != 0)
         stand_in(action, taken.at(index_));
-      else if ((drops_atoms && only_prepares_atoms(action)) ||
+      else if ((drops_atoms && only_prepares_atoms(action)) || is_unused[index_] != 0 ||
                (drops_plugin && loads_cuda_coordination(action)))
         drop(action);
       else if (is_hidden_from_wildcard(action))
@@ -135,6 +144,44 @@ private:
     return false;
   }
 
+  // 2.9's numbers can be kept as labels. Those of 2.10 shift, which an argument or a grid would
+  // show.
+  [[nodiscard]] bool can_do_without_placeholders() const
+  {
+    if (!is_2_10_) return true;
+    for (const auto &[name, mention] : uses_.mentions("@"))
+      if (mention.as_argument) return false;
+    return std::none_of(actions_.begin(), actions_.end(), [](const PlumedAction &action) {
+      return action.label.empty() && action.has({"GRID_RFILE", "GRID_WFILE"});
+    });
+  }
+
+  // The groups and virtual atoms that only our sums use. None, if they may be used without a label.
+  [[nodiscard]] std::vector<char> unused_definitions(std::int64_t atom_count) const
+  {
+    std::vector<char> unused(actions_.size());
+    const auto stays = [&](const PlumedAction &action) {
+      const std::size_t index = &action - actions_.data();
+      return taken_.count(index) == 0 && unused[index] == 0;
+    };
+    const auto is_used = [&](const std::string &label) {
+      for (const auto &[name, mention] : uses_.mentions(label))
+        if (name.substr(0, name.find('.')) == label && stays(*mention.action)) return true;
+      return is_2_10_ &&
+             (uses_.is_mentioned("*.*") || !uses_.pattern_matching(label + ".x").empty());
+    };
+    for (std::size_t k = actions_.size(); k-- > 0;) {
+      const PlumedAction &action = actions_[k];
+      if ((action.name == "GROUP" || is_virtual_atom(action)) && !action.label.empty())
+        unused[k] = is_used(action.label) ? 0 : 1;
+      const bool names_any = action.name == "LOAD" || highest_listed_atom(action) > atom_count ||
+                             action.text.find("@allatoms") != std::string::npos ||
+                             action.text.find("@replicas") != std::string::npos;
+      if (stays(action) && names_any) return std::vector<char>(actions_.size());
+    }
+    return unused;
+  }
+
   [[nodiscard]] std::string label_of(const PlumedAction &action) const
   {
     return action.label.empty() && !is_2_10_ ? "@" + std::to_string(index_) : action.label;
@@ -150,7 +197,8 @@ private:
   void drop(const PlumedAction &action)
   {
     result.input.as_written = false;
-    if (index_ >= numbers_matter_until_) return;
+    if (is_2_10_ && skips_placeholders_) note_other_numbers();
+    if (index_ >= numbers_matter_until_ || skips_placeholders_) return;
     // PLUMED 2.10 makes two actions of a CENTER.
     for (int k = 0; k < (is_2_10_ && action.name == "CENTER" ? 2 : 1); ++k)
       pass_on(placeholder_action());
@@ -180,6 +228,11 @@ private:
     if (uses_.is_mentioned("*") || uses_.is_mentioned("*.*"))
       result.differences.insert("ARG=* gives only the reductions of the sums that we compute, "
                                 "where this PLUMED adds their values by atom or by pair");
+    note_other_numbers();
+  }
+
+  void note_other_numbers()
+  {
     if (index_ < numbers_matter_until_)
       result.differences.insert("the actions that have no label get other numbers than from this "
                                 "PLUMED, as in @7.bias: give a label to any whose name shows in a "
@@ -195,7 +248,7 @@ private:
     }
     const std::string label = label_of(action);
     if (translation.has_only_value()) {
-      const bool keeps_number = action.label.empty() && constants_.empty();
+      const bool keeps_number = action.label.empty() && constants_.empty() && !skips_placeholders_;
       add_value(keeps_number ? "" : label, new_feed(translation.values.front(), 1));
       return;
     }
@@ -288,8 +341,10 @@ private:
     bool changed = false;
     for (std::string &word : action.words) changed = adapt_arguments(word) || changed;
     // Once our additions have shifted the numbers, all are given, so that no two are the same.
-    if (action.label.empty() && !constants_.empty() && index_ < numbers_matter_until_ &&
-        action.name != "MOLINFO") {
+    const bool is_shifted = skips_placeholders_
+                                ? !is_2_10_ && !action.is({"UNITS", "RESTART", "LOAD"})
+                                : !constants_.empty() && index_ < numbers_matter_until_;
+    if (action.label.empty() && is_shifted && action.name != "MOLINFO") {
       action.label = label_of(action);
       changed = true;
     }
@@ -303,6 +358,7 @@ private:
   bool is_2_10_;
   std::size_t index_ = 0;
   std::size_t numbers_matter_until_ = 0;
+  bool skips_placeholders_ = false;
   Words labels_;                            // The user's, so far.
   std::map<std::string, Words> components_; // Of the actions taken over so far.
   std::set<std::string> constants_;
@@ -356,9 +412,9 @@ void require_stand_in(const PlumedInput &input, const Translations &taken, std::
 }
 
 Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-                  bool is_2_10)
+                  bool is_2_10, std::int64_t atom_count)
 {
-  return Rewriter(input, taken, uses, is_2_10).result;
+  return Rewriter(input, taken, uses, is_2_10, atom_count).result;
 }
 
 } // namespace gpucoord

@@ -31,7 +31,7 @@ void require_stand_in(const PlumedInput &input, const Translations &taken, std::
                       std::size_t first_feed, const PlumedUses &uses, bool is_2_10);
 
 Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-                  bool is_2_10);
+                  bool is_2_10, std::int64_t atom_count);
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.
 bool loads_cuda_coordination(const PlumedAction &action);

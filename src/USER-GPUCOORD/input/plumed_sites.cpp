@@ -112,6 +112,7 @@ void PlumedSites::pass(const PlumedAction &action)
   try {
     if (action.name == "MOLINFO") {
       answers_.clear();
+      structure_is_whole_ = action.has({"WHOLE"});
       unsent_.push_back("MOLINFO" + line_for_replica(action));
     } else if (is_virtual_atom(action)) {
       definition.sites = {read_virtual_atom(action)};
@@ -236,6 +237,7 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
   part.held_masses = held_masses_;
   if (atoms.size() != 1 || atoms[0].kind != Kind::atoms) {
     in.finish();
+    require_chain(atoms);
     nest(part, atoms);
     return part;
   }
@@ -250,7 +252,15 @@ SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
   if (part.whole == Whole::as_stored && !shifted_by_.empty())
     throw Failure("with NOPBC, it depends on where " + shifted_by_ + " has put the atoms");
   in.finish();
+  if (part.whole == Whole::by_chain) require_chain(atoms);
   return part;
+}
+
+void PlumedSites::require_chain(const SiteList &members) const
+{
+  if (structure_is_whole_ && site_count(members) > 1 && !oracle_.whole_keeps_list_order())
+    throw Failure("after MOLINFO WHOLE, this PLUMED doesn't join a centre's atoms in the order of "
+                  "their list, and we do");
 }
 
 void PlumedSites::nest(SitePart &centre, const SiteList &members) const

@@ -33,6 +33,7 @@ private:
   [[nodiscard]] SiteList sites_in(const IdRange &range) const;
   SiteList read_group(const PlumedAction &action);
   SitePart read_virtual_atom(const PlumedAction &action);
+  void require_chain(const SiteList &members) const;
   void nest(SitePart &centre, const SiteList &members) const;
   void append(SiteList &sites, const SiteList &more, std::int64_t &count) const;
   [[nodiscard]] std::string line_for_replica(const PlumedAction &action) const;
@@ -58,6 +59,7 @@ private:
   std::string reframed_by_;
   int first_in_frame_ = 0; // The virtual atoms before this one were placed in another frame.
   bool knows_all_atoms_ = true;
+  bool structure_is_whole_ = false; // By the last MOLINFO.
 };
 
 // Whether all that it does is to name atoms, or to choose their images.

@@ -237,7 +237,8 @@ PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &
   decisions.require_actions_left();
 
   PlumedTakeover takeover;
-  takeover.rewriting = rewrite(input, decisions.taken, decisions.uses, oracle.is_2_10_or_later());
+  takeover.rewriting =
+      rewrite(input, decisions.taken, decisions.uses, oracle.is_2_10_or_later(), system.atom_count);
   report(actions, decisions, takeover);
   for (const auto &entry : left) takeover.log.push_back(entry.second);
   for (const std::string &text : takeover.rewriting.differences) takeover.warnings.push_back(text);

@@ -51,6 +51,12 @@ public:
   [[nodiscard]] virtual bool sees_earlier_biases() = 0;
   // False if it only records values.
   [[nodiscard]] virtual bool may_exert_force() const { return true; }
+  // The name of a count that its input biases, even if no force is due yet, or empty. These
+  // computes are counts, and it may know others.
+  [[nodiscard]] virtual std::string biased_count(const std::set<std::string> & /*computes*/) const
+  {
+    return "";
+  }
   [[nodiscard]] virtual bool can_stop() const { return false; }
   // What makes the bias see atoms in a frame other than the box's, if anything.
   [[nodiscard]] virtual std::string change_of_frame() const { return ""; }

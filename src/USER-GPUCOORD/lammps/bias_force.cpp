@@ -109,6 +109,13 @@ void BiasForce::init(bool inner_level)
       if (addend.coefficient != 0 && addend.handle->moves_in_steps())
         counts_.emplace(k, addend.handle->who());
   driver_->init(dimensions, inner_level);
+
+  std::set<std::string> counting;
+  const std::vector<std::string> ids = driver_->computes();
+  for (const auto &[variable, count] : counts_)
+    if (variable < listed_) counting.insert(ids[variable]);
+  if (const std::string count = driver_->biased_count(counting); !count.empty())
+    check_bias_on_count(count);
 }
 
 void BiasForce::warn_of_idle_variables(const Batches &batches)

@@ -68,6 +68,10 @@ public:
   }
 
   [[nodiscard]] bool sees_earlier_biases() override { return input_.has_energy; }
+  [[nodiscard]] std::string biased_count(const std::set<std::string> &computes) const override
+  {
+    return find_biased_count(input_, computes);
+  }
   [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
   [[nodiscard]] std::string change_of_frame() const override
   {
@@ -178,6 +182,9 @@ private:
   void start(ForceCall call)
   {
     MdSystem system = describe_system(lmp_, selection_.has_value(), ranks_);
+    // Our centres keep the masses of the first force call, even if that was a minimiser's.
+    if (first_masses_.empty()) first_masses_ = system.mass;
+    system.mass = first_masses_;
     system.dimensions = dimensions_;
     timestep_ = system.timestep;
     atom_count_ = lmp_->atom->natoms;
@@ -220,6 +227,7 @@ private:
   std::optional<AtomsById> selection_;
   std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;
+  std::vector<double> first_masses_;
   double timestep_ = 0;
   LAMMPS_NS::bigint atom_count_ = 0;
   PlumedBias::Wants wants_;

@@ -2,6 +2,7 @@
 
 #include "bias/plumed_audit.h"
 #include "bias/plumed_probe.h"
+#include "input/plumed_limits.h"
 #include "lammps/errors.h"
 #include "lammps/md_system.h"
 #include "lammps/sample_frame.h"
@@ -65,6 +66,7 @@ PlumedTakeover decide(LAMMPS_NS::LAMMPS *lmp, Takeover wish, const PlumedInput &
   PlumedProbe probe(input, audited.units, system.atom_count);
   Verdicts verdicts;
   const auto take = [&] {
+    refuse_oversized(input.actions, probe, system.atom_count, system.replica);
     Inspection inspection;
     if (has_candidates && wish != Takeover::none)
       inspection.plugin_actions = probe.plugin_actions();
