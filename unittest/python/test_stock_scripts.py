@@ -145,6 +145,7 @@ def test_the_pressure_of_a_bias_on_a_tail_is_its_slope(biased):
     slope = (large[0] - small[0]) / (large[1] - small[1])
     np.testing.assert_allclose(middle[2], -slope * 68568.415, rtol=1e-6)
 
+    biased.write("plumed.dat", SCALE.replace("RESTRAINT ARG=e", "RESTRAINT ARG=(e|f)"))
     refusal = biased.error(start + NPT.replace("$T", "90") + "run 5")
     assert "use 'pair_modify tail no shift yes'" in refusal and "Step" not in refusal
     biased.write("plumed.dat", "e: ENERGY\nPRINT ARG=e FILE=COLVAR\n")
@@ -205,6 +206,7 @@ def test_the_group_is_ignored_and_the_energy_is_extensive(twins, peer, bias):
     ("bias", "moves", "is_refused"),
     [
         (PLUMED, "gcmc 5 0 5 1 77 140 -1 0.3", True),
+        (PLUMED.replace("plumed.dat", "watch.dat"), "gcmc 5 0 5 1 77 140 -1 0.3", False),
         (PLUMED, "widom 5 5 1 77 140", False),
         (
             "compute n A gpucoord r0 4\nfix b all gpucoord linear c_n 1\n",
@@ -219,6 +221,7 @@ def test_the_group_is_ignored_and_the_energy_is_extensive(twins, peer, bias):
     ],
 )
 def test_monte_carlo_that_would_miss_the_bias_is_refused(twins, bias, moves, is_refused):
+    twins[0].write("watch.dat", SHELL + "PRINT ARG=cn FILE=COLVAR\n")
     done = twins[0].attempt(argon() + bias + f"fix mc A {moves}\nrun 10")
     assert done.returncode == is_refused
     assert ("would ignore the bias: add 'full_energy'" in done.stdout) == is_refused

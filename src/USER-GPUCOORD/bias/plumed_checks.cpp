@@ -3,7 +3,6 @@
 #include "core/failure.h"
 #include "input/plumed_biases.h"
 
-#include <map>
 #include <sstream>
 
 namespace gpucoord {
@@ -66,22 +65,11 @@ void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
 
 std::string find_biased_count(const PlumedInput &input, const std::set<std::string> &computes)
 {
-  std::map<std::string, std::string> count_behind; // By label.
-  for (const PlumedAction &action : input.actions) {
-    if (action.name == "CLUSTER_NATOMS" ||
-        (action.name == "EXTRACV" && computes.count(action.value("NAME")) != 0))
-      count_behind[action.label] = action.title();
-    if (count_behind.empty() || action.writes_rows()) continue;
-    for (const std::string &argument : action.arguments()) {
-      const auto found = argument == "*" || argument == "*.*"
-                             ? count_behind.begin()
-                             : count_behind.find(argument.substr(0, argument.find('.')));
-      if (found == count_behind.end()) continue;
-      if (is_bias(action)) return found->second;
-      count_behind.emplace(action.label, found->second);
-    }
-  }
-  return "";
+  const PlumedAction *count = first_biased(input.actions, [&](const PlumedAction &action) {
+    return action.name == "CLUSTER_NATOMS" ||
+           (action.name == "EXTRACV" && computes.count(action.value("NAME")) != 0);
+  });
+  return count != nullptr ? count->title() : "";
 }
 
 std::string action_that_moves_atoms(const PlumedInput &input)

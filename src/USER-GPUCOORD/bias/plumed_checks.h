@@ -16,7 +16,7 @@ void refuse_atomic_derivatives(const PlumedInput &input);
 void require_modules(const PlumedInput &input, const PlumedInstance &plumed);
 
 // The title of a CLUSTER_NATOMS, or of an EXTRACV of one of these computes, that a bias takes, even
-// through other actions. Empty if there is none, or only a regular expression could tell.
+// through other actions. Empty if there is none.
 std::string find_biased_count(const PlumedInput &input, const std::set<std::string> &computes);
 
 // The first action that shifts or turns PLUMED's copy of the atoms, or empty.

@@ -64,15 +64,9 @@ std::string log_of_loading(const PlumedInput &input)
   return {log.text, log.size};
 }
 
-// PLUMED's own actions that take other actions' values.
 bool is_familiar(const PlumedAction &action)
 {
-  static const std::set<std::string> names = {
-      "ANN",       "AVERAGE",       "COMBINE",       "CUSTOM",        "ENSEMBLE", "FUNCPATHGENERAL",
-      "HISTOGRAM", "MATHEVAL",      "PIECEWISE",     "PYTORCH_MODEL", "SORT",     "STATS",
-      "UPDATE_IF", "REWEIGHT_BIAS", "REWEIGHT_METAD"};
-  return names.count(action.name) != 0 || is_bias(action) || action.writes_rows() ||
-         action.is({"ECV_"}) || action.arguments().empty();
+  return is_bias(action) || only_reads_values(action) || action.arguments().empty();
 }
 
 } // namespace

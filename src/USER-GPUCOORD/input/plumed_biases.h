@@ -3,13 +3,21 @@
 
 #include "input/plumed_action.h"
 
+#include <functional>
+
 namespace gpucoord {
 
 // Whether it is one of PLUMED's own actions that add an energy.
 bool is_bias(const PlumedAction &action);
 
-// The first such action that takes the value of an action with this name, even through others.
-// Null if there is none.
-const PlumedAction *bias_on(const std::vector<PlumedAction> &actions, const std::string &name);
+// Whether it is one of PLUMED's own actions that take values and add no energy.
+bool only_reads_values(const PlumedAction &action);
+
+// Whether any of them can add an energy, as a plugin's action may.
+bool may_bias(const std::vector<PlumedAction> &actions);
+
+// The first of the wanted actions that a bias takes, even through others. Null if there is none.
+const PlumedAction *first_biased(const std::vector<PlumedAction> &actions,
+                                 const std::function<bool(const PlumedAction &)> &is_wanted);
 
 } // namespace gpucoord

@@ -52,6 +52,12 @@ Words entries_of(const PlumedAction &action)
 
 } // namespace
 
+bool matches(const std::string &pattern, const std::string &name)
+{
+  const std::shared_ptr<regex_t> compiled = compile(pattern);
+  return compiled && regexec(compiled.get(), name.c_str(), 0, nullptr, 0) == 0;
+}
+
 PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions,
                        const std::set<std::string> &plugin_actions)
     : readers_(actions.size())

@@ -11,6 +11,9 @@
 
 namespace gpucoord {
 
+// Whether the name matches a regular expression from an ARG.
+bool matches(const std::string &pattern, const std::string &name);
+
 class PlumedUses {
 public:
   struct Mention {

@@ -1,9 +1,9 @@
 #include "lammps/batch_owner.h"
 
 #include "lammps/bias_force.h"
+#include "lammps/run_kind.h"
 
 #include "comm.h"
-#include "input.h"
 #include "modify.h"
 #include "neighbor.h"
 #include "output.h"
@@ -89,10 +89,7 @@ void BatchOwner::init()
 {
   // A rerun calls this for each frame too, while its clock shows the time at which it started.
   const double stamp = lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL);
-  const char *command = lmp_->input->command;
-  if (std::exchange(run_stamp_, stamp) != stamp || command == nullptr ||
-      std::strcmp(command, "rerun") != 0)
-    is_set_up_ = false;
+  if (std::exchange(run_stamp_, stamp) != stamp || !is_rerun(lmp_)) is_set_up_ = false;
   // What an error has left unfinished is void.
   waiting_.clear();
   lagging_.clear();

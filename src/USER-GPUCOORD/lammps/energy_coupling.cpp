@@ -87,7 +87,8 @@ void EnergyCoupling::init(const PlumedInput &input)
   if (LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
     throw Failure("ENERGY can't be used under rRESPA");
   is_partial_ = false;
-  is_biased_ = is_biased_ || bias_on(input.actions, "ENERGY") != nullptr;
+  const auto is_energy = [](const PlumedAction &action) { return action.name == "ENERGY"; };
+  is_biased_ = is_biased_ || first_biased(input.actions, is_energy) != nullptr;
   require_scalable();
   if (fix_->thermo_energy != 0 && std::any_of(input.actions.begin(), input.actions.end(), is_bias))
     warn_("ENERGY leaves out this fix's own bias, where fix plumed would add that of the step "

@@ -1,6 +1,7 @@
 // Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
 #include "bias/plumed_checks.h"
 #include "colvar/atoms_by_id.h"
+#include "input/plumed_biases.h"
 #include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
 #include "lammps/energy_coupling.h"
@@ -72,6 +73,7 @@ public:
   {
     return find_biased_count(input_, computes);
   }
+  [[nodiscard]] bool may_exert_force() const override { return may_bias(input_.actions); }
   [[nodiscard]] bool can_stop() const override { return input_.can_stop; }
   [[nodiscard]] std::string change_of_frame() const override
   {
