@@ -86,9 +86,11 @@ def check(lammps, text, oracle, ranks=1):
 
 
 def test_steinhardt_and_its_local_forms(biased):
+    # NN is 12 in PLUMED 2.9 and 6 in 2.10. Both of these end at about 0.53.
+    r0, power = (0.2, 12) if is_2_9(biased) else (0.08, 6)
     text = f"""
 q3: Q3 SPECIESA=1-30 SPECIESB=20-108 {SHELL} MEAN
-q4: Q4 SPECIES=1-108 R_0=0.2 MEAN
+q4: Q4 SPECIES=1-108 R_0={r0} MEAN
 q6: Q6 SPECIES=1-108 {SHELL} VMEAN MOMENTS=2 LOWMEM
 dot: LOCAL_Q6 SPECIES=q6 {SHELL} MEAN LOWEST
 blend: LOCAL_AVERAGE SPECIESA=q6 SPECIESB=q6 SWITCH={{CUBIC CUBIC D_0=0.4 D_MAX=0.56}} MEAN VMEAN
@@ -98,9 +100,7 @@ blend: LOCAL_AVERAGE SPECIESA=q6 SPECIESB=q6 SWITCH={{CUBIC CUBIC D_0=0.4 D_MAX=
         numbers = np.arange(1, 109)
         q3 = frame.harmonic_products(3, frame.shell * np.outer(numbers <= 30, numbers >= 20))
         # A bare R_0 is stretched to end where it is 1e-5.
-        power = 12 if is_2_9(biased) else 6
-        tail = np.maximum(1 / (1 + (frame.length / 0.2) ** power) - 1 / (1 + 1e5), 0)
-        np.fill_diagonal(tail, 0)
+        tail = np.maximum(1 / (1 + (frame.length / r0) ** power) - 1 / (1 + 1e5), 0)
         q6 = frame.harmonic_products(6, frame.shell)
         blend = frame.shell + np.eye(108)
         blend /= blend.sum(axis=1, keepdims=True)
