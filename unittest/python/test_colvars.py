@@ -274,3 +274,15 @@ def test_opes_without_a_restart_frequency_is_an_error_and_no_crash(ours):
     assert done.returncode == 0, done.stdout[-1000:]
     ours.write("in.colvars", colvar("n", ION) + opes)
     assert "add colvarsRestartFrequency to in.colvars" in ours.error(script)
+
+
+@pytest.mark.parametrize("takeover", ["auto", "none"])
+def test_a_second_run_sees_a_box_that_changed_round_the_atoms(ours, takeover):
+    config = colvar("n", ION) + harmonic("n", 3)
+    line = fix(ours, config, f"takeover {takeover}")
+    grow = "change_box all x delta 0 1 units box\n"
+    energy = 'run 0\nprint "$(f_b)" append energies.txt\n'
+    ours.run(argon() + line + energy + grow + energy)
+    ours.run(argon() + grow + line + energy)
+    before, after, afresh = ours.table("energies.txt")[:, 0]
+    assert before != after == pytest.approx(afresh, rel=1e-12)

@@ -124,8 +124,10 @@ void BiasForce::warn_of_idle_variables(const Batches &batches)
   const std::vector<std::string> ids = driver_->computes();
   for (std::size_t k = 0; k < variables_.size(); ++k) {
     for (const Addend &addend : variables_[k]) {
+      // A file's variable is called after this fix, which the warning names in any case.
+      const std::string &name = addend.handle->who();
       if (batches.has_no_pair_in_reach(*addend.handle))
-        warn_((k < listed_ ? "c_" + ids[k] : addend.handle->who()) +
+        warn_((k < listed_ ? "c_" + ids[k] : name.substr(name.find(", ") + 2)) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
               "groups, and the unit of its lengths");
     }

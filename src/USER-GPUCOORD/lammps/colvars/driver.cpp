@@ -1,6 +1,7 @@
 // Runs Colvars on the first rank, and tells the others what it needs and what it found.
 #include "compute_gpucoord_base.h"
 #include "input/keywords.h"
+#include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
 #include "lammps/colvars/atoms.h"
 #include "lammps/colvars/pressure.h"
@@ -268,9 +269,15 @@ private:
   {
     const LAMMPS_NS::bigint step = lmp_->update->ntimestep;
     const bool same_step = step == last_.step;
+    // The box may have changed round atoms that stayed, and with it their nearest images.
+    std::vector<double> lattice;
+    const Lattice periods = Lattice::of(AtomAccess(lmp_, false).box());
+    for (const Vec3d &edge : periods.vector)
+      lattice.insert(lattice.end(), {edge.x, edge.y, edge.z});
     // A run that carries on from another must not take that step again.
     if (call.dynamics && call.setup && same_step && last_.is_valid &&
-        are_close(values, last_.values) && are_close(positions, last_.positions)) {
+        are_close(values, last_.values) && are_close(positions, last_.positions) &&
+        are_close(lattice, last_.lattice)) {
       outcome_ = last_.outcome;
       virial_ = last_.virial;
       return;
@@ -292,6 +299,7 @@ private:
     last_.is_valid = true;
     last_.values = values;
     last_.positions = positions;
+    last_.lattice = lattice;
     last_.outcome = outcome_;
     last_.virial = virial_;
   }
@@ -320,6 +328,7 @@ private:
     bool is_valid = false;
     std::vector<double> values, positions, outcome;
     StockVirial virial;
+    std::vector<double> lattice;
   } last_;
 };
 
