@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 
@@ -84,6 +86,31 @@ def newest_lammps():
     if found.returncode != 0:
         pytest.skip(f"LAMMPS 4Jul2026 can't be had: {found.stderr}")
     return ROOT / found.stdout.strip()
+
+
+def test_the_styles_compile_for_the_newest_lammps_without_mpi(tmp_path):
+    """The headers of that release, and those that stand in for MPI's, are met in no other build."""
+    hook = f"-DCMAKE_PROJECT_lammps_INCLUDE={ROOT}/cmake/USER-GPUCOORD.cmake"
+    options = ["-DBUILD_MPI=off", "-DPKG_COLVARS=on", "-DCMAKE_EXPORT_COMPILE_COMMANDS=on", hook]
+    call(
+        "cmake",
+        "-S",
+        newest_lammps() / "cmake",
+        "-B",
+        tmp_path,
+        "-G",
+        "Ninja",
+        *options,
+        WITHOUT_CUDA,
+    )
+    commands = [
+        entry["command"]
+        for entry in json.loads((tmp_path / "compile_commands.json").read_text())
+        if re.search(r"-o CMakeFiles/gpucoord_(styles|colvars)\.dir", entry["command"])
+    ]
+    assert any("colvars/driver.cpp" in command for command in commands)
+    for command in commands:
+        call(*shlex.split(command), "-fsyntax-only", folder=tmp_path)
 
 
 @pytest.mark.parametrize("source", [lambda: LAMMPS, newest_lammps], ids=["ours", "4Jul2026"])

@@ -45,8 +45,8 @@ void CostMeter::report()
 {
   if (steps_ == 0) return;
   const auto steps_run = static_cast<double>(lmp_->update->ntimestep - lmp_->update->firststep);
-  const double mine[] = {seconds_ / static_cast<double>(steps_),
-                         lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL) / steps_run};
+  double mine[] = {seconds_ / static_cast<double>(steps_),
+                   lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL) / steps_run};
   double sum[2] = {};
   MPI_Allreduce(mine, sum, 2, MPI_DOUBLE, MPI_SUM, lmp_->world);
   const auto [biases, whole_step] = sum;

@@ -2,6 +2,7 @@
 
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
+#include "lammps/on_first_rank.h"
 #include "neighbor/id_finder.h"
 #include "neighbor/wholeness.h"
 
@@ -21,27 +22,6 @@ namespace {
 
 // What the flags do to the centres of a part.
 enum class Verdict : std::uint8_t { whole, chain_joins, stays_split };
-
-// The other ranks get nothing.
-template <class Item>
-std::vector<Item> on_first_rank(const LAMMPS *lmp, Communicator &ranks, std::vector<Item> own)
-{
-  if (ranks.size() == 1) return own;
-  const std::vector<int> counts = ranks.all_gather(static_cast<int>(own.size()));
-  const std::int64_t total = std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
-  if (total > MAXSMALLINT) throw Failure("a centre has too many atoms to be checked");
-  std::vector<int> starts(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  std::vector<Item> all(ranks.rank() == 0 ? total : 0);
-  ranks.agree();
-  MPI_Datatype item = MPI_DATATYPE_NULL;
-  MPI_Type_contiguous(sizeof(Item), MPI_BYTE, &item);
-  MPI_Type_commit(&item);
-  MPI_Gatherv(own.data(), counts[ranks.rank()], item, all.data(), counts.data(), starts.data(),
-              item, 0, lmp->world);
-  MPI_Type_free(&item);
-  return all;
-}
 
 struct Member {
   std::int64_t id;

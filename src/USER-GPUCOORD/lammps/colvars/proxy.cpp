@@ -17,10 +17,12 @@
 
 namespace gpucoord {
 
-void ColvarsProxy::join(MPI_Comm replicas)
+void ColvarsProxy::join([[maybe_unused]] MPI_Comm replicas)
 {
   has_replicas_ = true;
-#if __has_include("colvarproxy_replicas.h")
+#ifdef MPI_STUBS
+  // There is only one partition.
+#elif __has_include("colvarproxy_replicas.h")
   set_replicas_mpi_communicator(replicas);
 #else
   set_replicas_communicator(replicas);
