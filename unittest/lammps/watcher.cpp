@@ -94,7 +94,15 @@ void Watcher::before_biases() { forces_before_ = simulation_.gather(simulation_-
 
 Watcher::Outcome Watcher::outcome(bool with_virial) const
 {
-  Outcome now{simulation_.gather(simulation_->atom->f, 3), {}, std::vector<double>(6)};
+  // By ID, since the order in which atoms reach a rank can vary.
+  const std::vector<oracle::Atom> atoms = simulation_.system().atoms;
+  const std::vector<double> forces = simulation_.gather(simulation_->atom->f, 3);
+  Outcome now{{}, {}, std::vector<double>(6)};
+  for (std::size_t i = 0; i < atoms.size(); ++i) {
+    const std::size_t at = 3 * atoms[i].id;
+    now.forces.resize(std::max(now.forces.size(), at + 3));
+    std::copy_n(&forces[3 * i], 3, &now.forces[at]);
+  }
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     Fix &bias = *simulation_->modify->get_fix_by_id('b' + std::to_string(k));
     now.energies.push_back(bias.compute_scalar());
@@ -162,7 +170,7 @@ void Watcher::after_biases(bool with_virial)
     for (int c = 0; c < 3; ++c) {
       const double before = forces_before_[3 * i + c];
       const double wanted = all_wanted.gradient[i][c];
-      got[c] = (before - now.forces[3 * i + c]) / slope;
+      got[c] = (before - now.forces[3 * system.atoms[i].id + c]) / slope;
       if (std::abs(got[c] - wanted) * slope < 2e-15 * std::abs(before)) got[c] = wanted;
     }
   }
