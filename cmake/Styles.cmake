@@ -48,6 +48,7 @@ function(gpucoord_add_colvars tree has_package has_lepton has_debug has_mpi)
     list(FILTER sources EXCLUDE REGEX "/absent[.]cpp$")
   endif()
   add_library(gpucoord_colvars OBJECT ${sources})
+  set(GPUCOORD_SANITIZE OFF) # Only the Python tests run these files, and they use another build.
   gpucoord_configure(gpucoord_colvars)
   gpucoord_see_lammps(gpucoord_colvars)
   target_include_directories(gpucoord_colvars SYSTEM PRIVATE

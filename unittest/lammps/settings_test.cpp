@@ -216,21 +216,20 @@ std::string watch(const Setting &setting, std::vector<std::string> variables = {
     return "Under KOKKOS on several ranks, the plain fix shake crashes on these atoms by itself";
   const std::string start = setting.fluid.script() + ";" + setting.before_bias;
   try {
-    const Simulation simulation;
-    simulation.run(start);
-    if (variables.empty()) variables = standard_variables(simulation);
-    const Watcher watcher(simulation, variables, setting.respa_level);
-    simulation.run(fixes_of(setting));
-    watcher.watch_output();
-    simulation.run(setting.runs);
-    EXPECT_GT(watcher.force_calls(), 9);
-    EXPECT_GT(watcher.virial_calls(), 0);
-
-    const Simulation again;
-    again.run(start);
-    const Watcher follower(again, variables, setting.respa_level, &watcher);
-    again.run(fixes_of(setting) + ";" + setting.runs);
-    EXPECT_EQ(follower.force_calls(), watcher.force_calls());
+    std::vector<Watcher::Outcome> model;
+    for (const bool is_in_front : {true, false}) {
+      const Simulation simulation;
+      simulation.run(start);
+      if (variables.empty()) variables = standard_variables(simulation);
+      const Watcher watcher(simulation, variables, setting.respa_level, model);
+      simulation.run(fixes_of(setting));
+      if (is_in_front) watcher.watch_output();
+      simulation.run(setting.runs);
+      EXPECT_GT(watcher.force_calls(), 9);
+      EXPECT_GT(watcher.virial_calls(), 0);
+      if (is_in_front) model = watcher.outcomes();
+      EXPECT_EQ(watcher.outcomes().size(), model.size());
+    }
     return "";
   } catch (const std::exception &) {
     if (!options().kokkos()) throw;

@@ -63,14 +63,15 @@ private:
 } // namespace
 
 Watcher::Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level,
-                 const Watcher *model)
-    : simulation_(simulation), definitions_(std::move(definitions)), level_(level), model_(model)
+                 std::vector<Outcome> model)
+    : simulation_(simulation), definitions_(std::move(definitions)), level_(level),
+      model_(std::move(model))
 {
   newest = this;
   (*simulation->modify->fix_map)["watch"] = [](LAMMPS *lmp, int narg, char **arg) -> Fix * {
     return new FixWatch(lmp, narg, arg);
   };
-  if (model == nullptr) simulation.run("fix before all watch");
+  if (model_.empty()) simulation.run("fix before all watch");
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     const std::string number = std::to_string(k);
     simulation.compute('c' + number, definitions_[k]);
@@ -116,12 +117,12 @@ Watcher::Outcome Watcher::outcome(bool with_virial) const
 void Watcher::expect_as_model(const Outcome &got)
 {
   const std::size_t call = outcomes_.size() - 1;
-  if (call >= model_->outcomes_.size()) {
+  if (call >= model_.size()) {
     expect(testing::AssertionFailure() << "the model has fewer force calls");
     return;
   }
   for (const auto part : {&Outcome::forces, &Outcome::energies, &Outcome::virial}) {
-    const std::vector<double> &wanted = model_->outcomes_[call].*part;
+    const std::vector<double> &wanted = model_[call].*part;
     double largest = 0;
     for (const double number : wanted) largest = std::max(largest, std::abs(number));
     // The forces are added in another order, and the dynamics magnifies their last bits.
@@ -136,9 +137,8 @@ void Watcher::expect_as_model(const Outcome &got)
 void Watcher::after_biases(bool with_virial)
 {
   const Outcome &now = outcomes_.emplace_back(outcome(with_virial));
-  ++force_calls_;
   virial_calls_ += with_virial ? 1 : 0;
-  if (model_ != nullptr) {
+  if (!model_.empty()) {
     expect_as_model(now);
     return;
   }

@@ -9,16 +9,22 @@ namespace lammps_test {
 // that see the forces before and after. The simulation must not run once it is gone.
 class Watcher {
 public:
+  // Of one force call.
+  struct Outcome {
+    std::vector<double> forces, energies, virial;
+  };
+
   // `level` is rRESPA's, from 1; 0 for the outermost. A fix in front keeps the biases from starting
-  // early. So with a `model`, which has watched the same run, there is none, and each call must end
+  // early. So with a `model`, from a watcher of the same run, there is none, and each call must end
   // as it did there.
   Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level = 0,
-          const Watcher *model = nullptr);
+          std::vector<Outcome> model = {});
 
   // Also checks the computes' output at the end of every few steps. Define it after other fixes.
   void watch_output() const;
 
-  [[nodiscard]] int force_calls() const { return force_calls_; }
+  [[nodiscard]] const std::vector<Outcome> &outcomes() const { return outcomes_; }
+  [[nodiscard]] int force_calls() const { return static_cast<int>(outcomes_.size()); }
   [[nodiscard]] int virial_calls() const { return virial_calls_; }
 
   void before_biases();
@@ -27,10 +33,6 @@ public:
   [[nodiscard]] int level() const { return level_; }
 
 private:
-  struct Outcome {
-    std::vector<double> forces, energies, virial;
-  };
-
   void expect(const testing::AssertionResult &verdict);
   void expect_as_model(const Outcome &got);
   [[nodiscard]] Outcome outcome(bool with_virial) const;
@@ -38,10 +40,9 @@ private:
   const Simulation &simulation_;
   std::vector<std::string> definitions_;
   int level_;
-  const Watcher *model_;
+  std::vector<Outcome> model_;
   std::vector<Outcome> outcomes_;
   std::vector<double> forces_before_;
-  int force_calls_ = 0;
   int virial_calls_ = 0;
   bool failed_ = false;
 };
