@@ -48,8 +48,8 @@ TEST(Batch, SitesByIdByMoleculeAndAsChainsFollowTheOracle)
   const Watcher watcher(
       simulation, {"all gpucoord ids1 1,7,10-200:3 ids2 5-250:2 r0 3 cutoff 5 path tiles",
                    "all gpucoord ids1 9,3,9 group B r0 3 cutoff 5 truncate 4 reduce softmax 1",
-                   "all gpucoord center group1 per molecule whole flags r0 3 cutoff 5 path tiles "
-                   "reduce moment 2",
+                   ("all gpucoord center group1 per molecule whole flags r0 3 cutoff 5 path tiles "
+                    "reduce moment 2"),
                    "A gpucoord group B center both per molecule whole chain r0 3 cutoff 5",
                    "all gpucoord ids1 40-60 center group1 whole chain group A r0 4",
                    "A gpucoord r0 3 cutoff 5 pbc no",

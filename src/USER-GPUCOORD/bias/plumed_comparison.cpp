@@ -119,15 +119,16 @@ public:
   Comparison compare(bool with_gradients)
   {
     weigh(with_gradients);
-    std::optional<ThrowawayPlumed> theirs;
-    // A value that PLUMED can't form would spoil the gradient of the others.
-    for (bool is_spoilt = true; is_spoilt;) {
-      theirs.emplace(compared_, values_, sample_).weighted_sum(sample_.positions);
-      is_spoilt = compare_values(theirs->values());
+    while (true) {
+      ThrowawayPlumed theirs(compared_, values_, sample_);
+      theirs.weighted_sum(sample_.positions);
+      // A value that PLUMED can't form spoils the gradient of the others.
+      const bool is_spoilt = compare_values(theirs.values());
       if (found_.result != Comparison::Result::same) return found_;
+      if (is_spoilt) continue;
+      if (with_gradients) compare_gradients(theirs);
+      return found_;
     }
-    if (with_gradients) compare_gradients(*theirs);
-    return found_;
   }
 
 private:

@@ -94,9 +94,10 @@ bool FixOrder::arrange(const std::string &who) const
 
   std::vector<int> from(lmp_->modify->nfix);
   std::iota(from.begin(), from.end(), 0);
-  const auto rest = std::stable_partition(from.begin() + place, from.end(),
-                                          [&](int k) { return must_precede(k); });
-  std::stable_partition(rest, from.end(), [&](int k) { return fixes[k] == bias_; });
+  const auto turn = [&](int k) {
+    return std::pair(must_precede(k) ? 0 : fixes[k] == bias_ ? 1 : 2, k);
+  };
+  std::sort(from.begin() + place, from.end(), [&](int a, int b) { return turn(a) < turn(b); });
   if (std::is_sorted(from.begin(), from.end())) return false;
   permute_fixes(lmp_, from);
   return true;

@@ -299,7 +299,7 @@ private:
     last_.is_valid = true;
     last_.values = values;
     last_.positions = positions;
-    last_.lattice = lattice;
+    last_.lattice = std::move(lattice);
     last_.outcome = outcome_;
     last_.virial = virial_;
   }
