@@ -45,11 +45,11 @@ TEST(Batch, SitesByIdByMoleculeAndAsChainsFollowTheOracle)
 {
   const Simulation simulation{Fluid{}};
   simulation.run("variable triple atom 1+floor(id/3); set group all mol v_triple");
+  const std::string molecules = "all gpucoord center group1 per molecule whole flags";
   const Watcher watcher(
       simulation, {"all gpucoord ids1 1,7,10-200:3 ids2 5-250:2 r0 3 cutoff 5 path tiles",
                    "all gpucoord ids1 9,3,9 group B r0 3 cutoff 5 truncate 4 reduce softmax 1",
-                   ("all gpucoord center group1 per molecule whole flags r0 3 cutoff 5 path tiles "
-                    "reduce moment 2"),
+                   molecules + " r0 3 cutoff 5 path tiles reduce moment 2",
                    "A gpucoord group B center both per molecule whole chain r0 3 cutoff 5",
                    "all gpucoord ids1 40-60 center group1 whole chain group A r0 4",
                    "A gpucoord r0 3 cutoff 5 pbc no",
