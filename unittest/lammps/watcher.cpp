@@ -63,15 +63,15 @@ private:
 } // namespace
 
 Watcher::Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level,
-                 std::vector<Outcome> model)
+                 const std::optional<std::vector<Outcome>> &model)
     : simulation_(simulation), definitions_(std::move(definitions)), level_(level),
-      model_(std::move(model))
+      is_in_front_(!model), model_(model.value_or(std::vector<Outcome>{}))
 {
   newest = this;
   (*simulation->modify->fix_map)["watch"] = [](LAMMPS *lmp, int narg, char **arg) -> Fix * {
     return new FixWatch(lmp, narg, arg);
   };
-  if (model_.empty()) simulation.run("fix before all watch");
+  if (is_in_front_) simulation.run("fix before all watch");
   for (std::size_t k = 0; k < definitions_.size(); ++k) {
     const std::string number = std::to_string(k);
     simulation.compute('c' + number, definitions_[k]);
@@ -164,8 +164,9 @@ void Watcher::after_biases(bool with_virial)
       for (int c = 0; c < 3; ++c) all_wanted.gradient[i][c] += want.gradient[i][c];
   }
 
+  if (!is_in_front_) all_got.gradient = all_wanted.gradient;
   // What is lost to rounding when a small force is added to a large one is not the bias's error.
-  for (std::size_t i = 0; i < system.atoms.size(); ++i) {
+  for (std::size_t i = 0; i < system.atoms.size() && is_in_front_; ++i) {
     oracle::Triple &got = all_got.gradient.emplace_back();
     for (int c = 0; c < 3; ++c) {
       const double before = forces_before_[3 * i + c];

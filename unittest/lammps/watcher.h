@@ -3,6 +3,8 @@
 
 #include "lammps/simulation.h"
 
+#include <optional>
+
 namespace lammps_test {
 
 // Defines compute cK and fix bK, a linear bias, for each definition, between two fixes of its own
@@ -17,8 +19,9 @@ public:
   // `level` is rRESPA's, from 1; 0 for the outermost. A fix in front keeps the biases from starting
   // early. So with a `model`, from a watcher of the same run, there is none, and each call must end
   // as it did there.
+  // If the model is empty, only the values and the virial are checked, against the oracle.
   Watcher(const Simulation &simulation, std::vector<std::string> definitions, int level = 0,
-          std::vector<Outcome> model = {});
+          const std::optional<std::vector<Outcome>> &model = {});
 
   // Also checks the computes' output at the end of every few steps. Define it after other fixes.
   void watch_output() const;
@@ -40,6 +43,7 @@ private:
   const Simulation &simulation_;
   std::vector<std::string> definitions_;
   int level_;
+  bool is_in_front_;
   std::vector<Outcome> model_;
   std::vector<Outcome> outcomes_;
   std::vector<double> forces_before_;

@@ -39,9 +39,8 @@ def plugin_for(tmp_path_factory):
         library = tmp_path_factory.mktemp("plugin") / "mine.so"
         source = ROOT / "unittest/plumed/plugin.cpp"
         flags = ["-std=c++17", "-shared", "-fPIC", "-w", f"-I{folder}/include/plumed"]
-        subprocess.run(
-            ["g++", *flags, source, "-o", library, f"-L{folder}/lib", "-lplumedKernel"], check=True
-        )
+        # It isn't linked with the kernel, as with 'plumed mklib' under --as-needed.
+        subprocess.run(["g++", *flags, source, "-o", library], check=True)
         return f"LOAD FILE={library}\n"
 
     return lambda lammps: build(PEER if lammps.environment == with_plumed(PEER) else PLUMED_2_10)

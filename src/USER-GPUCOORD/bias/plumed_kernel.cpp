@@ -70,6 +70,12 @@ const Kernel &kernel()
 
 void *plumed_kernel_symbol(const char *name) { return dlsym(kernel().handle, name); }
 
+void expose_plumed_kernel()
+{
+  if (dlopen(kernel().path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) == nullptr)
+    throw Failure(std::string("can't let PLUMED's plugins see its kernel: ") + dlerror());
+}
+
 PlumedInstance::PlumedInstance() : main_(kernel().table->create())
 {
   constexpr int api_of_version_2_9 = 10;

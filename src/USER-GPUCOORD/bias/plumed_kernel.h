@@ -8,6 +8,9 @@ namespace gpucoord {
 // The address of a symbol as the kernel sees it, or null. Loads the kernel if need be.
 void *plumed_kernel_symbol(const char *name);
 
+// Lets all libraries see the kernel's symbols, since 'plumed mklib' may not link a plugin with it.
+void expose_plumed_kernel();
+
 // One PLUMED simulation. Its errors become Failures.
 class PlumedInstance {
 public:

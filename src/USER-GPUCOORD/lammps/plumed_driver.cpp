@@ -35,6 +35,8 @@ public:
       if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
       input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
+      if (is_root() && std::any_of(input_.actions.begin(), input_.actions.end(), loads_plugin))
+        expose_plumed_kernel();
       list_other_computes();
       ranks_.agree();
     });
