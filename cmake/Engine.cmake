@@ -46,7 +46,8 @@ endfunction()
 set(GPUCOORD_ENGINE_OBJECTS)
 set(GPUCOORD_ENGINE_LIBRARIES ${CMAKE_DL_LIBS})
 
-set(gpucoord_folders core backend backend/host neighbor colvar colvar/order bias input)
+set(gpucoord_folders core backend backend/host neighbor colvar colvar/order graph bias input
+    plumed/read plumed/translate plumed/run)
 list(TRANSFORM gpucoord_folders REPLACE ".+" "${GPUCOORD_SOURCE_DIR}/\\0/*.cpp")
 file(GLOB gpucoord_sources CONFIGURE_DEPENDS ${gpucoord_folders})
 set(gpucoord_loops "${GPUCOORD_SOURCE_DIR}/backend/host/kernels.cpp" "${GPUCOORD_SOURCE_DIR}/backend/host/bonds.cpp")

@@ -6,8 +6,8 @@
 // sets. The groups are all, few (the minority) and rest. The keywords are those of compute
 // gpucoord, or of gpucoord/STYLE. The variables of a line form one batch, and c_0 is the first of
 // them.
-#include "backend/processors.h"
 #include "benchmarks/workload.h"
+#include "graph/backends.h"
 #include "input/keywords.h"
 #include "input/order_keywords.h"
 
@@ -96,9 +96,9 @@ Timing measure(const Workload &workload, const std::string &engine)
   std::vector<std::vector<Weighted>> outputs(workload.colvars.size());
   for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   const std::vector<char> wanted(outputs.size(), 1);
-  const std::vector<Pull> pulls(outputs.size(), {0, 1e-3, -1, -1});
+  const std::vector<OutputAdjoint> pulls(outputs.size(), {0, 1e-3, -1, -1});
   Communicator ranks;
-  Batch batch(make_backend(), ranks, workload.colvars, outputs);
+  Engine batch(make_backend(), ranks, workload.colvars, outputs);
 
   std::vector<double> all, backward, by_renewal[3];
   const int warm_up = workload.steps / 2; // The skins settle meanwhile.
@@ -112,7 +112,7 @@ Timing measure(const Workload &workload, const std::string &engine)
       batch.values();
     });
     const double rest = microseconds([&] {
-      batch.backward(pulls, forces);
+      batch.backward(adjoints, forces);
       if (on_gpu) wait_for_gpu();
     });
     frame.steady = true;

@@ -1,8 +1,8 @@
 // The baseline: a full neighbour list for each atom, with ghosts, as LAMMPS's GPU styles have it.
 // It takes the 6/12 rational function within one group. The list is built on the host, untimed.
 #include "backend/cuda/launch.cuh"
-#include "backend/processors.h"
 #include "benchmarks/workload.h"
+#include "graph/backends.h"
 
 #include <unordered_map>
 

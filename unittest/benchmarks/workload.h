@@ -1,7 +1,7 @@
 // Times an engine on random points that have the density and the motion of water's oxygens.
 #pragma once
 
-#include "colvar/batch.h"
+#include "graph/engine.h"
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "bias/file_ledger.h"
-#include "bias/plumed_resume.h"
 #include "bias/temporary_folder.h"
+#include "plumed/run/resume.h"
 
 #include <gmock/gmock.h>
 

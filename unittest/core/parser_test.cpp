@@ -1,7 +1,7 @@
-#include "bias/plumed_bias.h"
 #include "bias/restraint.h"
 #include "core/failure.h"
 #include "input/keywords.h"
+#include "plumed/run/bias.h"
 #include "support/oracle.h"
 #include "support/random_cases.h"
 

@@ -1,6 +1,6 @@
 #include "core/failure.h"
-#include "input/plumed_limits.h"
-#include "input/plumed_takeover.h"
+#include "plumed/read/limits.h"
+#include "plumed/translate/takeover.h"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 #include "core/failure.h"
-#include "input/plumed_takeover.h"
+#include "plumed/translate/takeover.h"
 
 #include <gmock/gmock.h>
 

@@ -6,7 +6,7 @@
 namespace engine_test {
 namespace {
 
-using gpucoord::Pull;
+using gpucoord::OutputAdjoint;
 
 using Batches = EngineTest;
 FOR_ALL_TARGETS(Batches);
@@ -81,25 +81,25 @@ TEST_P(Batches, RandomRestraintsAndCombinationsAddUp)
     Driver batch(GetParam(), parse_all(GetParam(), texts, system), {combination});
 
     std::vector<Answer> answers;
-    std::vector<Pull> pulls;
+    std::vector<OutputAdjoint> adjoints;
     Answer want;
     for (const std::string &text : texts) {
       answers.push_back(oracle::evaluate(system, text));
       const double s = answers.back().value;
       // A slope, a spring, or walls with the value between them.
-      const Pull kinds[] = {
+      const OutputAdjoint kinds[] = {
           {dice.between(-1, 1)}, {0, 0.01, 2 * s + 1, 2 * s + 1}, {0, 1, s - 9, s + 9}};
-      pulls.push_back(kinds[dice.below(3)]);
-      add_bias(want, answers.back(), pulls.back().slope_at(s));
+      adjoints.push_back(kinds[dice.below(3)]);
+      add_bias(want, answers.back(), adjoints.back().slope_at(s));
     }
-    pulls.push_back({0, 0.002, -5, -5});
+    adjoints.push_back({0, 0.002, -5, -5});
     double combined = 0;
     for (const auto &[index, coefficient] : combination)
       combined += coefficient * answers[index].value;
     for (const auto &[index, coefficient] : combination)
-      add_bias(want, answers[index], coefficient * pulls.back().slope_at(combined));
+      add_bias(want, answers[index], coefficient * adjoints.back().slope_at(combined));
 
-    Answer got = batch.evaluate(system, pulls, {true, true});
+    Answer got = batch.evaluate(system, adjoints, {true, true});
     got.value = 0;
     EXPECT_TRUE(agrees(got, want, tolerance_of(GetParam()))) << "seed " << seed;
     for (std::size_t k = 0; k < texts.size(); ++k)
@@ -146,12 +146,12 @@ TEST_P(Batches, ManyIonsWithoutACutoffTakeBoundedMemory)
     for (int k = 0; k < count; ++k)
       texts[k] = "all gpucoord group B r0 3 ids1 " + std::to_string(2 * k + 1);
     Driver driver(GetParam(), parse_all(GetParam(), texts, system));
-    std::vector<Pull> pulls(count);
-    pulls.front() = pulls.back() = {1};
+    std::vector<OutputAdjoint> pulls(count);
+    adjoints.front() = adjoints.back() = {1};
     Answer want = oracle::evaluate(system, texts.front());
     add_bias(want, oracle::evaluate(system, texts.back()), 1);
     EXPECT_TRUE(
-        agrees(driver.evaluate(system, pulls, {true, true}), want, oracle::double_tolerance));
+        agrees(driver.evaluate(system, adjoints, {true, true}), want, oracle::double_tolerance));
     return static_cast<double>(driver->backend().bytes());
   };
   const double further_pairs = 500.0 * 3000;
@@ -172,7 +172,7 @@ TEST_P(Batches, LaunchesDoNotGrowWithTheVariables)
     long before = 0;
     for (int step = 0; step < 4; ++step) {
       before = batch->backend().launches();
-      batch.evaluate(system, std::vector<Pull>(texts.size(), {0, 1, -1, -1}), {true});
+      batch.evaluate(system, std::vector<OutputAdjoint>(texts.size(), {0, 1, -1, -1}), {true});
       batch.steady = true;
     }
     return batch->backend().launches() - before;
@@ -273,7 +273,7 @@ TEST_P(Batches, ALoneSiteReadsOnlyTheBinsRoundIt)
     }
     Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 4.4", system);
     subject.plain.bins.count = {bins, bins, bins};
-    EXPECT_EQ(subject.plain.survey(system).front(), in_near_bins) << bins << " bins";
+    EXPECT_EQ(subject.plain.estimate_pairs(system).front(), in_near_bins) << bins << " bins";
     EXPECT_TRUE(subject.matches_oracle(system));
     EXPECT_EQ(subject.plan().remark, "");
   }
@@ -291,7 +291,7 @@ TEST_P(Batches, AFilmAndADropletInAVastBoxCostWhatTheirSitesDo)
   across.lo = {10, 10, 10};
   for (const System &system : {film, droplet, across}) {
     Subject subject(GetParam(), shell, system);
-    EXPECT_LT(subject.plain.survey(system).front(), 100 * system.atoms.size());
+    EXPECT_LT(subject.plain.estimate_pairs(system).front(), 100 * system.atoms.size());
     subject.evaluate(system);
     EXPECT_LT(subject.plain->cost(0).pairs, 100 * system.atoms.size());
     EXPECT_LT(subject.plain->backend().bytes(), 1000 * system.atoms.size());

@@ -182,9 +182,9 @@ TEST_P(Halos, ASteadyStepCanPutOffItsFirstMeeting)
     HalfOfTheBox half(GetParam(), definition);
     ASSERT_TRUE(half.matches_oracle_after_step(0.002));
     long meetings = -1;
-    half.driver.before_owed_meeting = [&] { meetings = half.ranks.meetings(); };
+    half.driver.before_pending_all_reduce = [&] { meetings = half.ranks.all_reduces(); };
     for (const double length : {0.002, 0.002, 3.0}) {
-      const long before = half.ranks.meetings();
+      const long before = half.ranks.all_reduces();
       EXPECT_TRUE(half.matches_oracle_after_step(length)) << ", after a step of " << length;
       EXPECT_EQ(meetings, before);
     }

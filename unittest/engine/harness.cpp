@@ -190,7 +190,7 @@ Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvar
   std::vector<std::vector<gpucoord::Weighted>> outputs(colvars.size());
   for (std::size_t k = 0; k < colvars.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   outputs.insert(outputs.end(), combinations.begin(), combinations.end());
-  batch_ = std::make_unique<gpucoord::Batch>(
+  batch_ = std::make_unique<gpucoord::Engine>(
       target.make_backend(), ranks != nullptr ? *ranks : one_rank_, colvars, outputs);
 }
 
@@ -205,28 +205,28 @@ gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
   return frame;
 }
 
-std::vector<double> Driver::survey(const System &system)
+std::vector<double> Driver::estimate_pairs(const System &system)
 {
   Arrays arrays(atoms_in_);
-  return batch_->survey(frame_of(system, arrays));
+  return batch_->estimate_pairs(frame_of(system, arrays));
 }
 
-Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Pull> &pulls,
+Answer Driver::evaluate(const System &system, const std::vector<gpucoord::OutputAdjoint> &adjoints,
                         Request request)
 {
   Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
-  batch_->forward(frame, std::vector<char>(pulls.size(), 1),
-                  {request.gradient, request.virial, before_owed_meeting != nullptr});
-  if (batch_->owes_meeting()) {
-    before_owed_meeting();
-    batch_->meet([&] { return frame; });
+  batch_->forward(frame, std::vector<char>(adjoints.size(), 1),
+                  {request.gradient, request.virial, before_pending_all_reduce != nullptr});
+  if (batch_->all_reduce_is_pending()) {
+    before_pending_all_reduce();
+    batch_->finish_all_reduce([&] { return frame; });
   }
   Answer answer;
   const int count = frame.atoms.count();
   if (request.gradient) {
     const auto array = arrays.table(count, 3, std::vector<double>(3 * system.atoms.size()));
-    answer.virial = batch_->backward(pulls, array).virial;
+    answer.virial = batch_->backward(adjoints, array).virial;
     const std::vector<double> f = arrays.read(array, 3);
     for (std::size_t at = 0; at < f.size(); at += 3)
       answer.gradient.push_back({-f[at], -f[at + 1], -f[at + 2]});

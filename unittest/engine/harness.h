@@ -1,7 +1,7 @@
 // Runs the oracle's systems through the engines, without LAMMPS.
 #pragma once
 
-#include "colvar/batch.h"
+#include "graph/engine.h"
 #include "support/compare.h"
 #include "support/order_oracle.h"
 #include "support/random_cases.h"
@@ -74,11 +74,12 @@ public:
 
   // The answer's gradient and virial are those of the whole bias, and its value is the first
   // output's. The values are read last, as a restraint does.
-  Answer evaluate(const System &system, const std::vector<gpucoord::Pull> &pulls, Request request);
+  Answer evaluate(const System &system, const std::vector<gpucoord::OutputAdjoint> &adjoints,
+                  Request request);
 
-  std::vector<double> survey(const System &system);
+  std::vector<double> estimate_pairs(const System &system);
 
-  gpucoord::Batch *operator->() { return batch_.get(); }
+  gpucoord::Engine *operator->() { return batch_.get(); }
 
   // What the next frames claim that LAMMPS's bins are.
   gpucoord::Bins bins;
@@ -88,14 +89,14 @@ public:
 
   // If this is set, forward() may put its meeting off, and this is called ahead of one that is
   // owed.
-  std::function<void()> before_owed_meeting;
+  std::function<void()> before_pending_all_reduce;
 
 private:
   gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
 
   const DeviceMemory *atoms_in_;
   gpucoord::Communicator one_rank_;
-  std::unique_ptr<gpucoord::Batch> batch_;
+  std::unique_ptr<gpucoord::Engine> batch_;
 };
 
 // One variable. Asking for its counts changes how it is laid out, so that takes a second batch.

@@ -303,9 +303,9 @@ TEST_P(Order, VariablesOfOneBatchKeepTheirOwnSlopes)
   const double tolerance =
       GetParam().is_mixed() ? oracle::mixed_tolerance : oracle::double_tolerance;
   for (std::size_t k = 0; k < scripts.size(); ++k) {
-    std::vector<gpucoord::Pull> pulls(scripts.size());
-    pulls[k].slope = 1;
-    Answer got = driver.evaluate(system, pulls, {true, true, false});
+    std::vector<gpucoord::OutputAdjoint> pulls(scripts.size());
+    adjoints[k].slope = 1;
+    Answer got = driver.evaluate(system, adjoints, {true, true, false});
     got.value = driver->values()[k];
     EXPECT_TRUE(agrees(got, expected(system, scripts[k]), tolerance, true)) << scripts[k];
   }

@@ -1,6 +1,6 @@
 // Each instruction set and CUDA, on each path.
-#include "backend/processors.h"
 #include "engine/harness.h"
+#include "graph/backends.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // The engine suite's targets on Kokkos's default space. On a CPU, all but the first two work like a
 // GPU, in teams of two threads.
 #include "backend/kokkos/launch.h"
-#include "backend/processors.h"
 #include "engine/harness.h"
+#include "graph/backends.h"
 
 namespace engine_test {
 namespace {

@@ -41,7 +41,7 @@ Fluid ideal()
   return fluid;
 }
 
-TEST(Batch, SitesByIdByMoleculeAndAsChainsFollowTheOracle)
+TEST(Engine, SitesByIdByMoleculeAndAsChainsFollowTheOracle)
 {
   const Simulation simulation{Fluid{}};
   simulation.run("variable triple atom 1+floor(id/3); set group all mol v_triple");
@@ -60,7 +60,7 @@ TEST(Batch, SitesByIdByMoleculeAndAsChainsFollowTheOracle)
   EXPECT_EQ(watcher.force_calls(), 31);
 }
 
-TEST(Batch, APointFollowsItsVariables)
+TEST(Engine, APointFollowsItsVariables)
 {
   const Simulation simulation(ideal());
   simulation.compute("c", "A gpucoord point v_x 2 v_z r0 3 cutoff 5");
@@ -74,7 +74,7 @@ TEST(Batch, APointFollowsItsVariables)
               HasSubstr("variable x does not exist"));
 }
 
-TEST(Batch, AFixBetweenTwoBiasesSeesTheFirstAlone)
+TEST(Engine, AFixBetweenTwoBiasesSeesTheFirstAlone)
 {
   const Simulation simulation(ideal());
   const std::string shell = "A gpucoord r0 3 cutoff 5 path tiles reduce ";
@@ -90,7 +90,7 @@ TEST(Batch, AFixBetweenTwoBiasesSeesTheFirstAlone)
   EXPECT_NE(simulation.value("fy[1]"), 0);
 }
 
-TEST(Batch, AParameterSeesTheBiasBeforeIt)
+TEST(Engine, AParameterSeesTheBiasBeforeIt)
 {
   const Simulation simulation(ideal());
   simulation.compute("c", ion);
@@ -100,7 +100,7 @@ TEST(Batch, AParameterSeesTheBiasBeforeIt)
   expect_forces(simulation, {{ion, 0.01 + 2 * s}});
 }
 
-TEST(Batch, ASteadyStepOfTwoHundredBiasesTakesNoMoreStagesThanOne)
+TEST(Engine, ASteadyStepOfTwoHundredBiasesTakesNoMoreStagesThanOne)
 {
   const auto failure_points = [](int count) {
     const Simulation simulation(ideal());
@@ -114,7 +114,7 @@ TEST(Batch, ASteadyStepOfTwoHundredBiasesTakesNoMoreStagesThanOne)
   EXPECT_EQ(failure_points(200), failure_points(1));
 }
 
-TEST(Batch, EachOfManyBiasesHasItsOwnValueAndEnergy)
+TEST(Engine, EachOfManyBiasesHasItsOwnValueAndEnergy)
 {
   const Simulation simulation(ideal());
   simulation.run(ions(60) + "fix md all nve; thermo 0; run 9");
@@ -131,7 +131,7 @@ TEST(Batch, EachOfManyBiasesHasItsOwnValueAndEnergy)
   expect_forces(simulation, slopes);
 }
 
-TEST(Batch, AGroupThatChangesBetweenRunsCountsWithoutAReneighbouring)
+TEST(Engine, AGroupThatChangesBetweenRunsCountsWithoutAReneighbouring)
 {
   const Simulation simulation(MPI_COMM_WORLD, false);
   simulation.run(Fluid{}.script() + "; compute c " + ion +
@@ -145,7 +145,7 @@ TEST(Batch, AGroupThatChangesBetweenRunsCountsWithoutAReneighbouring)
               oracle::double_tolerance * value);
 }
 
-TEST(Batch, NestingCostsNoMoreThanItsDepthUpToALimit)
+TEST(Engine, NestingCostsNoMoreThanItsDepthUpToALimit)
 {
   const Simulation simulation(ideal());
   simulation.compute("k0", ion);
@@ -158,7 +158,7 @@ TEST(Batch, NestingCostsNoMoreThanItsDepthUpToALimit)
               HasSubstr("nested at most 1000 deep"));
 }
 
-TEST(Batch, TheWarningOfManyPairsComesBeforeThePlan)
+TEST(Engine, TheWarningOfManyPairsComesBeforeThePlan)
 {
   const auto log_of = [](const std::string &keywords) {
     const Simulation simulation(ideal());
@@ -171,7 +171,7 @@ TEST(Batch, TheWarningOfManyPairsComesBeforeThePlan)
   EXPECT_THAT(log_of("cutoff 12"), Not(HasSubstr("are visited")));
 }
 
-TEST(Batch, TheLogSaysWhenTheBinsAreNotUsed)
+TEST(Engine, TheLogSaysWhenTheBinsAreNotUsed)
 {
   Fluid tilted;
   tilted.region = "prism 0 4 0 4 0 4 1 0 0";

@@ -1,6 +1,6 @@
 // Errors, warnings and the log.
-#include "backend/processors.h"
 #include "core/failure.h"
+#include "graph/backends.h"
 #include "lammps/simulation.h"
 
 #include "atom.h"

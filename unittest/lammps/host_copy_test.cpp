@@ -1,6 +1,6 @@
 // Where LAMMPS reads the host's arrays, or treats a style differently, under KOKKOS. These tests
 // hold in any run, and are meant for --lammps "-k on g 1 -sf kk".
-#include "backend/processors.h"
+#include "graph/backends.h"
 #include "lammps/simulation.h"
 #include "lammps/variable_reach.h"
 

@@ -1,7 +1,7 @@
 #include "bias/colvar_file.h"
 
-#include "bias/plumed_files.h"
 #include "core/failure.h"
+#include "plumed/run/files.h"
 
 #include <algorithm>
 #include <cerrno>

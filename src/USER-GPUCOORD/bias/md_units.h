@@ -1,8 +1,8 @@
 // The MD program's units, and how they stand to those that a PLUMED input chooses.
 #pragma once
 
-#include "bias/plumed_kernel.h"
-#include "input/plumed_input.h"
+#include "plumed/run/kernel.h"
+#include "plumed/translate/input.h"
 
 #include <cstdio>
 #include <functional>

@@ -7,9 +7,9 @@
 namespace gpucoord {
 namespace {
 
-Pull harmonic(const RestraintParameters &p) { return {0, p[0], p[1], p[1]}; }
+OutputAdjoint harmonic(const RestraintParameters &p) { return {0, p[0], p[1], p[1]}; }
 
-Pull walls(const RestraintParameters &p)
+OutputAdjoint walls(const RestraintParameters &p)
 {
   if (p[1] > p[2])
     throw Failure("the wall LO (" + format_number(p[1]) + ") is above HI (" + format_number(p[2]) +
@@ -17,13 +17,13 @@ Pull walls(const RestraintParameters &p)
   return {0, p[0], p[1], p[2]};
 }
 
-Pull linear(const RestraintParameters &p) { return {p[0]}; }
+OutputAdjoint linear(const RestraintParameters &p) { return {p[0]}; }
 
 } // namespace
 
 ValueAndSlope<double> RestraintKind::energy(double s, const RestraintParameters &p) const
 {
-  const Pull own = pull(p);
+  const OutputAdjoint own = pull(p);
   const double excess = s - std::clamp(s, own.lo, own.hi);
   return {own.slope * s + own.stiffness * excess * excess / 2, own.slope_at(s)};
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bias/colvar_file.h"
-#include "colvar/colvar.h"
 #include "core/arguments.h"
+#include "graph/colvar.h"
 
 #include <array>
 #include <string>
@@ -24,7 +24,7 @@ struct RestraintKind {
   const char *name;
   int restart_code; // Never reused or changed.
   std::vector<Parameter> parameters;
-  Pull (*pull)(const RestraintParameters &p);
+  OutputAdjoint (*pull)(const RestraintParameters &p);
 
   [[nodiscard]] ValueAndSlope<double> energy(double s, const RestraintParameters &p) const;
 };

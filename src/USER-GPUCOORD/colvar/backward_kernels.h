@@ -9,7 +9,7 @@ template <> struct Kernel<Stage::form_slopes> {
   static GPUCOORD_INLINE void run(const Step &step, const Launch & /*launch*/, int output)
   {
     if (output == 0) *step.scatter = {};
-    const Pull pull = step.pull[output];
+    const OutputAdjoint pull = step.pull[output];
     double value = 0;
     if (pull.stiffness != 0) {
       for (int k = step.first_entry[output]; k < step.first_entry[output + 1]; ++k) {

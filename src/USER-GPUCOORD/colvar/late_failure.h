@@ -22,18 +22,18 @@ public:
   template <class Work> bool run(bool may_be_late, const Work &work)
   {
     is_open_ = may_be_late && known_ && ranks_.size() > 1;
-    const long before = ranks_.meetings();
+    const long before = ranks_.all_reduces();
     try {
       rethrow();
       work();
     } catch (const SharedFailure &) {
       throw;
     } catch (...) {
-      if (!is_open_ || ranks_.meetings() - before != meetings_) throw;
+      if (!is_open_ || ranks_.all_reduces() - before != meetings_) throw;
       kept_ = std::current_exception();
       return false;
     }
-    meetings_ = ranks_.meetings() - before;
+    meetings_ = ranks_.all_reduces() - before;
     known_ = true;
     if (!is_open_) ranks_.agree();
     return true;

@@ -2,10 +2,10 @@
 // *output* is a linear combination of colvars, on which a bias can pull.
 #pragma once
 
-#include "colvar/colvar.h"
 #include "colvar/evaluators/any_evaluator.h"
 #include "colvar/order/site_numbers.h"
 #include "colvar/reductions/any_reduction.h"
+#include "graph/colvar.h"
 #include "neighbor/site_tables.h"
 
 namespace gpucoord {
@@ -118,7 +118,7 @@ struct Step : SiteTables {
   Vec3d *band_gradient = nullptr; // Null if this call has no gradient.
   Vec3d *task_gradient = nullptr; // Of its row. Null unless this call forms row gradients.
 
-  const Pull *pull = nullptr;
+  const OutputAdjoint *pull = nullptr;
   double *output_slope = nullptr;
   double *colvar_slope = nullptr;
   double *weight = nullptr; // By term: the adjoint of all rows if it is linear, else 1; 0 if idle.

@@ -1,7 +1,7 @@
 // What follows from a colvar's definition alone.
 #pragma once
 
-#include "colvar/colvar.h"
+#include "graph/colvar.h"
 
 namespace gpucoord {
 

@@ -48,7 +48,7 @@ public:
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] long meetings() const { return meetings_; }
+  [[nodiscard]] long all_reduces() const { return meetings_; }
 
   void agree() { sum(nullptr, 0); }
   void sum(double *values, std::size_t count);

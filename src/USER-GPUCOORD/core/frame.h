@@ -150,7 +150,7 @@ struct Frame {
   // their indices, IDs, molecules and groups. It promises nothing about how far they have moved.
   bool steady = false;
 
-  // Its word that no atom has moved since Batch::mark_positions().
+  // Its word that no atom has moved since Engine::mark_positions().
   bool marked = false;
 };
 

@@ -1,8 +1,8 @@
 // The keywords that say what the two sides are.
 #pragma once
 
-#include "colvar/colvar.h"
 #include "core/arguments.h"
+#include "graph/colvar.h"
 
 namespace gpucoord {
 

@@ -246,7 +246,7 @@ void BatchOwner::begin_call(ForceCall call)
 }
 
 // Covers all restraints of this rRESPA level, and what `also` needs.
-void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_meeting)
+void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_all_reduce)
 {
   Batches &batches = biased();
   bool is_covered = forwarded_ && (forwarded_->virial || !call.virial);
@@ -265,7 +265,7 @@ void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_meet
   const bool steady = steady_ && groups_are_steady_ && reneighbourings == last_reneighbourings_;
   interrupt();
   forwarded_.reset();
-  batches.forward(wanted_, {true, call.virial, defers_meeting}, steady);
+  batches.forward(wanted_, {true, call.virial, defers_all_reduce}, steady);
   forwarded_ = {true, call.virial};
   if (steady_) last_reneighbourings_ = reneighbourings;
 }
@@ -354,13 +354,14 @@ void BatchOwner::add_forces()
   Virial virial{};
   if (std::any_of(round.begin(), round.end(),
                   [](const BiasForce *bias) { return bias->needs_any(); })) {
-    pulls_.assign(biased().output_count(), {});
+    adjoints_.assign(biased().output_count(), {});
     for (const BiasForce *bias : round) {
       forward(bias->call(), bias);
       for (std::size_t k = 0; k < bias->variables().size(); ++k)
-        pulls_[bias->first_output + k] = bias->lags ? bias->driver().pull() : Pull{bias->slope(k)};
+        adjoints_[bias->first_output + k] =
+            bias->lags ? bias->driver().adjoint() : OutputAdjoint{bias->slope(k)};
     }
-    virial = biased_->backward(pulls_);
+    virial = biased_->backward(adjoints_);
   }
   for (BiasForce *bias : round) {
     if (bias->lags) lagging_.push_back(bias);

@@ -75,7 +75,7 @@ private:
   void evaluate_point(ColvarHandle &handle, bool in_force_call);
   void learn_run();
   void begin_call(ForceCall call);
-  void forward(ForceCall call, const BiasForce *also, bool defers_meeting = false);
+  void forward(ForceCall call, const BiasForce *also, bool defers_all_reduce = false);
   void act_early(BiasForce &first, bool with_virial);
   void act(BiasForce &bias, ForceCall call);
   void add_forces();
@@ -105,7 +105,7 @@ private:
   bool started_early_ = false;
   std::optional<Request> forwarded_;
   std::vector<char> wanted_;
-  std::vector<Pull> pulls_;
+  std::vector<OutputAdjoint> adjoints_;
   std::vector<BiasForce *> waiting_;  // For their forces to be added.
   std::vector<BiasForce *> lagging_;  // For their values.
   std::vector<BiasForce *> printing_; // Once their round has ended.

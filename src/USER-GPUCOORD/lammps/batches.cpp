@@ -84,7 +84,7 @@ void Batches::make_batch(Placement placement, const std::vector<Placement> &plac
     }
   }
   placed.batch =
-      std::make_unique<Batch>(make_backend(lmp_, placement, ranks_), ranks_, colvars, outputs);
+      std::make_unique<Engine>(make_backend(lmp_, placement, ranks_), ranks_, colvars, outputs);
   placed_.push_back(std::move(placed));
 }
 
@@ -170,10 +170,11 @@ void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double site
              " is meant, and is in LAMMPS's units");
 }
 
-void Batches::hold_owed_meetings()
+void Batches::finish_all_reduces()
 {
   on_each([&](Placed &placed) {
-    if (placed.batch->owes_meeting()) placed.batch->meet([&] { return frame_for(placed, false); });
+    if (placed.batch->all_reduce_is_pending())
+      placed.batch->finish_all_reduce([&] { return frame_for(placed, false); });
   });
 }
 
@@ -201,14 +202,14 @@ void Batches::require_room_for_bonds() const
 
 void Batches::set_up()
 {
-  hold_owed_meetings();
+  finish_all_reduces();
   check_centres(CentreCheck::set_up);
   point_virial_.set_up(AtomAccess(lmp_, false).box());
   on_each([&](Placed &placed) {
     placed.access.init();
-    const std::vector<double> pairs = placed.batch->survey(frame_for(placed, false));
+    const std::vector<double> pairs = placed.batch->estimate_pairs(frame_for(placed, false));
     for (int colvar = 0; colvar < static_cast<int>(pairs.size()); ++colvar) {
-      const Batch::Sides sides = placed.batch->sides(colvar);
+      const Engine::Sides sides = placed.batch->sides(colvar);
       warn_of_cost(*handles_[placed.handles[colvar]], pairs[colvar], sides.more);
     }
   });
@@ -224,15 +225,15 @@ bool Batches::has_no_pair_in_reach(const ColvarHandle &handle) const
   const Field &field = handle.colvar().field;
   if (field.distance || field.function.shape.formula != nullptr) return false;
   const Seat &seat = seats_[number_.at(&handle)];
-  const Batch &batch = *placed_[seat.placed].batch;
+  const Engine &batch = *placed_[seat.placed].batch;
   // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
   if (field.is_order_parameter())
-    return !field.chain.has_weights(field.chain.size() - 1) && batch.field_total(seat.colvar) == 0;
+    return !field.chain.has_weights(field.chain.size() - 1) && batch.array_total(seat.colvar) == 0;
   // What a function leaves of a pair that is several times too far apart. With a cutoff, one real
   // pair is enough, however many sites have none.
   constexpr double next_to_nothing = 1e-3;
   const double least = next_to_nothing * std::max(batch.sides(seat.colvar).fewer, 1.0);
-  return batch.field_total(seat.colvar) <
+  return batch.array_total(seat.colvar) <
          (field.cutoff() == no_cutoff ? least : std::min(least, 0.5));
 }
 
@@ -262,7 +263,7 @@ void Batches::log_plans(Placed &placed)
 
 void Batches::forward(const std::vector<char> &wanted, Request request, bool steady)
 {
-  hold_owed_meetings();
+  finish_all_reduces();
   require_room_for_bonds();
   if (!steady && centres_checked_at_ != lmp_->update->ntimestep)
     check_centres(is_rerun(lmp_) ? CentreCheck::rerun_frame : CentreCheck::new_members);
@@ -305,7 +306,7 @@ void Batches::flush()
 
 const std::vector<double> &Batches::values()
 {
-  hold_owed_meetings();
+  finish_all_reduces();
   std::fill(values_.begin(), values_.end(), 0.0);
   on_each([&](Placed &placed) {
     const std::vector<double> &part = placed.batch->values();
@@ -314,14 +315,14 @@ const std::vector<double> &Batches::values()
   return values_;
 }
 
-Virial Batches::backward(const std::vector<Pull> &pulls)
+Virial Batches::backward(const std::vector<OutputAdjoint> &adjoints)
 {
-  hold_owed_meetings();
+  finish_all_reduces();
   Virial virial{};
   on_each([&](Placed &placed) {
     Forces forces;
     placed.access.change_forces(
-        [&](const AtomArray &target) { forces = placed.batch->backward(pulls, target); });
+        [&](const AtomArray &target) { forces = placed.batch->backward(adjoints, target); });
     for (int k = 0; k < virial_size; ++k) virial[k] -= forces.virial[k];
     if (forces.points.empty() || ranks_.rank() != 0) return;
     const Virial staying = point_virial_.of_staying(forces.points, placed.access.box());
@@ -332,7 +333,7 @@ Virial Batches::backward(const std::vector<Pull> &pulls)
 
 void Batches::confirm()
 {
-  hold_owed_meetings();
+  finish_all_reduces();
   on_each([](Placed &placed) { placed.batch->confirm(); });
 }
 

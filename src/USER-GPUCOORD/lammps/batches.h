@@ -1,8 +1,8 @@
-// Some combinations of colvars on LAMMPS's atoms: a Batch for each place where they are evaluated.
+// Some combinations of colvars on LAMMPS's atoms: a Engine for each place where they are evaluated.
 // All calls are collective, and raise LAMMPS's errors.
 #pragma once
 
-#include "colvar/batch.h"
+#include "graph/engine.h"
 #include "lammps/atom_access.h"
 #include "lammps/placement.h"
 #include "lammps/point_virial.h"
@@ -34,7 +34,7 @@ public:
   // Of the set-up's evaluation.
   [[nodiscard]] bool has_no_pair_in_reach(const ColvarHandle &handle) const;
 
-  // As those of Batch. The handles' points must be current. The virial has LAMMPS's sign.
+  // As those of Engine. The handles' points must be current. The virial has LAMMPS's sign.
   void forward(const std::vector<char> &wanted, Request request, bool steady);
   void flush();
 
@@ -46,7 +46,7 @@ public:
   void forget_mark() { marked_ = false; }
 
   const std::vector<double> &values();
-  Virial backward(const std::vector<Pull> &pulls);
+  Virial backward(const std::vector<OutputAdjoint> &adjoints);
   void confirm();
 
   // For one output, to an array on the host: the gradient, and then the field if there are four
@@ -58,7 +58,7 @@ private:
     Placement placement;
     AtomAccess access;
     std::vector<int> handles; // By colvar.
-    std::unique_ptr<Batch> batch;
+    std::unique_ptr<Engine> batch;
     long logged_plan = 0;
   };
 
@@ -82,7 +82,7 @@ private:
   void require_room_for_bonds() const;
   [[nodiscard]] bool takes_marks(const Placed &placed) const;
   Frame frame_for(Placed &placed, bool steady);
-  void hold_owed_meetings();
+  void finish_all_reduces();
   void warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const;
   void log_plans(Placed &placed);
 

@@ -1,10 +1,10 @@
 // The interface between fix gpucoord and a bias: values in, energy and slopes out.
 #pragma once
 
-#include "bias/plumed_bias.h"
 #include "bias/restart_record.h"
 #include "lammps/colvar_handle.h"
 #include "lammps/errors.h"
+#include "plumed/run/bias.h"
 
 #include "fix.h"
 
@@ -46,7 +46,7 @@ public:
   [[nodiscard]] virtual const Work *work() const { return nullptr; }
   // A restraint has one variable, and knows its pull after prepare(). It may get its value late.
   [[nodiscard]] virtual bool is_restraint() const { return false; }
-  [[nodiscard]] virtual Pull pull() const { return {}; }
+  [[nodiscard]] virtual OutputAdjoint adjoint() const { return {}; }
   // Whether it reads the forces or the output of the biases before it.
   [[nodiscard]] virtual bool sees_earlier_biases() = 0;
   // False if it only records values.

@@ -151,7 +151,7 @@ void BiasForce::prepare(ForceCall call)
   needed_before_ = state_.needed;
   driver_->prepare(call, state_);
   // A wall is refused before it is reached.
-  if (!counts_.empty() && is_restraint() && !driver_->pull().is_idle())
+  if (!counts_.empty() && is_restraint() && !driver_->adjoint().is_idle())
     check_bias_on_count(counts_.begin()->second);
 }
 

@@ -1,7 +1,7 @@
 #include "lammps/colvar_handle.h"
 
-#include "backend/processors.h"
 #include "colvar/traits.h"
+#include "graph/backends.h"
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
 #include "lammps/md_system.h"

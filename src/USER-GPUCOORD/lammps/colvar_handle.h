@@ -1,8 +1,8 @@
 // One colvar inside LAMMPS. A compute owns it, and fixes and combinations share it.
 #pragma once
 
-#include "colvar/colvar.h"
 #include "core/communicator.h"
+#include "graph/colvar.h"
 #include "lammps/equal_variables.h"
 
 #include <memory>

@@ -1,9 +1,9 @@
 #include "lammps/energy_coupling.h"
 
 #include "core/failure.h"
-#include "input/plumed_biases.h"
 #include "lammps/atom_access.h"
 #include "lammps/fix_order.h"
+#include "plumed/translate/biases.h"
 
 #include "domain.h"
 #include "force.h"

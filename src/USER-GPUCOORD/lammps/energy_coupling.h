@@ -4,8 +4,8 @@
 #pragma once
 
 #include "core/pair_term.h"
-#include "input/plumed_input.h"
 #include "lammps/errors.h"
+#include "plumed/translate/input.h"
 
 #include "compute.h"
 #include "fix.h"

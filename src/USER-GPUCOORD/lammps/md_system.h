@@ -1,7 +1,7 @@
 #pragma once
 
-#include "bias/plumed_bias.h"
 #include "core/communicator.h"
+#include "plumed/run/bias.h"
 
 #include "lammps.h"
 

@@ -1,6 +1,6 @@
 #include "lammps/placement.h"
 
-#include "backend/processors.h"
+#include "graph/backends.h"
 #include "lammps/atom_access.h"
 
 #include "comm.h"

@@ -1,7 +1,5 @@
 // Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
-#include "bias/plumed_checks.h"
-#include "colvar/atoms_by_id.h"
-#include "input/plumed_biases.h"
+#include "graph/atoms_by_id.h"
 #include "lammps/atom_access.h"
 #include "lammps/bias_driver.h"
 #include "lammps/energy_coupling.h"
@@ -12,6 +10,8 @@
 #include "lammps/plumed_life.h"
 #include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
+#include "plumed/run/checks.h"
+#include "plumed/translate/biases.h"
 
 #include "atom.h"
 #include "modify.h"

@@ -1,9 +1,9 @@
 #include "lammps/plumed_life.h"
 
-#include "bias/plumed_resume.h"
 #include "bias/temporary_folder.h"
 #include "lammps/fingerprint.h"
 #include "lammps/md_system.h"
+#include "plumed/run/resume.h"
 
 #include "update.h"
 

@@ -1,11 +1,11 @@
 // Ties PLUMED's sessions to LAMMPS's runs and restart files, on all ranks alike.
 #pragma once
 
-#include "bias/plumed_session.h"
 #include "lammps/at_finalize.h"
 #include "lammps/bias_driver.h"
 #include "lammps/mpi_communicator.h"
 #include "lammps/replica_link.h"
+#include "plumed/run/session.h"
 
 namespace gpucoord {
 

@@ -1,11 +1,11 @@
 #include "lammps/plumed_variables.h"
 
-#include "bias/plumed_audit.h"
-#include "bias/plumed_probe.h"
-#include "input/plumed_limits.h"
 #include "lammps/errors.h"
 #include "lammps/md_system.h"
 #include "lammps/sample_frame.h"
+#include "plumed/read/limits.h"
+#include "plumed/run/audit.h"
+#include "plumed/run/probe.h"
 
 #include "atom.h"
 #include "domain.h"

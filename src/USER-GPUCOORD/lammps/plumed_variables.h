@@ -1,9 +1,9 @@
 // The neighbour sums of a PLUMED input that we compute, as variables inside LAMMPS.
 #pragma once
 
-#include "bias/plumed_bias.h"
 #include "lammps/colvar_handle.h"
 #include "lammps/mpi_communicator.h"
+#include "plumed/run/bias.h"
 
 namespace gpucoord {
 

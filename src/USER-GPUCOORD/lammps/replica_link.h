@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bias/file_ledger.h"
-#include "bias/plumed_bias.h"
-#include "bias/plumed_replicas.h"
+#include "plumed/run/bias.h"
+#include "plumed/run/replicas.h"
 
 #include "lammps.h"
 

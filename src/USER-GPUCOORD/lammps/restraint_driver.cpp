@@ -31,7 +31,7 @@ public:
   [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
   [[nodiscard]] const Work *work() const override { return &work_; }
   [[nodiscard]] bool is_restraint() const override { return true; }
-  [[nodiscard]] Pull pull() const override { return pull_; }
+  [[nodiscard]] OutputAdjoint adjoint() const override { return pull_; }
   [[nodiscard]] bool sees_earlier_biases() override { return variables_.read_atoms(); }
 
   void init(const std::vector<Dimension> & /*dimensions*/, bool /*inner_level*/) override
@@ -110,7 +110,7 @@ private:
   RestraintSettings settings_;
   EqualVariables variables_;
   RestraintParameters parameters_;
-  Pull pull_;
+  OutputAdjoint pull_;
   const char *left_off_ = nullptr; // Where the work last had its parameters, until it goes on.
   Work work_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "colvar/spot_check.h"
+#include "graph/spot_check.h"
 
 #include "lammps.h"
 

@@ -1,4 +1,4 @@
-#include "backend/processors.h"
+#include "graph/backends.h"
 
 namespace gpucoord {
 

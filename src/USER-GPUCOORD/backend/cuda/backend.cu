@@ -1,6 +1,6 @@
 // The CUDA backend: a device, a stream and memory.
 #include "backend/cuda/launch.cuh"
-#include "backend/processors.h"
+#include "graph/backends.h"
 
 namespace gpucoord {
 namespace {

@@ -121,12 +121,12 @@ template <bool backward> struct WarpWalk : ByTeam {
         }
         const bool pulls = g.x != 0 || g.y != 0 || g.z != 0;
         if (!backward && !two_way && step.kept != nullptr) {
-          const int place = team.append(pulls, kept);
+          const int place = team.append(adjoints, kept);
           if (pulls && place < step.kept_room)
             step.kept[std::ptrdiff_t{task} * step.kept_room + place] = {g, body};
         }
         gradient += g;
-        if (!backward || !pulls) return;
+        if (!backward || !adjoints) return;
         add_to_virial(d, g, virial);
         if (!two_way) step.scatter_gradient(body, g * -1.0, inverse_bound);
       });

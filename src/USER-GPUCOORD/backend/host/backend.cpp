@@ -1,9 +1,9 @@
 // The host backend. Work is cut into chunks that depend only on its size, and their sums are added
 // in order, so the bits of a result don't depend on the number of threads.
 #include "backend/host/kernels.h"
-#include "backend/processors.h"
 #include "colvar/order/bond_pass.h"
 #include "colvar/walk.h"
+#include "graph/backends.h"
 
 #include <algorithm>
 #include <array>

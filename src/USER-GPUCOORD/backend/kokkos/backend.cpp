@@ -3,8 +3,8 @@
 #include "backend/kokkos/row_sums.h"
 #include "backend/kokkos/search.h"
 #include "backend/kokkos/sort.h"
-#include "backend/processors.h"
 #include "colvar/step.h"
+#include "graph/backends.h"
 
 namespace gpucoord {
 namespace kokkos {

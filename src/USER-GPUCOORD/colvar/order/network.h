@@ -2,8 +2,8 @@
 // is then evaluated once.
 #pragma once
 
-#include "colvar/colvar.h"
 #include "colvar/order/node.h"
+#include "graph/colvar.h"
 
 namespace gpucoord {
 

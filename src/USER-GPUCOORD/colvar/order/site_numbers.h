@@ -38,7 +38,7 @@ struct SiteNumbers {
 
 // What all quantities add to on the way back.
 struct OrderTotals {
-  double engaged; // Zero while no bias pulls, as at a wall that isn't touched.
+  double engaged; // Zero while no bias adjoints, as at a wall that isn't touched.
   double virial[virial_size];
 };
 

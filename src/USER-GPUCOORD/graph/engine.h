@@ -1,0 +1,178 @@
+// All the variables of a force call, on one processor. They share their site sets, lists and
+// fields, and are evaluated together.
+#pragma once
+
+#include "colvar/late_failure.h"
+#include "colvar/results.h"
+#include "neighbor/staging.h"
+
+namespace gpucoord {
+
+// The values are always computed.
+struct Request {
+  bool gradient = false; // Whether backward() may follow.
+  bool virial = false;
+  bool defers_all_reduce = false; // Where it can, to meet().
+};
+
+// A failure that is one colvar's fault.
+class ColvarFailure : public SharedFailure {
+public:
+  ColvarFailure(int number, const Failure &cause)
+      : SharedFailure(cause.what(), cause.file(), cause.line()), colvar(number)
+  {
+  }
+
+  int colvar;
+};
+
+// How a colvar is being evaluated.
+struct Plan {
+  const char *path = "";
+  std::string remark; // Why a preferred way could not be taken.
+  bool mixed = false;
+};
+
+// What that takes, on all ranks together.
+struct Cost {
+  double pairs = 0;
+  double list_bytes = 0;
+};
+
+struct Forces {
+  Virial virial{}; // This rank's part of the sum over pairs of separation times gradient.
+  std::vector<PointGradient> points; // Every rank has the whole of each.
+};
+
+// Calls that can throw are collective, and need Communicator::guard. After a failure, the next
+// forward() starts afresh.
+class Engine {
+public:
+  Engine(std::unique_ptr<Backend> backend, Communicator &ranks, const std::vector<Colvar> &colvars,
+         std::vector<std::vector<Weighted>> outputs);
+  Engine(const Engine &) = delete;
+  Engine &operator=(const Engine &) = delete;
+  ~Engine() = default;
+
+  [[nodiscard]] Needs needs() const { return neighborhood_.roster().needs(); }
+  [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
+
+  // The names that stand for coordinates of points. They need values before each frame.
+  [[nodiscard]] const std::vector<std::string> &parameters() const
+  {
+    return neighborhood_.parameters();
+  }
+  void set_parameters(const std::vector<double> &values) { neighborhood_.set_parameters(values); }
+
+  // Estimates the pairs that each colvar would look at, on all ranks, before any of that work.
+  std::vector<double> estimate_pairs(const Frame &frame);
+
+  // The positions of the next frame are final, once what the MD program has started is done.
+  void mark_positions() { backend_->mark_stream(); }
+
+  // The same for several ranks, with those positions. The halos are packed now, so that they can
+  // travel while the force field is at work. It is not collective.
+  void mark_positions(const Frame &frame);
+
+  // Starts on the wanted outputs. Their values depend on nothing but the frame: what is kept from
+  // earlier calls is checked against it.
+  void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
+
+  // If the ranks meet only after the MD program has had to wait for the GPU anyway, they need not
+  // wait for it themselves. A meeting that is owed must come before any other collective call. It
+  // asks for the frame again if the sites turn out to have outrun the halos.
+  [[nodiscard]] bool all_reduce_is_pending() const { return owes_meeting_; }
+  void finish_all_reduce(const std::function<Frame()> &frame_now);
+
+  // Without this, the last of that work may wait to share a launch with backward().
+  void flush();
+
+  // By output. Waits for the last forward(), and reports a failure that the kernels have found.
+  const std::vector<double> &values();
+
+  // Adds the forces of a pull on each output, which must be idle unless that was wanted. It may be
+  // called several times for one forward(), and waits only if that asked for the virial.
+  Forces backward(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
+
+  // After a steady frame, one rank's failure in backward() may reach the others only through this
+  // or the next forward().
+  void confirm();
+
+  // Add the field of a `per_site` colvar, or its sites' weights, to the first column of their
+  // atoms, on the host.
+  void add_field(int colvar, const AtomArray &target);
+  void add_weights(int colvar, const AtomArray &target);
+
+  [[nodiscard]] Plan plan(int colvar) const;
+  Cost cost(int colvar);
+
+  // The numbers of sites.
+  struct Sides {
+    double fewer, more;
+  };
+  [[nodiscard]] Sides sides(int colvar) const;
+
+  // The sum of a colvar's field, as of the last values().
+  [[nodiscard]] double array_total(int colvar) const;
+
+  [[nodiscard]] const NeighborCounts &counts() const { return neighborhood_.counts(); }
+  [[nodiscard]] const Neighborhood &neighborhood() const { return neighborhood_; }
+  [[nodiscard]] const Backend &backend() const { return *backend_; }
+
+private:
+  template <class Work> auto or_start_afresh(const Work &work) -> decltype(work());
+  [[noreturn]] void blame(int colvar, const Failure &cause);
+  void renew(Frame frame, Renewal renewal);
+  void activate(const std::vector<char> &wanted);
+  void sweep(int term, Pass pass, Portion portion, bool backward);
+  void sweep_forward(Portion portion);
+  void prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted);
+  void sum_pairs();
+  void reduce();
+  void pack_numbers_for_halos();
+  void start_sums();
+  void start_without_meeting(const std::function<void()> &start);
+  bool add_ranks_sums();
+  void read_values();
+  void find_pulled_terms(const std::vector<OutputAdjoint> &adjoints);
+  void pull_tiles();
+  void pull_order_parameters();
+  Forces add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
+  Forces add_up_virial();
+  void add_by_atom(const TermView &term, const double *numbers, const AtomArray &target);
+
+  std::unique_ptr<Backend> backend_;
+  Communicator &ranks_;
+  Step step_;
+  Mailbox mailbox_;
+  Staging staging_;
+  Neighborhood neighborhood_;
+  Formulas formulas_;
+  Network network_;
+  Terms terms_;
+  Schedule schedule_;
+  std::vector<std::vector<Weighted>> outputs_;
+  std::vector<std::vector<int>> outputs_of_colvar_;
+
+  Renewal owed_ = Renewal::regrouping; // Whatever the next frame is like.
+  bool owes_search_ = false;
+  std::vector<char> wanted_; // Empty if it must be looked at again.
+  std::vector<Word> active_;
+  std::vector<int> active_quantities_;
+  Posted<Word> posted_active_;
+  Posted<OutputAdjoint> posted_adjoints_;
+  Request request_;
+  std::vector<double> surveyed_;               // By term.
+  std::vector<char> pulled_;                   // Likewise.
+  std::vector<ValuesOfSet> numbers_for_halos_; // From their packing until they are in place.
+  bool steady_ = false;
+  LateFailure late_failure_;
+
+  Results results_;
+  bool awaited_ = false;
+  bool owes_meeting_ = false;
+  std::vector<double> values_;
+  std::vector<double> scratch_;
+};
+
+} // namespace gpucoord

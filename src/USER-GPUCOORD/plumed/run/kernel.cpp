@@ -1,0 +1,99 @@
+#include "plumed/run/kernel.h"
+
+#include "core/failure.h"
+
+#include <cstdlib>
+
+#include <dlfcn.h>
+
+namespace gpucoord {
+namespace {
+
+struct ErrorHandler {
+  void *context;
+  void (*handle)(void *context, int code, const char *what, const void *details);
+};
+
+// The start of the table of C functions that every kernel since 2.5 exports.
+struct SymbolTable {
+  int version;
+  void *(*create)();
+  void (*throwing_command)(void *, const char *, const void *);
+  void (*finalize)(void *);
+  void (*command)(void *, const char *, const void *, ErrorHandler);
+};
+
+struct Kernel {
+  std::string path;
+  void *handle = nullptr;
+  const SymbolTable *table = nullptr;
+};
+
+std::string kernel_path()
+{
+  const char *path = std::getenv("PLUMED_KERNEL");
+  return path != nullptr && *path != '\0' ? path : "libplumedKernel.so";
+}
+
+Kernel load()
+{
+  Kernel kernel{kernel_path()};
+  int flags = RTLD_NOW | RTLD_LOCAL;
+#if defined(RTLD_DEEPBIND) && !defined(__SANITIZE_ADDRESS__)
+  flags |= RTLD_DEEPBIND; // Else a kernel built for another MPI would call ours.
+#endif
+  kernel.handle = dlopen(kernel.path.c_str(), flags);
+  const std::string problem = kernel.handle == nullptr ? dlerror() : "";
+  // Loading it into a namespace of its own, with dlmopen, would corrupt MPI's thread-local data.
+  if (problem.find("libstdc++") != std::string::npos)
+    throw Failure("this PLUMED kernel needs a newer libstdc++ than LAMMPS has loaded. Use the one "
+                  "that it came with: export LD_PRELOAD=" +
+                  kernel.path.substr(0, kernel.path.rfind('/') + 1) + "libstdc++.so.6");
+  if (kernel.handle == nullptr)
+    throw Failure("can't load PLUMED (" + problem +
+                  "). Set PLUMED_KERNEL to the path of libplumedKernel.so. To get one: "
+                  "micromamba create -p DIR -c conda-forge plumed; it is then in DIR/lib");
+  kernel.table = static_cast<const SymbolTable *>(dlsym(kernel.handle, "plumed_symbol_table"));
+  if (kernel.table == nullptr || kernel.table->version < 2)
+    throw Failure(kernel.path + " is not a kernel of PLUMED 2.9 or later: check PLUMED_KERNEL");
+  return kernel;
+}
+
+// Never unloaded: its threads and exit handlers may outlive any fix.
+const Kernel &kernel()
+{
+  static const Kernel loaded = load();
+  return loaded;
+}
+
+} // namespace
+
+void *plumed_kernel_symbol(const char *name) { return dlsym(kernel().handle, name); }
+
+void expose_plumed_kernel()
+{
+  if (dlopen(kernel().path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) == nullptr)
+    throw Failure(std::string("can't let PLUMED's plugins see its kernel: ") + dlerror());
+}
+
+PlumedInstance::PlumedInstance() : main_(kernel().table->create())
+{
+  constexpr int api_of_version_2_9 = 10;
+  if (query<int>("getApiVersion") >= api_of_version_2_9) return;
+  kernel().table->finalize(main_);
+  throw Failure(kernel().path + " is older than PLUMED 2.9");
+}
+
+PlumedInstance::~PlumedInstance() { kernel().table->finalize(main_); }
+
+void PlumedInstance::command(const std::string &name, const void *data) const
+{
+  std::string problem;
+  const auto note = [](void *context, int /*code*/, const char *what, const void * /*details*/) {
+    *static_cast<std::string *>(context) += std::string(" ") + (what != nullptr ? what : "");
+  };
+  kernel().table->command(main_, name.c_str(), data, {&problem, note});
+  if (!problem.empty()) throw Failure("PLUMED says:" + problem);
+}
+
+} // namespace gpucoord

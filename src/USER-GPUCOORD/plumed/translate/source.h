@@ -1,0 +1,77 @@
+// What a translator has to work with, and the steps that several of them share.
+#pragma once
+
+#include "plumed/translate/translators.h"
+
+namespace gpucoord {
+
+// A quantity of the source's chain, with what is known of it.
+struct SiteInput {
+  int quantity;
+  const SiteValues *label = nullptr; // Null for plain atoms.
+
+  [[nodiscard]] SiteValues::Weights weights() const
+  {
+    return label != nullptr ? label->weights : SiteValues::Weights::none;
+  }
+};
+
+struct Species {
+  SiteInput centres;
+  SiteInput neighbors;
+};
+
+class PlumedSource {
+public:
+  PlumedSource(const PlumedAction &action, const PlumedContext &context);
+
+  // The lists of atoms under `first` and `second`, or the one under `single`.
+  Field field(const std::string &single, const std::string &first, const std::string &second);
+
+  // The list of atoms under a keyword.
+  SiteList list(const std::string &key, bool periodic);
+
+  // Whether a list of sites has the label of an earlier action's numbers.
+  [[nodiscard]] bool takes_labels() const;
+
+  // These add to the chain. The label must be of one of `actions`, or without any, of an action
+  // that has a number for each site.
+  SiteInput labelled(const std::string &key, const Words &actions = {});
+  SiteInput atoms_or_labelled(const std::string &key);
+  Species species();
+
+  // For when only the places and weights of an input matter.
+  [[nodiscard]] int without_values(const SiteInput &input) const;
+
+  void leave_to_2_10(const std::string &difference) const;
+
+  // The keywords for reductions, in the order in which this PLUMED lists their components.
+  [[nodiscard]] Words reduction_keywords(Words order_in_2_9) const;
+
+  // Of a quantity, which has its weights and signs from `centres` until the caller says otherwise.
+  [[nodiscard]] SiteValues values_of(int quantity, const SiteInput &centres) const;
+
+  // Reads these reductions of the values.
+  TranslatedAction reduce(SiteValues values, const Words &order_in_2_9);
+
+  const PlumedAction &action;
+  PlumedKeywords in;
+  PlumedSites &sites;
+  PlumedOracle &oracle;
+  Chain chain;
+  SiteLists lists;
+  Words inputs;
+
+private:
+  SiteInput add_label(const std::string &label, const Words &actions);
+
+  const SiteValuesByLabel &earlier_;
+};
+
+Colvar sum_of(Field field);
+
+// PLUMED's actions on sites skip a neighbour at no distance, so sites that always coincide must be
+// one site.
+void merge_coinciding(SiteList &sites);
+
+} // namespace gpucoord
