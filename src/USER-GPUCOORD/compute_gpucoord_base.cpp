@@ -1,7 +1,7 @@
 #include "compute_gpucoord_base.h"
 
-#include "lammps/batch_owner.h"
 #include "lammps/run_command.h"
+#include "lammps/step_scheduler.h"
 #include "lammps/style_name.h"
 
 #include "atom.h"
@@ -27,7 +27,7 @@ void require_depth(int depth)
 
 ComputeGpucoordBase::ComputeGpucoordBase(LAMMPS *lmp, int narg, char **arg, int columns)
     : Compute(lmp, narg, arg), who_("Compute " + without_kk(style) + " " + id),
-      owner_(BatchOwner::of(lmp))
+      owner_(StepScheduler::of(lmp))
 {
   scalar_flag = peratom_flag = dynamic_group_allow = 1;
   extscalar = 0;

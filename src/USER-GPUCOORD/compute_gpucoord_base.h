@@ -9,7 +9,7 @@
 #include <vector>
 
 namespace gpucoord {
-class BatchOwner;
+class StepScheduler;
 class ColvarHandle;
 struct Addend;
 struct Colvar;
@@ -52,7 +52,7 @@ private:
   void flatten(int depth_above);
   void require_sources(int depth_above);
 
-  std::shared_ptr<gpucoord::BatchOwner> owner_;
+  std::shared_ptr<gpucoord::StepScheduler> owner_;
   std::shared_ptr<gpucoord::ColvarHandle> handle_;
   std::vector<std::pair<double, std::string>> parts_;
   std::map<std::string, std::shared_ptr<gpucoord::ColvarHandle>> sources_; // As they were.

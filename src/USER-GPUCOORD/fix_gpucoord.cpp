@@ -186,21 +186,21 @@ void FixGpucoord::setup(int vflag)
 
 void FixGpucoord::min_setup(int vflag) { apply(vflag, false, true); }
 
-void FixGpucoord::post_integrate() { bias_->owner().mark_positions(); }
+void FixGpucoord::post_integrate() { bias_->scheduler().mark_positions(); }
 
 // Monte Carlo fixes call the first of these before their trials, and only a real step calls the
 // second.
 void FixGpucoord::pre_neighbor()
 {
   in_trial_ = true;
-  bias_->owner().interrupt();
-  bias_->owner().settle();
+  bias_->scheduler().interrupt();
+  bias_->scheduler().settle();
 }
 
 void FixGpucoord::post_neighbor()
 {
   in_trial_ = false;
-  bias_->owner().upload_atoms();
+  bias_->scheduler().upload_atoms();
 }
 
 void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
@@ -217,7 +217,7 @@ void FixGpucoord::pre_reverse(int /*eflag*/, int vflag)
   if (in_trial_) return;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::require_init(lmp);
-    bias_->owner().start_early(*bias_, has_virial(vflag));
+    bias_->scheduler().start_early(*bias_, has_virial(vflag));
   });
 }
 
@@ -238,7 +238,7 @@ void FixGpucoord::end_of_step()
 void FixGpucoord::post_run()
 {
   or_lammps_error(lmp, who_, [&] {
-    bias_->owner().end_run();
+    bias_->scheduler().end_run();
     bias_->driver().end_run();
     if (bias_->printer() != nullptr) bias_->printer()->end_run();
     gpucoord::require_init(lmp);
@@ -250,7 +250,7 @@ void FixGpucoord::apply(int vflag, bool dynamics, bool setup)
   const bool with_virial = has_virial(vflag) && thermo_virial != 0;
   or_lammps_error(lmp, who_, [&] {
     gpucoord::require_init(lmp);
-    bias_->owner().apply(*bias_, {dynamics, with_virial, setup});
+    bias_->scheduler().apply(*bias_, {dynamics, with_virial, setup});
   });
   if (setup) shape_array();
   // A rerun and a minimiser's set-up write their output without asking KOKKOS for the forces.
@@ -267,14 +267,14 @@ double FixGpucoord::compute_vector(int index)
 double FixGpucoord::compute_array(int row, int column)
 {
   return or_lammps_error(lmp, who_, [&] {
-    bias_->owner().settle();
+    bias_->scheduler().settle();
     return bias_->driver().array_entry(row, column);
   });
 }
 
 void FixGpucoord::write_restart(FILE *file)
 {
-  bias_->owner().settle();
+  bias_->scheduler().settle();
   gpucoord::BiasDriver &driver = bias_->driver();
   const char *foreign = driver.foreign_style();
   const std::string record = or_lammps_error(lmp, who_, [&] {

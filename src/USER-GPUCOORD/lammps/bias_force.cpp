@@ -25,7 +25,7 @@ Dimension dimension_of(const Combination &variable)
 
 BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::string &who,
                      WarnOnce &warn, Arguments in, bool prefer_device)
-    : lmp_(lmp), fix_(fix), who_(who), warn_(warn), owner_(BatchOwner::of(lmp))
+    : lmp_(lmp), fix_(fix), who_(who), warn_(warn), scheduler_(StepScheduler::of(lmp))
 {
   const std::vector<RestraintKind> &kinds = restraint_kinds();
   std::vector<std::string> names(kinds.size() + 1, "plumed");
@@ -45,10 +45,10 @@ BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::str
   make_room(listed_);
   if (driver_->print().stride > 0)
     printer_ = std::make_unique<ColvarPrinter>(lmp, fix->id, *driver_, warn);
-  owner_->add(*this);
+  scheduler_->add(*this);
 }
 
-BiasForce::~BiasForce() { owner_->remove(*this); }
+BiasForce::~BiasForce() { scheduler_->remove(*this); }
 
 void BiasForce::make_room(std::size_t variables)
 {
@@ -59,7 +59,7 @@ void BiasForce::make_room(std::size_t variables)
 
 double BiasForce::energy()
 {
-  owner_->settle();
+  scheduler_->settle();
   return state_.energy;
 }
 
@@ -74,25 +74,25 @@ double BiasForce::output(int index)
   if (index < 0 || index >= output_size())
     throw Failure("its vector has " + std::to_string(output_size()) + " entries, but entry " +
                   std::to_string(index + 1) + " is asked for");
-  owner_->settle();
+  scheduler_->settle();
   const std::size_t variable = index / 2;
   if (variable == listed_) return driver_->work()->total;
   if (index % 2 == 1) return state_.slopes[variable];
   if (needs(variable)) return state_.values[variable];
   // PLUMED skipped it on this step.
-  return owner_->value(
+  return scheduler_->value(
       ComputeGpucoordBase::find(lmp_, driver_->computes()[variable]).combination());
 }
 
 void BiasForce::init(bool inner_level)
 {
-  owner_->init();
+  scheduler_->init();
   has_acted = false;
   std::vector<Combination> variables;
   for (const std::string &id : driver_->computes())
     variables.push_back(ComputeGpucoordBase::find(lmp_, id).combination());
   for (Combination &own : driver_->own_variables()) variables.push_back(std::move(own));
-  if (variables != variables_) owner_->forget_batches();
+  if (variables != variables_) scheduler_->forget_engines();
   make_room(variables.size());
   std::vector<Dimension> dimensions;
   for (const Combination &variable : variables) {
@@ -118,7 +118,7 @@ void BiasForce::init(bool inner_level)
     check_bias_on_count(count);
 }
 
-void BiasForce::warn_of_idle_variables(const Batches &batches)
+void BiasForce::warn_of_idle_variables(const EngineSet &batches)
 {
   if (std::exchange(has_looked_for_pairs_, true)) return;
   const std::vector<std::string> ids = driver_->computes();

@@ -1,8 +1,8 @@
 // One fix's bias, joined to its variables.
 #pragma once
 
-#include "lammps/batch_owner.h"
 #include "lammps/colvar_printer.h"
+#include "lammps/step_scheduler.h"
 
 namespace gpucoord {
 
@@ -16,7 +16,7 @@ public:
   ~BiasForce();
 
   [[nodiscard]] BiasDriver &driver() const { return *driver_; }
-  [[nodiscard]] BatchOwner &owner() const { return *owner_; }
+  [[nodiscard]] StepScheduler &scheduler() const { return *scheduler_; }
 
   double energy();
 
@@ -33,7 +33,7 @@ public:
   [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
   [[nodiscard]] bool is_restraint() const { return driver_->is_restraint(); }
-  void warn_of_idle_variables(const Batches &batches);
+  void warn_of_idle_variables(const EngineSet &batches);
 
   [[nodiscard]] bool wants_virial() const { return fix_->thermo_virial != 0; }
   void prepare(ForceCall call);
@@ -62,7 +62,7 @@ public:
       nullptr;            // What acts on the forces next, if that is a bias of this level.
   bool has_acted = false; // Ahead of its turn.
   int first_output = 0;
-  bool lags = false; // The device forms its slope.
+  bool awaits_value = false; // The device forms its slope.
 
 private:
   void make_room(std::size_t variables);
@@ -72,7 +72,7 @@ private:
   LAMMPS_NS::Fix *fix_;
   const std::string &who_;
   WarnOnce &warn_;
-  std::shared_ptr<BatchOwner> owner_;
+  std::shared_ptr<StepScheduler> scheduler_;
   std::unique_ptr<BiasDriver> driver_;
   std::unique_ptr<ColvarPrinter> printer_;
   std::vector<Combination> variables_;

@@ -1,4 +1,4 @@
-#include "lammps/batches.h"
+#include "lammps/engine_set.h"
 
 #include "colvar/traits.h"
 #include "lammps/errors.h"
@@ -13,7 +13,7 @@
 
 namespace gpucoord {
 
-Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site)
+EngineSet::EngineSet(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site)
     : lmp_(lmp), ranks_(lmp->world), outputs_(std::move(outputs)), per_site_(per_site),
       point_virial_(lmp)
 {
@@ -21,14 +21,14 @@ Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool 
     for (const Addend &addend : outputs_[output]) {
       const auto [entry, is_new] = number_.emplace(addend.handle.get(), handles_.size());
       if (is_new) handles_.push_back(addend.handle);
-      seats_.resize(handles_.size());
+      slots_.resize(handles_.size());
       if (outputs_[output].size() == 1 && addend.coefficient == 1)
-        seats_[entry->second].output = output;
+        slots_[entry->second].output = output;
     }
   }
   for (std::size_t k = 0; k < handles_.size(); ++k) {
-    if (seats_[k].output >= 0) continue;
-    seats_[k].output = output_count();
+    if (slots_[k].output >= 0) continue;
+    slots_[k].output = output_count();
     outputs_.push_back({{handles_[k], 1}});
   }
   values_.resize(outputs_.size());
@@ -37,10 +37,10 @@ Batches::Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool 
     const double reach = handle->is_compute ? bond_reach(handle->colvar().field.chain) : 0;
     if (reach > longest_bonds_.reach) longest_bonds_ = {reach, handle.get()};
   }
-  make_batches();
+  make_engines();
 }
 
-void Batches::make_batches()
+void EngineSet::make_engines()
 {
   placed_.clear();
   in_one_place_.clear();
@@ -48,12 +48,12 @@ void Batches::make_batches()
     for (const auto &handle : handles_) handle->hold_masses(ranks_);
     const std::vector<Placement> placements = place(lmp_, handles_, ranks_);
     for (const Placement placement : std::set(placements.begin(), placements.end()))
-      make_batch(placement, placements);
+      make_engine(placement, placements);
     ranks_.agree();
   });
   for (const Combination &output : outputs_) {
     const auto place_of = [&](const Addend &addend) {
-      return seats_[number_[addend.handle.get()]].placed;
+      return slots_[number_[addend.handle.get()]].placed;
     };
     in_one_place_.push_back(std::all_of(output.begin(), output.end(), [&](const Addend &addend) {
       return place_of(addend) == place_of(output.front());
@@ -61,17 +61,17 @@ void Batches::make_batches()
   }
 }
 
-void Batches::make_batch(Placement placement, const std::vector<Placement> &placements)
+void EngineSet::make_engine(Placement placement, const std::vector<Placement> &placements)
 {
-  Placed placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement)), {}, nullptr};
+  PlacedEngine placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement)), {}, nullptr};
   placed.access.init();
   std::vector<Colvar> colvars;
   for (std::size_t k = 0; k < handles_.size(); ++k) {
     if (placements[k] != placement) continue;
-    seats_[k].placed = placed_.size();
-    seats_[k].colvar = static_cast<int>(colvars.size());
+    slots_[k].placed = placed_.size();
+    slots_[k].colvar = static_cast<int>(colvars.size());
     placed.handles.push_back(static_cast<int>(k));
-    seats_[k].chained = handles_[k]->chained.size();
+    slots_[k].chained = handles_[k]->chained.size();
     colvars.push_back(handles_[k]->to_evaluate());
     colvars.back().per_site = per_site_;
   }
@@ -80,17 +80,17 @@ void Batches::make_batch(Placement placement, const std::vector<Placement> &plac
     for (const Addend &addend : outputs_[output]) {
       const int k = number_[addend.handle.get()];
       if (placements[k] == placement)
-        outputs[output].push_back({seats_[k].colvar, addend.coefficient});
+        outputs[output].push_back({slots_[k].colvar, addend.coefficient});
     }
   }
-  placed.batch =
+  placed.engine =
       std::make_unique<Engine>(make_backend(lmp_, placement, ranks_), ranks_, colvars, outputs);
   placed_.push_back(std::move(placed));
 }
 
-template <class Work> void Batches::on_each(const Work &work)
+template <class Work> void EngineSet::on_each(const Work &work)
 {
-  for (Placed &placed : placed_) {
+  for (PlacedEngine &placed : placed_) {
     collectively(lmp_, who_, ranks_, [&] {
       try {
         work(placed);
@@ -101,30 +101,30 @@ template <class Work> void Batches::on_each(const Work &work)
   }
 }
 
-int Batches::output_of(const ColvarHandle &handle) const
+int EngineSet::output_of(const ColvarHandle &handle) const
 {
   const auto found = number_.find(&handle);
-  return found != number_.end() ? seats_[found->second].output : -1;
+  return found != number_.end() ? slots_[found->second].output : -1;
 }
 
-double Batches::host_bytes() const
+double EngineSet::host_bytes() const
 {
   const bool on_host = !placed_.empty() && placed_.front().placement == Placement::cpu;
-  return on_host ? static_cast<double>(placed_.front().batch->backend().bytes()) : 0;
+  return on_host ? static_cast<double>(placed_.front().engine->backend().bytes()) : 0;
 }
 
-bool Batches::is_well_placed()
+bool EngineSet::is_well_placed()
 {
   const std::vector<Placement> placements =
       collectively(lmp_, who_, ranks_, [&] { return place(lmp_, handles_, ranks_); });
   for (std::size_t k = 0; k < handles_.size(); ++k)
-    if (placements[k] != placed_[seats_[k].placed].placement) return false;
+    if (placements[k] != placed_[slots_[k].placed].placement) return false;
   return true;
 }
 
-Frame Batches::frame_for(Placed &placed, bool steady)
+Frame EngineSet::frame_for(PlacedEngine &placed, bool steady)
 {
-  if (!placed.batch->parameters().empty()) {
+  if (!placed.engine->parameters().empty()) {
     std::map<std::string, double> by_name;
     for (const int k : placed.handles) {
       const EqualVariables &point = handles_[k]->point;
@@ -132,17 +132,18 @@ Frame Batches::frame_for(Placed &placed, bool steady)
         by_name[point.names()[c]] = point.values()[c];
     }
     parameters_.clear();
-    for (const std::string &name : placed.batch->parameters()) parameters_.push_back(by_name[name]);
-    placed.batch->set_parameters(parameters_);
+    for (const std::string &name : placed.engine->parameters())
+      parameters_.push_back(by_name[name]);
+    placed.engine->set_parameters(parameters_);
   }
-  Frame frame = placed.access.frame(placed.batch->needs());
+  Frame frame = placed.access.frame(placed.engine->needs());
   frame.steady = steady;
   // KOKKOS may convert positions to float on its stream at any time.
   frame.marked = marked_ && takes_marks(placed) && !frame.atoms.position.values.single;
   return frame;
 }
 
-void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const
+void EngineSet::warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const
 {
   const Field &field = handle.colvar().field;
   if (pairs <= 1e7 || field.pairs) return;
@@ -170,24 +171,24 @@ void Batches::warn_of_cost(const ColvarHandle &handle, double pairs, double site
              " is meant, and is in LAMMPS's units");
 }
 
-void Batches::finish_all_reduces()
+void EngineSet::finish_all_reduces()
 {
-  on_each([&](Placed &placed) {
-    if (placed.batch->all_reduce_is_pending())
-      placed.batch->finish_all_reduce([&] { return frame_for(placed, false); });
+  on_each([&](PlacedEngine &placed) {
+    if (placed.engine->all_reduce_is_pending())
+      placed.engine->finish_all_reduce([&] { return frame_for(placed, false); });
   });
 }
 
-void Batches::check_centres(CentreCheck check)
+void EngineSet::check_centres(CentreCheck check)
 {
   centres_checked_at_ = lmp_->update->ntimestep;
   mend_split_centres(lmp_, handles_, ranks_, check);
   for (std::size_t k = 0; k < handles_.size(); ++k)
-    if (seats_[k].chained != handles_[k]->chained.size()) return make_batches();
+    if (slots_[k].chained != handles_[k]->chained.size()) return make_engines();
 }
 
 // A neighbour counts once, so none may be within reach in two images.
-void Batches::require_room_for_bonds() const
+void EngineSet::require_room_for_bonds() const
 {
   if (longest_bonds_.handle == nullptr) return;
   const double period = Lattice::of(AtomAccess(lmp_, false).box()).shortest_period();
@@ -200,54 +201,54 @@ void Batches::require_room_for_bonds() const
                 format_number(period / 2)));
 }
 
-void Batches::set_up()
+void EngineSet::set_up()
 {
   finish_all_reduces();
   check_centres(CentreCheck::set_up);
   point_virial_.set_up(AtomAccess(lmp_, false).box());
-  on_each([&](Placed &placed) {
+  on_each([&](PlacedEngine &placed) {
     placed.access.init();
-    const std::vector<double> pairs = placed.batch->estimate_pairs(frame_for(placed, false));
+    const std::vector<double> pairs = placed.engine->estimate_pairs(frame_for(placed, false));
     for (int colvar = 0; colvar < static_cast<int>(pairs.size()); ++colvar) {
-      const Engine::Sides sides = placed.batch->sides(colvar);
+      const Engine::Sides sides = placed.engine->sides(colvar);
       warn_of_cost(*handles_[placed.handles[colvar]], pairs[colvar], sides.more);
     }
   });
   // The user may well end a run that has been warned of.
   LAMMPS_NS::utils::flush_buffers(lmp_);
-  for (Seat &seat : seats_) seat.logged_path = "";
+  for (Slot &slot : slots_) slot.logged_path = "";
   forward(std::vector<char>(outputs_.size(), 1), {}, false);
   values();
 }
 
-bool Batches::has_no_pair_in_reach(const ColvarHandle &handle) const
+bool EngineSet::has_no_pair_in_reach(const ColvarHandle &handle) const
 {
   const Field &field = handle.colvar().field;
   if (field.distance || field.function.shape.formula != nullptr) return false;
-  const Seat &seat = seats_[number_.at(&handle)];
-  const Engine &batch = *placed_[seat.placed].batch;
+  const Slot &slot = slots_[number_.at(&handle)];
+  const Engine &engine = *placed_[slot.placed].engine;
   // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
   if (field.is_order_parameter())
-    return !field.chain.has_weights(field.chain.size() - 1) && batch.array_total(seat.colvar) == 0;
+    return !field.chain.has_weights(field.chain.size() - 1) && engine.array_total(slot.colvar) == 0;
   // What a function leaves of a pair that is several times too far apart. With a cutoff, one real
   // pair is enough, however many sites have none.
   constexpr double next_to_nothing = 1e-3;
-  const double least = next_to_nothing * std::max(batch.sides(seat.colvar).fewer, 1.0);
-  return batch.array_total(seat.colvar) <
+  const double least = next_to_nothing * std::max(engine.sides(slot.colvar).fewer, 1.0);
+  return engine.array_total(slot.colvar) <
          (field.cutoff() == no_cutoff ? least : std::min(least, 0.5));
 }
 
 // Once a run, and again if the path changes.
-void Batches::log_plans(Placed &placed)
+void EngineSet::log_plans(PlacedEngine &placed)
 {
-  const long plans = placed.batch->counts().plans;
+  const long plans = placed.engine->counts().plans;
   if (std::exchange(placed.logged_plan, plans) == plans) return;
   for (const int k : placed.handles) {
-    Seat &seat = seats_[k];
-    const Plan plan = placed.batch->plan(seat.colvar);
-    if (seat.logged_path == nullptr || std::strcmp(seat.logged_path, plan.path) == 0) continue;
-    seat.logged_path = plan.path;
-    const Cost cost = placed.batch->cost(seat.colvar);
+    Slot &slot = slots_[k];
+    const Plan plan = placed.engine->plan(slot.colvar);
+    if (slot.logged_path == nullptr || std::strcmp(slot.logged_path, plan.path) == 0) continue;
+    slot.logged_path = plan.path;
+    const Cost cost = placed.engine->cost(slot.colvar);
     if (ranks_.rank() != 0) continue;
     const double cutoff = handles_[k]->colvar().field.cutoff();
     LAMMPS_NS::utils::logmesg(
@@ -261,68 +262,68 @@ void Batches::log_plans(Placed &placed)
   }
 }
 
-void Batches::forward(const std::vector<char> &wanted, Request request, bool steady)
+void EngineSet::forward(const std::vector<char> &wanted, Request request, bool steady)
 {
   finish_all_reduces();
   require_room_for_bonds();
   if (!steady && centres_checked_at_ != lmp_->update->ntimestep)
     check_centres(is_rerun(lmp_) ? CentreCheck::rerun_frame : CentreCheck::new_members);
-  on_each([&](Placed &placed) {
-    placed.batch->forward(frame_for(placed, steady), wanted, request);
+  on_each([&](PlacedEngine &placed) {
+    placed.engine->forward(frame_for(placed, steady), wanted, request);
     log_plans(placed);
   });
   forget_mark();
 }
 
-void Batches::upload_atoms() const
+void EngineSet::upload_atoms() const
 {
-  for (const Placed &placed : placed_)
-    if (reads_kokkos_views(placed.placement)) placed.access.sync(placed.batch->needs());
+  for (const PlacedEngine &placed : placed_)
+    if (reads_kokkos_views(placed.placement)) placed.access.sync(placed.engine->needs());
 }
 
 // Those that read the atoms where LAMMPS moves them.
-bool Batches::takes_marks(const Placed &placed) const
+bool EngineSet::takes_marks(const PlacedEngine &placed) const
 {
   return reads_kokkos_views(placed.placement) ||
          (placed.placement == Placement::cpu && !AtomAccess::atoms_are_on_gpu(lmp_));
 }
 
-void Batches::mark_positions()
+void EngineSet::mark_positions()
 {
-  on_each([&](Placed &placed) {
+  on_each([&](PlacedEngine &placed) {
     if (!takes_marks(placed)) return;
     if (ranks_.size() == 1)
-      placed.batch->mark_positions();
+      placed.engine->mark_positions();
     else
-      placed.batch->mark_positions(placed.access.frame(placed.batch->needs()));
+      placed.engine->mark_positions(placed.access.frame(placed.engine->needs()));
   });
   marked_ = true;
 }
 
-void Batches::flush()
+void EngineSet::flush()
 {
-  on_each([](Placed &placed) { placed.batch->flush(); });
+  on_each([](PlacedEngine &placed) { placed.engine->flush(); });
 }
 
-const std::vector<double> &Batches::values()
+const std::vector<double> &EngineSet::values()
 {
   finish_all_reduces();
   std::fill(values_.begin(), values_.end(), 0.0);
-  on_each([&](Placed &placed) {
-    const std::vector<double> &part = placed.batch->values();
+  on_each([&](PlacedEngine &placed) {
+    const std::vector<double> &part = placed.engine->values();
     std::transform(part.begin(), part.end(), values_.begin(), values_.begin(), std::plus<>());
   });
   return values_;
 }
 
-Virial Batches::backward(const std::vector<OutputAdjoint> &adjoints)
+Virial EngineSet::backward(const std::vector<OutputAdjoint> &adjoints)
 {
   finish_all_reduces();
   Virial virial{};
-  on_each([&](Placed &placed) {
+  on_each([&](PlacedEngine &placed) {
     Forces forces;
     placed.access.change_forces(
-        [&](const AtomArray &target) { forces = placed.batch->backward(adjoints, target); });
+        [&](const AtomArray &target) { forces = placed.engine->backward(adjoints, target); });
     for (int k = 0; k < virial_size; ++k) virial[k] -= forces.virial[k];
     if (forces.points.empty() || ranks_.rank() != 0) return;
     const Virial staying = point_virial_.of_staying(forces.points, placed.access.box());
@@ -331,24 +332,24 @@ Virial Batches::backward(const std::vector<OutputAdjoint> &adjoints)
   return virial;
 }
 
-void Batches::confirm()
+void EngineSet::confirm()
 {
   finish_all_reduces();
-  on_each([](Placed &placed) { placed.batch->confirm(); });
+  on_each([](PlacedEngine &placed) { placed.engine->confirm(); });
 }
 
-void Batches::add_per_atom(double factor, double *table, int columns)
+void EngineSet::add_per_atom(double factor, double *table, int columns)
 {
   forward({1}, {true, false}, false);
   values();
-  on_each([&](Placed &placed) {
+  on_each([&](PlacedEngine &placed) {
     const auto from_column = [&](int column) {
       return AtomArray{{table + column}, lmp_->atom->nlocal, columns};
     };
     // The force of a negative slope is the gradient.
-    placed.batch->backward({{-factor}}, from_column(0));
-    if (columns > 3) placed.batch->add_field(0, from_column(3));
-    if (columns > 4) placed.batch->add_weights(0, from_column(4));
+    placed.engine->backward({{-factor}}, from_column(0));
+    if (columns > 3) placed.engine->add_field(0, from_column(3));
+    if (columns > 4) placed.engine->add_weights(0, from_column(4));
   });
 }
 

@@ -1,4 +1,4 @@
-#include "lammps/batch_owner.h"
+#include "lammps/step_scheduler.h"
 
 #include "lammps/bias_force.h"
 #include "lammps/run_kind.h"
@@ -29,49 +29,49 @@ bool has_fix_that_regroups(const LAMMPS *lmp)
 
 } // namespace
 
-std::shared_ptr<BatchOwner> BatchOwner::of(LAMMPS *lmp)
+std::shared_ptr<StepScheduler> StepScheduler::of(LAMMPS *lmp)
 {
   static std::mutex mutex;
   // Never freed, since a LAMMPS may be destroyed after this library's statics.
-  static auto *const owners = new std::map<const LAMMPS *, std::weak_ptr<BatchOwner>>;
+  static auto *const owners = new std::map<const LAMMPS *, std::weak_ptr<StepScheduler>>;
   const std::lock_guard<std::mutex> lock(mutex);
-  std::shared_ptr<BatchOwner> owner = (*owners)[lmp].lock();
-  if (!owner) (*owners)[lmp] = owner = std::make_shared<BatchOwner>(lmp);
+  std::shared_ptr<StepScheduler> owner = (*owners)[lmp].lock();
+  if (!owner) (*owners)[lmp] = owner = std::make_shared<StepScheduler>(lmp);
   return owner;
 }
 
-void BatchOwner::add(const std::shared_ptr<ColvarHandle> &handle)
+void StepScheduler::add(const std::shared_ptr<ColvarHandle> &handle)
 {
   if (handles_.size() >= max_colvars)
     throw Failure("there can be at most " + std::to_string(max_colvars) + " variables");
   handles_.push_back(handle);
 }
 
-void BatchOwner::remove(const ColvarHandle *handle)
+void StepScheduler::remove(const ColvarHandle *handle)
 {
   ++deletions_;
-  forget_batches();
+  forget_engines();
   handles_.erase(std::remove_if(handles_.begin(), handles_.end(),
                                 [&](const auto &held) { return held.get() == handle; }),
                  handles_.end());
 }
 
-void BatchOwner::add(BiasForce &bias)
+void StepScheduler::add(BiasForce &bias)
 {
-  forget_batches();
+  forget_engines();
   biases_.push_back(&bias);
 }
 
-void BatchOwner::remove(const BiasForce &bias)
+void StepScheduler::remove(const BiasForce &bias)
 {
-  forget_batches();
+  forget_engines();
   biases_.erase(std::remove(biases_.begin(), biases_.end(), &bias), biases_.end());
 }
 
-void BatchOwner::forget_batches()
+void StepScheduler::forget_engines()
 {
-  waiting_.clear();
-  lagging_.clear();
+  awaiting_forces_.clear();
+  awaiting_values_.clear();
   printing_.clear();
   forwarded_.reset();
   moving_.clear();
@@ -80,25 +80,25 @@ void BatchOwner::forget_batches()
   per_atom_.clear();
 }
 
-void BatchOwner::refresh_groups(ColvarHandle &handle)
+void StepScheduler::refresh_groups(ColvarHandle &handle)
 {
-  if (handle.find_groups()) forget_batches();
+  if (handle.find_groups()) forget_engines();
 }
 
-void BatchOwner::init()
+void StepScheduler::init()
 {
   // A rerun calls this for each frame too, while its clock shows the time at which it started.
   const double stamp = lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL);
   if (std::exchange(run_stamp_, stamp) != stamp || !is_rerun(lmp_)) is_set_up_ = false;
   // What an error has left unfinished is void.
-  waiting_.clear();
-  lagging_.clear();
+  awaiting_forces_.clear();
+  awaiting_values_.clear();
   printing_.clear();
   cost_.reset();
   run_is_known_ = started_early_ = false;
 }
 
-void BatchOwner::end_run()
+void StepScheduler::end_run()
 {
   run_is_known_ = false;
   settle();
@@ -106,7 +106,7 @@ void BatchOwner::end_run()
   cost_.report();
 }
 
-Batches &BatchOwner::biased()
+EngineSet &StepScheduler::biased()
 {
   if (biased_) return *biased_;
   std::vector<Combination> outputs;
@@ -114,14 +114,14 @@ Batches &BatchOwner::biased()
     bias->first_output = static_cast<int>(outputs.size());
     outputs.insert(outputs.end(), bias->variables().begin(), bias->variables().end());
   }
-  biased_ = std::make_unique<Batches>(lmp_, std::move(outputs));
+  biased_ = std::make_unique<EngineSet>(lmp_, std::move(outputs));
   moving_.clear();
   for (const auto &handle : biased_->handles())
     if (!handle->point.names().empty()) moving_.push_back(handle);
   return *biased_;
 }
 
-std::vector<Combination> BatchOwner::unbiased_outputs() const
+std::vector<Combination> StepScheduler::unbiased_outputs() const
 {
   std::vector<Combination> outputs;
   for (const auto &handle : handles_)
@@ -131,20 +131,20 @@ std::vector<Combination> BatchOwner::unbiased_outputs() const
 }
 
 // They have batches of their own, so that they cost nothing on steps without output.
-Batches &BatchOwner::unbiased(const ColvarHandle &handle)
+EngineSet &StepScheduler::unbiased(const ColvarHandle &handle)
 {
   if (!unbiased_ || unbiased_->output_of(handle) < 0)
-    unbiased_ = std::make_unique<Batches>(lmp_, unbiased_outputs());
+    unbiased_ = std::make_unique<EngineSet>(lmp_, unbiased_outputs());
   return *unbiased_;
 }
 
-void BatchOwner::evaluate_point(ColvarHandle &handle, bool in_force_call)
+void StepScheduler::evaluate_point(ColvarHandle &handle, bool in_force_call)
 {
   or_lammps_error(lmp_, handle.who(), [&] { handle.point.evaluate(in_force_call); });
 }
 
 // Groups and variables may change between any two runs, even with 'pre no'.
-void BatchOwner::learn_run()
+void StepScheduler::learn_run()
 {
   if (std::exchange(run_is_known_, true)) return;
   interrupt();
@@ -160,7 +160,7 @@ void BatchOwner::learn_run()
   }
 }
 
-void BatchOwner::setup()
+void StepScheduler::setup()
 {
   if (std::exchange(is_set_up_, true)) return;
   learn_run();
@@ -177,11 +177,11 @@ void BatchOwner::setup()
   };
   if (!unbiased_ || unbiased_->handles().size() != outputs.size() ||
       !std::all_of(outputs.begin(), outputs.end(), is_served) || !unbiased_->is_well_placed())
-    unbiased_ = std::make_unique<Batches>(lmp_, outputs);
+    unbiased_ = std::make_unique<EngineSet>(lmp_, outputs);
   unbiased_->set_up();
 }
 
-double BatchOwner::value(const Combination &combination)
+double StepScheduler::value(const Combination &combination)
 {
   settle();
   for (const Addend &addend : combination) {
@@ -195,7 +195,7 @@ double BatchOwner::value(const Combination &combination)
       if ((biased_ && biased_->output_of(*addend.handle) >= 0) == of_biased)
         addends.push_back(&addend);
     if (addends.empty()) continue;
-    Batches *batches = biased_.get();
+    EngineSet *batches = biased_.get();
     if (of_biased) forwarded_.reset();
     for (const Addend *addend : addends)
       if (!of_biased) batches = &unbiased(*addend->handle);
@@ -209,32 +209,32 @@ double BatchOwner::value(const Combination &combination)
   return value;
 }
 
-void BatchOwner::add_per_atom(const Combination &combination, double *table, int columns)
+void StepScheduler::add_per_atom(const Combination &combination, double *table, int columns)
 {
   settle();
   for (const Addend &addend : combination) {
     refresh_groups(*addend.handle);
     evaluate_point(*addend.handle, false);
-    std::unique_ptr<Batches> &batches = per_atom_[addend.handle.get()];
+    std::unique_ptr<EngineSet> &batches = per_atom_[addend.handle.get()];
     if (!batches)
-      batches = std::make_unique<Batches>(lmp_, std::vector<Combination>{{{addend.handle, 1}}},
-                                          !addend.handle->is_length());
+      batches = std::make_unique<EngineSet>(lmp_, std::vector<Combination>{{{addend.handle, 1}}},
+                                            !addend.handle->is_length());
     batches->add_per_atom(addend.coefficient, table, columns);
   }
 }
 
-double BatchOwner::share_of_bytes(const ColvarHandle *handle) const
+double StepScheduler::share_of_bytes(const ColvarHandle *handle) const
 {
   const auto own = per_atom_.find(handle);
   double bytes = own != per_atom_.end() && own->second ? own->second->host_bytes() : 0;
-  for (const Batches *batches : {biased_.get(), unbiased_.get()})
+  for (const EngineSet *batches : {biased_.get(), unbiased_.get()})
     if (handle != nullptr && batches != nullptr && batches->output_of(*handle) >= 0)
       bytes += batches->host_bytes() / static_cast<double>(batches->handles().size());
   return bytes;
 }
 
 // Not by timestep: minimisers and Monte Carlo ask for forces many times on one.
-void BatchOwner::begin_call(ForceCall call)
+void StepScheduler::begin_call(ForceCall call)
 {
   settle();
   forwarded_.reset();
@@ -246,9 +246,9 @@ void BatchOwner::begin_call(ForceCall call)
 }
 
 // Covers all restraints of this rRESPA level, and what `also` needs.
-void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_all_reduce)
+void StepScheduler::forward(ForceCall call, const BiasForce *also, bool defers_all_reduce)
 {
-  Batches &batches = biased();
+  EngineSet &batches = biased();
   bool is_covered = forwarded_ && (forwarded_->virial || !call.virial);
   if (!forwarded_) {
     wanted_.assign(batches.output_count(), 0);
@@ -270,12 +270,12 @@ void BatchOwner::forward(ForceCall call, const BiasForce *also, bool defers_all_
   if (steady_) last_reneighbourings_ = reneighbourings;
 }
 
-void BatchOwner::start_early(BiasForce &first, bool with_virial)
+void StepScheduler::start_early(BiasForce &first, bool with_virial)
 {
   cost_.time({true, with_virial}, [&] { act_early(first, with_virial); });
 }
 
-void BatchOwner::act_early(BiasForce &first, bool with_virial)
+void StepScheduler::act_early(BiasForce &first, bool with_virial)
 {
   learn_run();
   const auto reads_atoms = [](const auto &handle) { return handle->point.read_atoms(); };
@@ -299,7 +299,7 @@ void BatchOwner::act_early(BiasForce &first, bool with_virial)
   }
 }
 
-void BatchOwner::apply(BiasForce &bias, ForceCall call)
+void StepScheduler::apply(BiasForce &bias, ForceCall call)
 {
   if (call.setup) setup();
   if (biased_) biased_->forget_mark();
@@ -317,27 +317,28 @@ void BatchOwner::apply(BiasForce &bias, ForceCall call)
     cost_.time(call, [&] { print(); });
 }
 
-void BatchOwner::print()
+void StepScheduler::print()
 {
   settle();
   biased().confirm();
   for (BiasForce *bias : std::exchange(printing_, {})) bias->print();
 }
 
-void BatchOwner::act(BiasForce &bias, ForceCall call)
+void StepScheduler::act(BiasForce &bias, ForceCall call)
 {
   if (bias.driver().sees_earlier_biases()) settle();
-  if (!waiting_.empty() && waiting_.back()->call().virial != call.virial) add_forces();
+  if (!awaiting_forces_.empty() && awaiting_forces_.back()->call().virial != call.virial)
+    add_forces();
   level_ = bias.level;
   bias.prepare(call);
 
-  Batches &batches = biased();
-  bias.lags = bias.is_restraint() && batches.is_in_one_place(bias.first_output);
-  if (!bias.lags) {
+  EngineSet &batches = biased();
+  bias.awaits_value = bias.is_restraint() && batches.is_in_one_place(bias.first_output);
+  if (!bias.awaits_value) {
     if (bias.needs_any()) forward(call, &bias);
     bias.conclude(bias.needs_any() ? &batches.values()[bias.first_output] : nullptr);
   }
-  waiting_.push_back(&bias);
+  awaiting_forces_.push_back(&bias);
   // In a set-up, LAMMPS also calls the fixes in between that have no part in a step's forces.
   if (bias.next_in_round != nullptr && !call.setup) return;
   add_forces();
@@ -347,10 +348,10 @@ void BatchOwner::act(BiasForce &bias, ForceCall call)
   if (has_output) batches.confirm();
 }
 
-void BatchOwner::add_forces()
+void StepScheduler::add_forces()
 {
-  if (waiting_.empty()) return;
-  const std::vector<BiasForce *> round = std::exchange(waiting_, {});
+  if (awaiting_forces_.empty()) return;
+  const std::vector<BiasForce *> round = std::exchange(awaiting_forces_, {});
   Virial virial{};
   if (std::any_of(round.begin(), round.end(),
                   [](const BiasForce *bias) { return bias->needs_any(); })) {
@@ -359,25 +360,25 @@ void BatchOwner::add_forces()
       forward(bias->call(), bias);
       for (std::size_t k = 0; k < bias->variables().size(); ++k)
         adjoints_[bias->first_output + k] =
-            bias->lags ? bias->driver().adjoint() : OutputAdjoint{bias->slope(k)};
+            bias->awaits_value ? bias->driver().adjoint() : OutputAdjoint{bias->slope(k)};
     }
     virial = biased_->backward(adjoints_);
   }
   for (BiasForce *bias : round) {
-    if (bias->lags) lagging_.push_back(bias);
+    if (bias->awaits_value) awaiting_values_.push_back(bias);
     bias->report_virial(bias == round.back() ? virial : Virial{});
   }
 }
 
-void BatchOwner::take_values()
+void StepScheduler::take_values()
 {
-  if (lagging_.empty()) return;
-  const std::vector<BiasForce *> biases = std::exchange(lagging_, {});
+  if (awaiting_values_.empty()) return;
+  const std::vector<BiasForce *> biases = std::exchange(awaiting_values_, {});
   const std::vector<double> &values = biased_->values();
   for (BiasForce *bias : biases) bias->conclude(&values[bias->first_output]);
 }
 
-void BatchOwner::settle()
+void StepScheduler::settle()
 {
   add_forces();
   take_values();

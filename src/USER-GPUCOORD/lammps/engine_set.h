@@ -12,10 +12,10 @@
 
 namespace gpucoord {
 
-class Batches {
+class EngineSet {
 public:
   // Each handle also gets an output of its own, after these, unless it has one among them.
-  Batches(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site = false);
+  EngineSet(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site = false);
 
   [[nodiscard]] const Handles &handles() const { return handles_; }
   [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
@@ -54,15 +54,15 @@ public:
   void add_per_atom(double factor, double *table, int columns);
 
 private:
-  struct Placed {
+  struct PlacedEngine {
     Placement placement;
     AtomAccess access;
     std::vector<int> handles; // By colvar.
-    std::unique_ptr<Engine> batch;
+    std::unique_ptr<Engine> engine;
     long logged_plan = 0;
   };
 
-  struct Seat {
+  struct Slot {
     std::size_t placed;
     int colvar;
     int output = -1;
@@ -76,15 +76,15 @@ private:
   };
 
   template <class Work> void on_each(const Work &work);
-  void make_batches();
-  void make_batch(Placement placement, const std::vector<Placement> &placements);
+  void make_engines();
+  void make_engine(Placement placement, const std::vector<Placement> &placements);
   void check_centres(CentreCheck check);
   void require_room_for_bonds() const;
-  [[nodiscard]] bool takes_marks(const Placed &placed) const;
-  Frame frame_for(Placed &placed, bool steady);
+  [[nodiscard]] bool takes_marks(const PlacedEngine &placed) const;
+  Frame frame_for(PlacedEngine &placed, bool steady);
   void finish_all_reduces();
   void warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const;
-  void log_plans(Placed &placed);
+  void log_plans(PlacedEngine &placed);
 
   LAMMPS_NS::LAMMPS *lmp_;
   MpiCommunicator ranks_;
@@ -95,9 +95,9 @@ private:
   LAMMPS_NS::bigint centres_checked_at_ = -1;
   Handles handles_;
   std::map<const ColvarHandle *, int> number_;
-  std::vector<Seat> seats_; // By handle.
+  std::vector<Slot> slots_; // By handle.
   std::vector<char> in_one_place_;
-  std::vector<Placed> placed_;
+  std::vector<PlacedEngine> placed_;
   std::string who_; // For a failure that is no one colvar's.
   bool marked_ = false;
   std::vector<double> values_;

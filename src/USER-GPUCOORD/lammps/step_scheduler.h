@@ -5,20 +5,20 @@
 // someone asks, or at the next force call.
 #pragma once
 
-#include "lammps/batches.h"
 #include "lammps/bias_driver.h"
 #include "lammps/cost_meter.h"
+#include "lammps/engine_set.h"
 
 namespace gpucoord {
 
 class BiasForce;
 
-class BatchOwner {
+class StepScheduler {
 public:
   // It lives as long as someone holds it.
-  static std::shared_ptr<BatchOwner> of(LAMMPS_NS::LAMMPS *lmp);
+  static std::shared_ptr<StepScheduler> of(LAMMPS_NS::LAMMPS *lmp);
 
-  explicit BatchOwner(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp), cost_(lmp) {}
+  explicit StepScheduler(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp), cost_(lmp) {}
 
   // Throws past the limit on variables.
   void add(const std::shared_ptr<ColvarHandle> &handle);
@@ -34,7 +34,7 @@ public:
   void setup();
   void end_run();
 
-  void forget_batches();
+  void forget_engines();
   void refresh_groups(ColvarHandle &handle);
 
   // The atoms may have changed in any way.
@@ -69,8 +69,8 @@ public:
   [[nodiscard]] double share_of_bytes(const ColvarHandle *handle) const;
 
 private:
-  Batches &biased();
-  Batches &unbiased(const ColvarHandle &handle);
+  EngineSet &biased();
+  EngineSet &unbiased(const ColvarHandle &handle);
   [[nodiscard]] std::vector<Combination> unbiased_outputs() const;
   void evaluate_point(ColvarHandle &handle, bool in_force_call);
   void learn_run();
@@ -88,9 +88,9 @@ private:
   std::vector<BiasForce *> biases_;
   long deletions_ = 0;
 
-  std::unique_ptr<Batches> biased_;
-  std::unique_ptr<Batches> unbiased_;
-  std::map<const ColvarHandle *, std::unique_ptr<Batches>> per_atom_;
+  std::unique_ptr<EngineSet> biased_;
+  std::unique_ptr<EngineSet> unbiased_;
+  std::map<const ColvarHandle *, std::unique_ptr<EngineSet>> per_atom_;
   Handles moving_; // The biased ones that have a point with variables.
 
   double run_stamp_ = 0; // Tells one rerun from the next.
@@ -106,9 +106,9 @@ private:
   std::optional<Request> forwarded_;
   std::vector<char> wanted_;
   std::vector<OutputAdjoint> adjoints_;
-  std::vector<BiasForce *> waiting_;  // For their forces to be added.
-  std::vector<BiasForce *> lagging_;  // For their values.
-  std::vector<BiasForce *> printing_; // Once their round has ended.
+  std::vector<BiasForce *> awaiting_forces_; // For their forces to be added.
+  std::vector<BiasForce *> awaiting_values_; // For their values.
+  std::vector<BiasForce *> printing_;        // Once their round has ended.
 };
 
 } // namespace gpucoord
