@@ -114,6 +114,31 @@ std::vector<SiteList> nearby_sites(const std::vector<SiteList> &lists, const Sam
   return kept;
 }
 
+double dot(const Gradient &a, const Gradient &b)
+{
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(),
+                            [](const Vec3d &x, const Vec3d &y) { return dot(x, y); });
+}
+
+Gradient normalised(Gradient direction)
+{
+  const double length = norm(direction);
+  for (Vec3d &part : direction) part = part * (length > 0 ? 1 / length : 0);
+  return direction;
+}
+
+double central_difference(const std::function<double(const std::vector<Vec3d> &)> &value_at,
+                          const std::vector<Vec3d> &positions, const Gradient &direction,
+                          double step)
+{
+  const auto moved_by = [&](double distance) {
+    std::vector<Vec3d> moved = positions;
+    for (std::size_t k = 0; k < moved.size(); ++k) moved[k] += direction[k] * distance;
+    return value_at(moved);
+  };
+  return (moved_by(step) - moved_by(-step)) / (2 * step);
+}
+
 SpotCheck::SpotCheck(const std::vector<std::vector<Colvar>> &variables, const Sample &sample)
     : sample_(sample), masks_(sample.ids.size(), 1), packed_images_(sample.ids.size())
 {
@@ -140,13 +165,13 @@ SpotCheck::SpotCheck(const std::vector<std::vector<Colvar>> &variables, const Sa
   values_ = batch_->values();
 }
 
-std::vector<Vec3d> SpotCheck::gradient(const std::vector<double> &weights)
+Gradient SpotCheck::gradient(const std::vector<double> &weights)
 {
   // The force of a negative slope is the gradient.
   std::vector<OutputAdjoint> adjoints;
   adjoints.reserve(weights.size());
   for (const double weight : weights) adjoints.push_back({-weight});
-  std::vector<Vec3d> gradient(sample_.ids.size());
+  Gradient gradient(sample_.ids.size());
   batch_->backward(adjoints, {{gradient.data()}, static_cast<int>(gradient.size())});
   return gradient;
 }

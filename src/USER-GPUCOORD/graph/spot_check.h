@@ -3,6 +3,8 @@
 
 #include "graph/engine.h"
 
+#include <functional>
+
 namespace gpucoord {
 
 // A copy of some atoms, in the order of their IDs.
@@ -32,6 +34,20 @@ struct Sample {
 std::vector<SiteList> nearby_sites(const std::vector<SiteList> &lists, const Sample &sample,
                                    std::size_t most);
 
+// One vector for each atom of a sample.
+using Gradient = std::vector<Vec3d>;
+
+double dot(const Gradient &a, const Gradient &b);
+inline double norm(const Gradient &gradient) { return std::sqrt(dot(gradient, gradient)); }
+
+// Of unit length, unless it is zero.
+Gradient normalised(Gradient direction);
+
+// The slope of a function of the positions along `direction`.
+double central_difference(const std::function<double(const std::vector<Vec3d> &)> &value_at,
+                          const std::vector<Vec3d> &positions, const Gradient &direction,
+                          double step);
+
 class SpotCheck {
 public:
   // Each variable is the sum of its terms. The sample must outlive it.
@@ -40,7 +56,7 @@ public:
   [[nodiscard]] const std::vector<double> &values() const { return values_; }
 
   // Of the sum of the variables, each times its weight, for each of the sample's atoms.
-  std::vector<Vec3d> gradient(const std::vector<double> &weights);
+  Gradient gradient(const std::vector<double> &weights);
 
 private:
   const Sample &sample_;

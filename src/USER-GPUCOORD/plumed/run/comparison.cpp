@@ -6,22 +6,13 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <numeric>
 
 namespace gpucoord {
 namespace {
 
-using Gradient = std::vector<Vec3d>;
-
 // Far above the rounding of either side, and far below the effect of any keyword.
 constexpr double value_tolerance = 1e-7;
 constexpr double gradient_tolerance = 1e-5;
-
-double dot(const Gradient &a, const Gradient &b)
-{
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(),
-                            [](const Vec3d &x, const Vec3d &y) { return gpucoord::dot(x, y); });
-}
 
 struct Value {
   std::string name;
@@ -157,7 +148,7 @@ private:
         alone[k] = value.translated->factor;
         const Gradient gradient = ours_.gradient(alone);
         value.ours = value.translated->factor * ours_.values()[k] + value.translated->offset;
-        value.steepness = std::sqrt(dot(gradient, gradient));
+        value.steepness = norm(gradient);
         const double flat = 1e-5 * (std::abs(value.ours) + 1e-2) / length_;
         is_idle = is_idle && value.steepness < flat;
         if (with_gradients)
@@ -199,33 +190,24 @@ private:
     for (std::size_t k = 0; k < of_used.size(); ++k) ours[used_.ids[k] - 1] = of_used[k];
     Gradient direction = theirs.forces();
     for (std::size_t k = 0; k < ours.size(); ++k) direction[k] += ours[k];
-    const double gap = std::sqrt(dot(direction, direction));
+    const double gap = norm(direction);
     if (gap <= gradient_tolerance) return;
 
     // The slope of PLUMED's own value, along the difference, says who is right.
-    if (!std::isfinite(gap)) direction = ours;
-    const double norm = std::sqrt(dot(direction, direction));
-    for (Vec3d &part : direction) part = part * (norm > 0 ? 1 / norm : 0);
+    direction = normalised(std::isfinite(gap) ? direction : ours);
     const double our_slope = dot(ours, direction);
     const double their_slope = -dot(theirs.forces(), direction);
-    const double allowed = std::isfinite(gap) ? 0.1 * gap : 1e-3 * norm;
+    const double allowed = std::isfinite(gap) ? 0.1 * gap : 1e-3 * norm(ours);
+    const auto value_at = [&](const std::vector<Vec3d> &at) { return theirs.weighted_sum(at); };
     bool is_ours = false;
     // A pair that crosses a sharp cutoff spoils one step, but hardly both.
     for (const double step : {1e-4 * length_, 1e-6 * length_})
-      is_ours = is_ours || std::abs(slope_of(theirs, direction, step) - our_slope) <= allowed;
+      is_ours =
+          is_ours || std::abs(central_difference(value_at, sample_.positions, direction, step) -
+                              our_slope) <= allowed;
     note(is_ours ? Comparison::Result::same_slopes : Comparison::Result::different,
          "along one direction, this PLUMED's gradient is " + exact_text(their_slope) +
              " and ours " + exact_text(our_slope));
-  }
-
-  double slope_of(ThrowawayPlumed &theirs, const Gradient &direction, double step) const
-  {
-    const auto moved_by = [&](double distance) {
-      std::vector<Vec3d> positions = sample_.positions;
-      for (std::size_t k = 0; k < positions.size(); ++k) positions[k] += direction[k] * distance;
-      return theirs.weighted_sum(positions);
-    };
-    return (moved_by(step) - moved_by(-step)) / (2 * step);
   }
 
   void note(Comparison::Result result, const std::string &detail)
