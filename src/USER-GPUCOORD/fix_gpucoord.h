@@ -53,17 +53,16 @@ public:
   void restart(char *record) override;
 
 private:
-  void apply(int vflag, bool dynamics, bool setup = false);
+  template <class Work> auto reporting_errors(const Work &work) -> decltype(work());
+  void find_turn(int levels);
+  void choose_hooks(bool under_respa);
+  void apply(int vflag, bool dynamics, bool setup);
   void shape_array();
-  int level_among(int outermost) const; // NOLINT(modernize-use-nodiscard): LAMMPS may be C++11
 
   std::string who_;
   std::unique_ptr<gpucoord::WarnOnce> warn_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
   std::unique_ptr<gpucoord::FixOrder> order_;
-  bool scales_forces_ = false;
-  int level_ = -1; // Of rRESPA, if that is in use.
-  bool in_trial_ = false;
   bool has_foreign_record_ = false;
 };
 

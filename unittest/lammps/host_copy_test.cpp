@@ -1,8 +1,8 @@
 // Where LAMMPS reads the host's arrays, or treats a style differently, under KOKKOS. These tests
 // hold in any run, and are meant for --lammps "-k on g 1 -sf kk".
 #include "graph/backends.h"
+#include "lammps/equal_variables.h"
 #include "lammps/simulation.h"
-#include "lammps/variable_reach.h"
 
 #include "atom.h"
 #include "modify.h"
@@ -39,7 +39,8 @@ TEST(HostCopy, OnlyAParameterThatMayReadAtomsCostsACopy)
       {"vx[1]", true},         {"f_b[1]", true}};
   for (const auto &[formula, reads] : cases) {
     simulation.run(std::string("variable p equal ") + formula);
-    EXPECT_EQ(gpucoord::may_read_atoms(simulation.operator->(), "p"), reads) << formula;
+    EXPECT_EQ(gpucoord::EqualVariables(simulation.operator->(), {"p"}).read_atoms(), reads)
+        << formula;
   }
 }
 

@@ -23,7 +23,7 @@ OutputAdjoint linear(const RestraintParameters &p) { return {p[0]}; }
 
 ValueAndSlope<double> RestraintKind::energy(double s, const RestraintParameters &p) const
 {
-  const OutputAdjoint own = pull(p);
+  const OutputAdjoint own = adjoint(p);
   const double excess = s - std::clamp(s, own.lo, own.hi);
   return {own.slope * s + own.stiffness * excess * excess / 2, own.slope_at(s)};
 }
@@ -60,7 +60,7 @@ RestraintSettings parse_restraint(const RestraintKind &kind, Arguments in)
     if (!settings.print.read(in))
       throw Failure("unexpected word '" + in.word("a keyword") + "' after " +
                     kind.parameters.back().name);
-  if (constant) kind.pull(settings.constants); // Throws now what it would throw in the run.
+  if (constant) kind.adjoint(settings.constants); // Throws now what it would throw in the run.
   return settings;
 }
 

@@ -24,7 +24,7 @@ struct RestraintKind {
   const char *name;
   int restart_code; // Never reused or changed.
   std::vector<Parameter> parameters;
-  OutputAdjoint (*pull)(const RestraintParameters &p);
+  OutputAdjoint (*adjoint)(const RestraintParameters &p);
 
   [[nodiscard]] ValueAndSlope<double> energy(double s, const RestraintParameters &p) const;
 };

@@ -1,7 +1,7 @@
 #include "colvars/pressure.h"
 
 #include "lammps/atom_access.h"
-#include "lammps/fix_order.h"
+#include "lammps/other_fixes.h"
 #include "lammps/point_virial.h"
 #include "lammps/style_name.h"
 

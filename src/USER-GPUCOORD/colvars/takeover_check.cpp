@@ -34,12 +34,6 @@ struct Reading {
   std::vector<Vec3d> gradient;
 };
 
-double dot(const std::vector<Vec3d> &a, const std::vector<Vec3d> &b)
-{
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
-                            [](const Vec3d &x, const Vec3d &y) { return dot(x, y); });
-}
-
 std::unique_ptr<colvar::cvc> make_stock(CoordinationKind kind)
 {
   if (kind == CoordinationKind::two_groups) return std::make_unique<colvar::coordnum>();
@@ -73,25 +67,6 @@ Reading read_stock(colvar::cvc &stock, const Sample &sample)
   return reading;
 }
 
-// For a Colvars whose own gradient is known to be wrong.
-double slope_by_differences(colvar::cvc &stock, Sample sample, const std::vector<Vec3d> &direction,
-                            double step)
-{
-  const auto value_after = [&](double move) {
-    for (std::size_t k = 0; k < direction.size(); ++k) sample.positions[k] += direction[k] * move;
-    return read_stock(stock, sample).value;
-  };
-  const double ahead = value_after(step);
-  return (ahead - value_after(-2 * step)) / (2 * step);
-}
-
-std::vector<Vec3d> unit_along(std::vector<Vec3d> direction)
-{
-  const double length = std::sqrt(dot(direction, direction));
-  for (Vec3d &part : direction) part = part * (length > 0 ? 1 / length : 0);
-  return direction;
-}
-
 Verdict differs(const std::string &what, double ours, double stock)
 {
   std::ostringstream text;
@@ -114,12 +89,17 @@ Verdict compare_on(const Sample &sample, colvar::cvc &stock, const Translation &
   // Two gradients that have the same slopes along each other are the same.
   const bool by_differences = found.has_tolerance && !has_exact_tolerance_force;
   const double step = 1e-5 * spacing;
-  const double allowed = 1e-5 * std::sqrt(dot(ours.gradient, ours.gradient)) +
+  const double allowed = 1e-5 * norm(ours.gradient) +
                          (by_differences ? 1e-13 * (theirs.value + 1) / step : 1e-14 / spacing);
-  for (const std::vector<Vec3d> &direction :
-       {unit_along(ours.gradient), unit_along(theirs.gradient)}) {
-    const double slope = by_differences ? slope_by_differences(stock, sample, direction, step)
-                                        : dot(theirs.gradient, direction);
+  const auto value_at = [&](const std::vector<Vec3d> &positions) {
+    Sample moved = sample;
+    moved.positions = positions;
+    return read_stock(stock, moved).value;
+  };
+  for (const Gradient &direction : {normalised(ours.gradient), normalised(theirs.gradient)}) {
+    const double slope = by_differences
+                             ? central_difference(value_at, sample.positions, direction, step)
+                             : dot(theirs.gradient, direction);
     if (std::abs(dot(ours.gradient, direction) - slope) > allowed)
       return differs("steepest slope", dot(ours.gradient, direction), slope);
   }

@@ -6,8 +6,6 @@
 #include "atom.h"
 #include "domain.h"
 
-#include <algorithm>
-
 namespace gpucoord {
 namespace {
 
@@ -29,27 +27,11 @@ AtomArray host_array(double **rows, int count)
 
 } // namespace
 
-bool AtomAccess::atoms_are_on_gpu(const LAMMPS *lmp)
+KokkosDevice kokkos_device(const LAMMPS *lmp)
 {
-  bool on_gpu = false;
-  with_kokkos(lmp, [&] { on_gpu = kokkos::device_is_gpu(); });
-  return on_gpu;
-}
-
-bool AtomAccess::atoms_are_on_cuda(const LAMMPS *lmp)
-{
-  bool on_cuda = false;
-  with_kokkos(lmp, [&] { on_cuda = kokkos::device_is_cuda(); });
-  return on_cuda;
-}
-
-bool AtomAccess::share_gpus_through_host(const LAMMPS *lmp, [[maybe_unused]] int ranks_in_node)
-{
-  bool shares = false;
-  with_kokkos(lmp, [&] {
-    shares = ranks_in_node > kokkos::gpus_in_node(lmp) && !kokkos::sends_from_device(lmp);
-  });
-  return shares;
+  KokkosDevice device;
+  with_kokkos(lmp, [&] { device = kokkos::device(lmp); });
+  return device;
 }
 
 void AtomAccess::wait_for_device(const LAMMPS *lmp)
@@ -65,14 +47,6 @@ void AtomAccess::bring_all_to_host(LAMMPS *lmp)
 void AtomAccess::bring_forces_to_host(LAMMPS *lmp)
 {
   with_kokkos(lmp, [&] { kokkos::sync_forces(lmp, false); });
-}
-
-void AtomAccess::clear_forces_outside_first_group(LAMMPS *lmp)
-{
-  const Atom &atom = *lmp->atom;
-  bring_forces_to_host(lmp);
-  for (int i = atom.nfirst; i < atom.nlocal; ++i) std::fill_n(atom.f[i], 3, 0.0);
-  with_kokkos(lmp, [&] { kokkos::forces_changed(lmp, false); });
 }
 
 void AtomAccess::init() const

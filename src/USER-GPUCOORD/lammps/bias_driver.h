@@ -16,6 +16,8 @@ struct ForceCall {
   bool dynamics; // False in a minimiser or a Monte Carlo trial, which must leave no history.
   bool virial;
   bool setup = false; // Before a run's first step, or for a frame of a rerun.
+
+  [[nodiscard]] bool is_step() const { return dynamics && !setup; }
 };
 
 // One entry for each variable.
@@ -24,7 +26,7 @@ struct BiasState {
   std::vector<double> values;
   std::vector<double> slopes;
   double energy = 0;
-  std::array<double, virial_size> virial{}; // Of forces that the bias has added by itself.
+  Virial virial{}; // Of forces that the bias has added by itself.
 };
 
 // Its failures are the same on all ranks.
@@ -44,7 +46,7 @@ public:
 
   // Null if the bias has no work to report.
   [[nodiscard]] virtual const Work *work() const { return nullptr; }
-  // A restraint has one variable, and knows its pull after prepare(). It may get its value late.
+  // A restraint has one variable, and knows its adjoint after prepare(). It may get its value late.
   [[nodiscard]] virtual bool is_restraint() const { return false; }
   [[nodiscard]] virtual OutputAdjoint adjoint() const { return {}; }
   // Whether it reads the forces or the output of the biases before it.

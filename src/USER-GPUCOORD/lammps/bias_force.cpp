@@ -1,17 +1,13 @@
 #include "lammps/bias_force.h"
 
 #include "compute_gpucoord_base.h"
-#include "lammps/run_kind.h"
-
-#include "comm.h"
-
-#include <algorithm>
-#include <utility>
+#include "lammps/other_fixes.h"
+#include "lammps/run_command.h"
 
 namespace gpucoord {
 namespace {
 
-using LAMMPS_NS::ComputeGpucoordBase;
+using namespace LAMMPS_NS;
 
 Dimension dimension_of(const Combination &variable)
 {
@@ -21,34 +17,35 @@ Dimension dimension_of(const Combination &variable)
                                                                   : Dimension::count;
 }
 
+bool runs_dynamics(const LAMMPS *lmp)
+{
+  return lmp->update->whichflag == 1 && lmp->update->nsteps > 0 && !is_rerun(lmp) &&
+         find_fix(lmp, [](const Fix &fix) { return fix.time_integrate != 0; }) != nullptr;
+}
+
 } // namespace
 
-BiasForce::BiasForce(LAMMPS_NS::LAMMPS *lmp, LAMMPS_NS::Fix *fix, const std::string &who,
-                     WarnOnce &warn, Arguments in, bool prefer_device)
+BiasForce::BiasForce(LAMMPS *lmp, Fix *fix, const std::string &who, WarnOnce &warn, Arguments in,
+                     bool prefer_device)
     : lmp_(lmp), fix_(fix), who_(who), warn_(warn), scheduler_(StepScheduler::of(lmp))
 {
-  const std::vector<RestraintKind> &kinds = restraint_kinds();
-  std::vector<std::string> names(kinds.size() + 1, "plumed");
-  std::transform(kinds.begin(), kinds.end(), names.begin(),
-                 [](const RestraintKind &kind) { return kind.name; });
-  names.emplace_back("colvars");
+  std::vector<std::string> names;
+  for (const RestraintKind &kind : restraint_kinds()) names.emplace_back(kind.name);
+  names.insert(names.end(), {"plumed", "colvars"});
   const std::size_t choice = in.choice("the bias", names);
-  if (names[choice] == "colvars")
+  if (names[choice] == "plumed")
+    driver_ = make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
+  else if (names[choice] == "colvars")
     driver_ = make_colvars_driver(lmp, who, warn, in, prefer_device);
   else
-    driver_ = choice < kinds.size()
-                  ? make_restraint_driver(lmp, warn, parse_restraint(kinds[choice], in))
-                  : make_plumed_driver(lmp, fix, warn, parse_plumed(in), prefer_device);
-  const std::vector<std::string> ids = driver_->computes();
-  for (const std::string &id : ids) ComputeGpucoordBase::find(lmp, id);
-  listed_ = ids.size();
-  make_room(listed_);
+    driver_ = make_restraint_driver(lmp, warn, parse_restraint(restraint_kinds()[choice], in));
+  computes_ = driver_->computes();
+  for (const std::string &id : computes_) ComputeGpucoordBase::find(lmp, id);
+  make_room(computes_.size());
   if (driver_->print().stride > 0)
     printer_ = std::make_unique<ColvarPrinter>(lmp, fix->id, *driver_, warn);
   scheduler_->add(*this);
 }
-
-BiasForce::~BiasForce() { scheduler_->remove(*this); }
 
 void BiasForce::make_room(std::size_t variables)
 {
@@ -57,77 +54,45 @@ void BiasForce::make_room(std::size_t variables)
   state_.slopes.resize(variables);
 }
 
-double BiasForce::energy()
-{
-  scheduler_->settle();
-  return state_.energy;
-}
-
-int BiasForce::output_size() const
-{
-  return static_cast<int>(2 * listed_) + (driver_->work() != nullptr ? 1 : 0);
-}
-
-double BiasForce::output(int index)
-{
-  // LAMMPS checks an index only when it is given, and the fix may have been redefined since.
-  if (index < 0 || index >= output_size())
-    throw Failure("its vector has " + std::to_string(output_size()) + " entries, but entry " +
-                  std::to_string(index + 1) + " is asked for");
-  scheduler_->settle();
-  const std::size_t variable = index / 2;
-  if (variable == listed_) return driver_->work()->total;
-  if (index % 2 == 1) return state_.slopes[variable];
-  if (needs(variable)) return state_.values[variable];
-  // PLUMED skipped it on this step.
-  return scheduler_->value(
-      ComputeGpucoordBase::find(lmp_, driver_->computes()[variable]).combination());
-}
-
 void BiasForce::init(bool inner_level)
 {
   scheduler_->init();
-  has_acted = false;
   std::vector<Combination> variables;
-  for (const std::string &id : driver_->computes())
+  for (const std::string &id : computes_)
     variables.push_back(ComputeGpucoordBase::find(lmp_, id).combination());
   for (Combination &own : driver_->own_variables()) variables.push_back(std::move(own));
   if (variables != variables_) scheduler_->forget_engines();
-  make_room(variables.size());
+  variables_ = std::move(variables);
+  make_room(variables_.size());
+
   std::vector<Dimension> dimensions;
-  for (const Combination &variable : variables) {
-    dimensions.push_back(dimension_of(variable));
-    for (const Addend &addend : variable)
-      if (addend.handle->is_tied_to_box() && !driver_->change_of_frame().empty())
+  std::set<std::string> counting_computes;
+  counts_.clear();
+  for (std::size_t k = 0; k < variables_.size(); ++k) {
+    dimensions.push_back(dimension_of(variables_[k]));
+    for (const auto &[handle, coefficient] : variables_[k]) {
+      if (handle->is_tied_to_box() && !driver_->change_of_frame().empty())
         warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute with "
                                            "a point or an axis stays in the frame of the box");
+      if (coefficient == 0 || !handle->moves_in_steps()) continue;
+      counts_.emplace(k, handle->who());
+      if (k < computes_.size()) counting_computes.insert(computes_[k]);
+    }
   }
-  variables_ = std::move(variables);
-  counts_.clear();
-  for (std::size_t k = 0; k < variables_.size(); ++k)
-    for (const Addend &addend : variables_[k])
-      if (addend.coefficient != 0 && addend.handle->moves_in_steps())
-        counts_.emplace(k, addend.handle->who());
   driver_->init(dimensions, inner_level);
-
-  std::set<std::string> counting;
-  const std::vector<std::string> ids = driver_->computes();
-  for (const auto &[variable, count] : counts_)
-    if (variable < listed_) counting.insert(ids[variable]);
-  if (const std::string count = driver_->biased_count(counting); !count.empty())
+  if (const std::string count = driver_->biased_count(counting_computes); !count.empty())
     check_bias_on_count(count);
 }
 
-void BiasForce::warn_of_idle_variables(const EngineSet &batches)
+void BiasForce::warn_of_idle_variables(const EngineSet &engines)
 {
   if (std::exchange(has_looked_for_pairs_, true)) return;
-  const std::vector<std::string> ids = driver_->computes();
   for (std::size_t k = 0; k < variables_.size(); ++k) {
     for (const Addend &addend : variables_[k]) {
       // A file's variable is called after this fix, which the warning names in any case.
       const std::string &name = addend.handle->who();
-      if (batches.has_no_pair_in_reach(*addend.handle))
-        warn_((k < listed_ ? "c_" + ids[k] : name.substr(name.find(", ") + 2)) +
+      if (engines.has_no_pair_in_reach(*addend.handle))
+        warn_((k < computes_.size() ? "c_" + computes_[k] : name.substr(name.find(", ") + 2)) +
               " has no pair in reach, so a bias on it does nothing yet. Check its "
               "groups, and the unit of its lengths");
     }
@@ -136,22 +101,49 @@ void BiasForce::warn_of_idle_variables(const EngineSet &batches)
 
 void BiasForce::check_bias_on_count(const std::string &count)
 {
-  if (!integrates_forces(lmp_)) return;
+  if (!runs_dynamics(lmp_)) return;
   const std::string problem =
       "a bias acts on a count that changes only in steps (" + count + "), so it exerts no force";
-  if (!has_monte_carlo(lmp_))
+  if (find_fix(lmp_, is_monte_carlo) == nullptr)
     throw Failure(problem + ". Bias a smooth count, such as a cluster's sum of smooth weights: see "
                             "'count weights' and 'of', or PLUMED's CLUSTER_PROPERTIES");
   warn_(problem + ", and only the Monte Carlo moves feel it");
 }
 
+double BiasForce::energy()
+{
+  scheduler_->finish_turns();
+  return state_.energy;
+}
+
+int BiasForce::output_size() const
+{
+  return static_cast<int>(2 * computes_.size()) + (driver_->work() != nullptr ? 1 : 0);
+}
+
+double BiasForce::output(int index)
+{
+  // LAMMPS checks an index only when it is given, and the fix may have been redefined since.
+  if (index < 0 || index >= output_size())
+    throw Failure(fmt::format("its vector has {} entries, but entry {} is asked for", output_size(),
+                              index + 1));
+  scheduler_->finish_turns();
+  const std::size_t variable = index / 2;
+  if (variable == computes_.size()) return driver_->work()->total;
+  if (index % 2 == 1) return state_.slopes[variable];
+  if (needs(variable)) return state_.values[variable];
+  // PLUMED skipped it on this step.
+  return scheduler_->value(ComputeGpucoordBase::find(lmp_, computes_[variable]).combination());
+}
+
 void BiasForce::prepare(ForceCall call)
 {
   call_ = call;
+  awaits_values_ = true;
   needed_before_ = state_.needed;
   driver_->prepare(call, state_);
   // A wall is refused before it is reached.
-  if (!counts_.empty() && is_restraint() && !driver_->adjoint().is_idle())
+  if (!counts_.empty() && !driver_->adjoint().is_idle())
     check_bias_on_count(counts_.begin()->second);
 }
 
@@ -160,8 +152,9 @@ bool BiasForce::needs_any() const
   return std::find(state_.needed.begin(), state_.needed.end(), 1) != state_.needed.end();
 }
 
-void BiasForce::conclude(const double *values)
+void BiasForce::take_values(const double *values)
 {
+  awaits_values_ = false;
   or_lammps_error(lmp_, who_, [&] {
     for (std::size_t k = 0; k < variables_.size(); ++k)
       if (needs(k)) state_.values[k] = values[k];
@@ -174,19 +167,19 @@ void BiasForce::conclude(const double *values)
   });
 }
 
-void BiasForce::print()
-{
-  std::vector<double> numbers(output_size());
-  for (int k = 0; k < output_size(); ++k) numbers[k] = output(k);
-  numbers.insert(numbers.begin() + static_cast<std::ptrdiff_t>(2 * listed_), energy());
-  printer_->take(call_, numbers);
-}
-
 void BiasForce::report_virial(const Virial &of_variables)
 {
   // LAMMPS adds up the ranks' parts.
   for (int k = 0; k < virial_size && call_.virial; ++k)
     fix_->virial[k] = of_variables[k] + (lmp_->comm->me == 0 ? state_.virial[k] : 0);
+}
+
+void BiasForce::print()
+{
+  std::vector<double> numbers(output_size());
+  for (int k = 0; k < output_size(); ++k) numbers[k] = output(k);
+  numbers.insert(numbers.begin() + static_cast<std::ptrdiff_t>(2 * computes_.size()), energy());
+  printer_->take(call_, numbers);
 }
 
 } // namespace gpucoord

@@ -13,56 +13,60 @@ public:
             Arguments arguments, bool prefer_device);
   BiasForce(const BiasForce &) = delete;
   BiasForce &operator=(const BiasForce &) = delete;
-  ~BiasForce();
+  ~BiasForce() { scheduler_->remove(*this); }
 
+  [[nodiscard]] const std::string &who() const { return who_; }
   [[nodiscard]] BiasDriver &driver() const { return *driver_; }
   [[nodiscard]] StepScheduler &scheduler() const { return *scheduler_; }
+  [[nodiscard]] ColvarPrinter *printer() const { return printer_.get(); } // Or null.
+  [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
+  [[nodiscard]] bool wants_virial() const { return fix_->thermo_virial != 0; }
 
+  void init(bool inner_level);
+  void warn_of_idle_variables(const EngineSet &engines);
+
+  // The outputs are the value and the slope of each compute, then the work if there is any.
   double energy();
-
-  // The value and the slope of each variable, then the work if there is any.
   [[nodiscard]] int output_size() const;
   double output(int index);
 
-  void init(bool inner_level);
-
-  // Null without the keyword print.
-  [[nodiscard]] ColvarPrinter *printer() const { return printer_.get(); }
-
-  // The rest is for the owner.
-  [[nodiscard]] const std::string &who() const { return who_; }
-  [[nodiscard]] const std::vector<Combination> &variables() const { return variables_; }
-  [[nodiscard]] bool is_restraint() const { return driver_->is_restraint(); }
-  void warn_of_idle_variables(const EngineSet &batches);
-
-  [[nodiscard]] bool wants_virial() const { return fix_->thermo_virial != 0; }
+  // A turn starts with prepare(), after which the bias knows what it needs.
   void prepare(ForceCall call);
   [[nodiscard]] ForceCall call() const { return call_; }
   [[nodiscard]] bool needs(std::size_t variable) const { return state_.needed[variable] != 0; }
   [[nodiscard]] bool needs_any() const;
-  // Whether its last two calls needed the same variables, as the next one then probably does.
+
+  // Whether its last two turns needed the same variables, as the next one then probably does.
   [[nodiscard]] bool has_steady_needs() const
   {
     return needs_any() && state_.needed == needed_before_;
   }
 
-  // Takes a value for each variable, of which it reads those that it needs.
-  void conclude(const double *values);
-  [[nodiscard]] double slope(std::size_t variable) const { return state_.slopes[variable]; }
+  // There is one for each variable. Only a restraint has an adjoint before it has taken them.
+  void take_values(const double *values);
+  [[nodiscard]] bool awaits_values() const { return awaits_values_; }
+  [[nodiscard]] OutputAdjoint adjoint(std::size_t variable) const
+  {
+    return awaits_values_ ? driver_->adjoint() : OutputAdjoint{state_.slopes[variable]};
+  }
 
-  // Hands the printer its row, once the forces have been added.
+  // In a set-up, LAMMPS also calls the fixes in between that have no part in a step's forces.
+  [[nodiscard]] bool ends_round(ForceCall call) const
+  {
+    return turn.next_in_round == nullptr || call.setup;
+  }
+
+  // Once the forces have been added. A round has one virial, which its last bias reports.
+  void report_virial(const Virial &of_variables);
   void print();
 
-  // Biases that add their forces together have one virial, which the last of them reports.
-  void report_virial(const Virial &of_variables);
-
-  int level = -1;           // Of rRESPA, if that is in use.
-  bool starts_call = false; // It is the first of its level.
-  BiasForce *next_in_round =
-      nullptr;            // What acts on the forces next, if that is a bias of this level.
-  bool has_acted = false; // Ahead of its turn.
-  int first_output = 0;
-  bool awaits_value = false; // The device forms its slope.
+  // Its place in a force call, which the fix finds before each run.
+  struct Turn {
+    int level = -1;                     // Of rRESPA, if that is in use.
+    bool is_first = false;              // Of that level.
+    BiasForce *next_in_round = nullptr; // What acts on the forces next, if it is a bias.
+  } turn;
+  int first_output = 0; // Among those of the biased engines.
 
 private:
   void make_room(std::size_t variables);
@@ -74,13 +78,14 @@ private:
   WarnOnce &warn_;
   std::shared_ptr<StepScheduler> scheduler_;
   std::unique_ptr<BiasDriver> driver_;
+  std::vector<std::string> computes_; // The IDs of the first variables.
   std::unique_ptr<ColvarPrinter> printer_;
   std::vector<Combination> variables_;
   std::map<std::size_t, std::string> counts_; // The variables that change in steps, with names.
-  std::size_t listed_ = 0;                    // The first so many are computes.
   ForceCall call_{};
   BiasState state_;
   std::vector<char> needed_before_;
+  bool awaits_values_ = false;
   bool has_looked_for_pairs_ = false;
 };
 

@@ -10,49 +10,45 @@
 #include "atom.h"
 #include "group.h"
 
-#include <utility>
-
 namespace gpucoord {
 namespace {
 
-std::vector<std::string> parameters_of(const Field &field)
+std::vector<std::string> parameters_of(const Colvar &colvar)
 {
   std::vector<std::string> names;
-  for (const SiteList *side : field.sides())
-    for (const SitePart &part : *side)
-      for (const std::string &name : part.parameter)
-        if (!name.empty()) names.push_back(name);
+  for (const SitePart *part : parts_of(colvar))
+    for (const std::string &name : part->parameter)
+      if (!name.empty()) names.push_back(name);
   return names;
 }
 
-void require_atom_data(const LAMMPS_NS::Atom &atom, const Field &field)
+void require_atom_data(const LAMMPS_NS::Atom &atom, const Colvar &colvar)
 {
+  const Field &field = colvar.field;
   if (field.exclude_molecules && atom.molecule_flag == 0)
     throw Failure("'exclude molecule' needs an atom style with molecule IDs");
   for (int k = 0; k < field.chain.size() && atom.tag_enable == 0; ++k)
     if (std::holds_alternative<Cluster>(field.chain[k].operation))
       throw Failure("a cluster needs atom IDs");
-  for (const SiteList *side : field.sides()) {
-    for (const SitePart &part : *side) {
-      if (part.kind == SitePart::Kind::molecule_centres && atom.molecule_flag == 0)
-        throw Failure("'per molecule' needs an atom style with molecule IDs");
-      if (atom.tag_enable == 0 && (!part.ids.empty() || part.whole == Whole::by_chain))
-        throw Failure(std::string(field.pairs ? "'pairs'" : "a list of IDs or 'whole chain'") +
-                      " needs atom IDs");
-    }
+  for (const SitePart *part : parts_of(colvar)) {
+    if (part->kind == SitePart::Kind::molecule_centres && atom.molecule_flag == 0)
+      throw Failure("'per molecule' needs an atom style with molecule IDs");
+    if (atom.tag_enable == 0 && (!part->ids.empty() || part->whole == Whole::by_chain))
+      throw Failure(std::string(field.pairs ? "'pairs'" : "a list of IDs or 'whole chain'") +
+                    " needs atom IDs");
   }
 }
 
 } // namespace
 
 ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colvar)
-    : point(lmp, parameters_of(colvar.field)), lmp_(lmp), who_(std::move(who)),
+    : point(lmp, parameters_of(colvar)), lmp_(lmp), who_(std::move(who)),
       colvar_(std::move(colvar)), moves_in_steps_(!has_slope(colvar_))
 {
   find_groups();
   MpiCommunicator ranks(lmp->world);
   collectively(lmp_, who_, ranks, [&] {
-    const bool kokkos_has_gpu = has_kokkos_backend() && AtomAccess::atoms_are_on_gpu(lmp);
+    const bool kokkos_has_gpu = has_kokkos_backend() && kokkos_device(lmp).is_gpu;
     if (colvar_.device == Device::gpu && !kokkos_has_gpu && !gpu_problem().empty())
       throw Failure("'device gpu' needs a usable GPU, but " + gpu_problem());
     if (colvar_.device == Device::kokkos && lmp->kokkos == nullptr)
@@ -65,66 +61,63 @@ ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colva
 
 bool ColvarHandle::is_tied_to_box() const
 {
-  const Field &field = colvar_.field;
-  for (const SiteList *side : field.sides())
-    for (const SitePart &part : *side)
-      if (part.kind == SitePart::Kind::point) return true;
-  return field.distance.value_or(-1) >= 0 || field.chain.has_axes();
+  for (const SitePart *part : parts_of(colvar_))
+    if (part->kind == SitePart::Kind::point) return true;
+  return colvar_.field.distance.value_or(-1) >= 0 || colvar_.field.chain.has_axes();
 }
 
 Colvar ColvarHandle::to_evaluate() const
 {
   Colvar copy = colvar_;
-  const std::vector<const SiteList *> defined = colvar_.field.sides();
-  const std::vector<SiteList *> copied = copy.field.sides();
-  for (std::size_t s = 0; s < defined.size(); ++s)
-    for (std::size_t k = 0; k < defined[s]->size(); ++k)
-      if (chained.count(&(*defined[s])[k]) != 0) (*copied[s])[k].whole = Whole::by_chain;
+  const std::vector<const SitePart *> defined = parts_of(colvar_);
+  const std::vector<SitePart *> copied = parts_of(copy);
+  for (std::size_t k = 0; k < defined.size(); ++k)
+    if (chained.count(defined[k]) != 0) copied[k]->whole = Whole::by_chain;
   return copy;
 }
 
 void ColvarHandle::hold_masses(Communicator &ranks) const
 {
-  for (const SiteList *side : colvar_.field.sides()) {
-    for (const SitePart &part : *side) {
-      if (!part.held_masses || !part.held_masses->empty()) continue;
-      require_numbered_atoms(lmp_);
-      Needs needs;
-      needs.ids = needs.masses = true;
-      const Atoms atoms = AtomAccess(lmp_, false).frame(needs).atoms;
-      std::vector<double> masses(lmp_->atom->natoms);
-      for (int i = 0; i < atoms.count(); ++i) masses[atoms.id[i] - 1] = atoms.mass(i);
-      ranks.sum(masses.data(), masses.size());
-      *part.held_masses = std::move(masses);
-    }
+  for (const SitePart *part : parts_of(colvar_)) {
+    if (!part->held_masses || !part->held_masses->empty()) continue;
+    require_numbered_atoms(lmp_);
+    Needs needs;
+    needs.ids = needs.masses = true;
+    const Atoms atoms = AtomAccess(lmp_, false).frame(needs).atoms;
+    std::vector<double> masses(lmp_->atom->natoms);
+    for (int i = 0; i < atoms.count(); ++i) masses[atoms.id[i] - 1] = atoms.mass(i);
+    ranks.sum(masses.data(), masses.size());
+    *part->held_masses = std::move(masses);
   }
 }
 
 bool ColvarHandle::groups_exist() const
 {
-  for (const SiteList *side : colvar_.field.sides())
-    for (const SitePart &part : *side)
-      if (!part.group.empty() && lmp_->group->find(part.group) < 0) return false;
+  for (const SitePart *part : parts_of(colvar_))
+    if (!part->group.empty() && lmp_->group->find(part->group) < 0) return false;
   return true;
 }
 
 bool ColvarHandle::find_groups()
 {
   return or_lammps_error(lmp_, who_, [&] {
-    require_atom_data(*lmp_->atom, colvar_.field);
+    require_atom_data(*lmp_->atom, colvar_);
     bool moved = has_dynamic_group_ = false;
-    for (SiteList *side : colvar_.field.sides()) {
-      for (SitePart &part : *side) {
-        if (part.group.empty()) continue;
-        const int index = lmp_->group->find(part.group);
-        if (index < 0) throw Failure("group '" + part.group + "' does not exist");
-        const int bit = lmp_->group->bitmask[index];
-        if (std::exchange(part.bit, bit) != bit) moved = true;
-        if (lmp_->group->dynamic[index] != 0) has_dynamic_group_ = true;
-      }
+    for (SitePart *part : parts_of(colvar_)) {
+      if (part->group.empty()) continue;
+      const int index = lmp_->group->find(part->group);
+      if (index < 0) throw Failure("group '" + part->group + "' does not exist");
+      const int bit = lmp_->group->bitmask[index];
+      if (std::exchange(part->bit, bit) != bit) moved = true;
+      if (lmp_->group->dynamic[index] != 0) has_dynamic_group_ = true;
     }
     return moved;
   });
+}
+
+void ColvarHandle::evaluate_point(bool in_force_call)
+{
+  or_lammps_error(lmp_, who_, [&] { point.evaluate(in_force_call); });
 }
 
 } // namespace gpucoord

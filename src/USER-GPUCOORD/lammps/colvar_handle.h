@@ -10,6 +10,21 @@
 
 namespace gpucoord {
 
+// The parts of all its sides. They are const if the colvar is.
+template <class AnyColvar> auto parts_of(AnyColvar &colvar)
+{
+  std::vector<decltype(colvar.field.sides().front()->data())> parts;
+  for (auto *side : colvar.field.sides())
+    for (auto &part : *side) parts.push_back(&part);
+  return parts;
+}
+
+inline void require_room_for_colvars(std::size_t count)
+{
+  if (count > max_colvars)
+    throw Failure("there can be at most " + std::to_string(max_colvars) + " variables");
+}
+
 class ColvarHandle {
 public:
   // `who` starts its messages. Collective.
@@ -36,6 +51,8 @@ public:
   // Looks its groups up anew, since one may have been deleted or made again. True if any has moved.
   bool find_groups();
   [[nodiscard]] bool groups_exist() const;
+
+  void evaluate_point(bool in_force_call);
 
   EqualVariables point;               // The coordinates of its point that are variables.
   bool prefer_device = false;         // Set for a /kk style.

@@ -1,39 +1,27 @@
 #include "lammps/energy_coupling.h"
 
-#include "core/failure.h"
 #include "lammps/atom_access.h"
-#include "lammps/fix_order.h"
+#include "lammps/other_fixes.h"
 #include "plumed/translate/biases.h"
 
 #include "domain.h"
 #include "force.h"
-#include "modify.h"
 #include "pair.h"
 #include "update.h"
 
-#include <algorithm>
-#include <utility>
-
 namespace gpucoord {
-
-using LAMMPS_NS::Compute;
-using LAMMPS_NS::Fix;
-
 namespace {
 
+using namespace LAMMPS_NS;
+
+// Two sums of the same energies differ only by the order of their terms.
 bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); }
 
-bool has_tail(const LAMMPS_NS::Pair *pair) { return pair != nullptr && pair->tail_flag != 0; }
-
-bool follows_pressure(const Fix &fix)
-{
-  return (fix.box_change & (Fix::BOX_CHANGE_SIZE | Fix::BOX_CHANGE_SHAPE)) != 0 &&
-         (!is_one_of(fix, {"deform"}) || is_one_of(fix, {"deform/pressure"}));
-}
+bool has_tail(const Pair *pair) { return pair != nullptr && pair->tail_flag != 0; }
 
 } // namespace
 
-EnergyCoupling::EnergyCoupling(LAMMPS_NS::LAMMPS *lmp, const Fix *fix, WarnOnce &warn)
+EnergyCoupling::EnergyCoupling(LAMMPS *lmp, const Fix *fix, WarnOnce &warn)
     : lmp_(lmp), fix_(fix), warn_(warn), energy_id_(std::string(fix->id) + "_gpucoord_pe"),
       pressure_id_(std::string(fix->id) + "_gpucoord_press")
 {
@@ -84,7 +72,7 @@ int EnergyCoupling::modify(const std::vector<std::string> &words)
 void EnergyCoupling::init(const PlumedInput &input)
 {
   if (!is_used_) return;
-  if (LAMMPS_NS::utils::strmatch(lmp_->update->integrate_style, "^respa"))
+  if (utils::strmatch(lmp_->update->integrate_style, "^respa"))
     throw Failure("ENERGY can't be used under rRESPA");
   is_partial_ = false;
   const auto is_energy = [](const PlumedAction &action) { return action.name == "ENERGY"; };
@@ -93,10 +81,10 @@ void EnergyCoupling::init(const PlumedInput &input)
   if (fix_->thermo_energy != 0 && std::any_of(input.actions.begin(), input.actions.end(), is_bias))
     warn_("ENERGY leaves out this fix's own bias, where fix plumed would add that of the step "
           "before");
-  for (Fix **fix = lmp_->modify->fix + earlier_fixes().size() + 1;
-       fix != lmp_->modify->fix + lmp_->modify->nfix; ++fix)
-    if (counts_in_energy(**fix) && !is_one_of(**fix, {"shake", "rattle"}))
-      warn_("ENERGY leaves out the later " + title_of(**fix) +
+  const std::vector<Fix *> fixes = lmp_->modify->get_fix_list();
+  for (std::size_t k = earlier_fixes().size() + 1; k < fixes.size(); ++k)
+    if (counts_in_energy(*fixes[k]) && !is_one_of(*fixes[k], {"shake", "rattle"}))
+      warn_("ENERGY leaves out the later " + title_of(*fixes[k]) +
             ", where fix plumed would add its energy of the step before. Define that fix first to "
             "have it counted");
 }
@@ -107,13 +95,12 @@ void EnergyCoupling::require_scalable() const
   if (is_partial_)
     throw Failure("a bias on ENERGY scales all forces, but compute " + chosen_id_ +
                   " leaves out the energy of some: remove 'fix_modify pe'");
-  if (!has_tail(lmp_->force->pair)) return;
   // The tail's pressure also stands for the energy's jumps at the cutoff, which no force can bias.
-  for (int k = 0; k < lmp_->modify->nfix; ++k)
-    if (follows_pressure(*lmp_->modify->fix[k]))
-      throw Failure("under " + title_of(*lmp_->modify->fix[k]) +
-                    ", a bias on ENERGY needs the pressure to be the slope of the energy, and with "
-                    "tail corrections it isn't: use 'pair_modify tail no shift yes'");
+  const Fix *barostat = has_tail(lmp_->force->pair) ? find_fix(lmp_, is_barostat) : nullptr;
+  if (barostat != nullptr)
+    throw Failure("under " + title_of(*barostat) +
+                  ", a bias on ENERGY needs the pressure to be the slope of the energy, and with "
+                  "tail corrections it isn't: use 'pair_modify tail no shift yes'");
 }
 
 double EnergyCoupling::potential_energy()
@@ -132,29 +119,27 @@ double EnergyCoupling::potential_energy()
   return chosen;
 }
 
-std::array<double, virial_size> EnergyCoupling::virial() const
+Virial EnergyCoupling::virial() const
 {
-  std::array<double, virial_size> total{};
+  Virial mine{}, total{};
   for (const Fix *fix : earlier_fixes())
     for (int k = 0; k < virial_size && fix->virial_global_flag != 0 && fix->thermo_virial != 0; ++k)
-      total[k] += fix->virial[k];
-  const std::array<double, virial_size> mine = total;
-  MPI_Allreduce(const_cast<double *>(mine.data()), total.data(), virial_size, MPI_DOUBLE, MPI_SUM,
-                lmp_->world);
+      mine[k] += fix->virial[k];
+  MPI_Allreduce(mine.data(), total.data(), virial_size, MPI_DOUBLE, MPI_SUM, lmp_->world);
 
   Compute &pressure = find(pressure_id_);
   pressure.compute_vector();
-  const LAMMPS_NS::Domain &box = *lmp_->domain;
+  const Domain &box = *lmp_->domain;
   const double volume = box.xprd * box.yprd * (box.dimension == 3 ? box.zprd : 1);
   for (int k = 0; k < virial_size; ++k)
     total[k] += pressure.vector[k] * volume / lmp_->force->nktv2p;
   // The tail's part becomes the slope of its energy, which is etail / volume.
-  const LAMMPS_NS::Pair *pair = lmp_->force->pair;
+  const Pair *pair = lmp_->force->pair;
   for (int k = 0; k < 3 && has_tail(pair); ++k) total[k] += (pair->etail - pair->ptail) / volume;
   return total;
 }
 
-void EnergyCoupling::apply(double factor, bool with_virial, std::array<double, virial_size> &sum)
+void EnergyCoupling::apply(double factor, bool with_virial, Virial &sum)
 {
   // LAMMPS tallies energies only on steps that are booked ahead.
   for (const std::string *id : {&energy_id_, &chosen_id_})
@@ -162,7 +147,7 @@ void EnergyCoupling::apply(double factor, bool with_virial, std::array<double, v
   if (factor == 1) return;
   // A plugin's bias shows only by its force.
   if (!std::exchange(is_biased_, true)) require_scalable();
-  const std::array<double, virial_size> scaled = with_virial ? virial() : decltype(scaled){};
+  const Virial scaled = with_virial ? virial() : Virial{};
   for (int k = 0; k < virial_size; ++k) sum[k] += (factor - 1) * scaled[k];
   AtomAccess(lmp_, false).change_forces([&](const AtomArray &forces) {
     for (int i = 0; i < forces.count; ++i) forces.add(i, forces[i] * (factor - 1));

@@ -10,9 +10,6 @@
 #include "compute.h"
 #include "fix.h"
 
-#include <array>
-#include <string>
-
 namespace gpucoord {
 
 class EnergyCoupling {
@@ -35,10 +32,10 @@ public:
   [[nodiscard]] double potential_energy();
 
   // After each calculation: scales the forces, and adds what that changes to the virial.
-  void apply(double factor, bool with_virial, std::array<double, virial_size> &sum);
+  void apply(double factor, bool with_virial, Virial &sum);
 
 private:
-  [[nodiscard]] std::array<double, virial_size> virial() const;
+  [[nodiscard]] Virial virial() const;
   [[nodiscard]] LAMMPS_NS::Compute &find(const std::string &id) const;
   [[nodiscard]] std::vector<LAMMPS_NS::Fix *> earlier_fixes() const;
   void require_scalable() const;

@@ -2,115 +2,124 @@
 
 #include "colvar/traits.h"
 #include "lammps/errors.h"
-#include "lammps/run_kind.h"
+#include "lammps/run_command.h"
 
 #include "atom.h"
 #include "update.h"
-#include "utils.h"
 
+#include <algorithm>
 #include <cstring>
-#include <set>
 
 namespace gpucoord {
+namespace {
+
+// A warning, or nothing if so many pairs are no surprise.
+std::string cost_warning(const Field &field, double pairs, double sites)
+{
+  constexpr double cheap = 1e7; // About 10 ms on one core.
+  constexpr double crowd =
+      3000; // A site in water has a tenth of this at the longest usual cutoffs.
+  if (pairs <= cheap || field.pairs) return "";
+  const std::string visits = format_number(pairs) + " pairs are visited on each step";
+  if (field.cutoff() != no_cutoff) {
+    if (pairs <= crowd * sites) return "";
+    return "about " + visits + ", " + format_number(std::round(pairs / sites)) +
+           " for each site. Check that the cutoff of " + format_number(field.cutoff()) +
+           " is meant, and is in LAMMPS's units";
+  }
+  if (field.distance || field.is_order_parameter() || field.function.shape.formula != nullptr)
+    return "all " + visits;
+  Switch cut = field.function;
+  cut.cutoff = cut.cutoff_for(0.001);
+  return "with no cutoff, all " + visits + ". 'tolerance 0.001' would imply a cutoff of " +
+         format_number(cut.reach());
+}
+
+} // namespace
 
 EngineSet::EngineSet(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, bool per_site)
     : lmp_(lmp), ranks_(lmp->world), outputs_(std::move(outputs)), per_site_(per_site),
       point_virial_(lmp)
 {
-  for (int output = 0; output < output_count(); ++output) {
-    for (const Addend &addend : outputs_[output]) {
-      const auto [entry, is_new] = number_.emplace(addend.handle.get(), handles_.size());
-      if (is_new) handles_.push_back(addend.handle);
-      slots_.resize(handles_.size());
-      if (outputs_[output].size() == 1 && addend.coefficient == 1)
-        slots_[entry->second].output = output;
+  for (std::size_t output = 0; output < outputs_.size(); ++output) {
+    for (const auto &[handle, coefficient] : outputs_[output]) {
+      if (slots_.try_emplace(handle.get()).second) handles_.push_back(handle);
+      if (outputs_[output].size() == 1 && coefficient == 1)
+        slots_[handle.get()].output = static_cast<int>(output);
     }
   }
-  for (std::size_t k = 0; k < handles_.size(); ++k) {
-    if (slots_[k].output >= 0) continue;
-    slots_[k].output = output_count();
-    outputs_.push_back({{handles_[k], 1}});
-  }
-  values_.resize(outputs_.size());
-  who_ = handles_.size() == 1 ? handles_.front()->who() : "Compute gpucoord";
   for (const auto &handle : handles_) {
+    if (int &output = slots_[handle.get()].output; output < 0) {
+      output = static_cast<int>(outputs_.size());
+      outputs_.push_back({{handle, 1}});
+    }
     const double reach = handle->is_compute ? bond_reach(handle->colvar().field.chain) : 0;
-    if (reach > longest_bonds_.reach) longest_bonds_ = {reach, handle.get()};
+    if (reach > bond_reach_) furthest_reaching_ = handle.get();
+    bond_reach_ = std::max(bond_reach_, reach);
   }
+  who_ = handles_.size() == 1 ? handles_.front()->who() : "Compute gpucoord";
   make_engines();
 }
 
 void EngineSet::make_engines()
 {
-  placed_.clear();
-  in_one_place_.clear();
+  engines_.clear();
   collectively(lmp_, who_, ranks_, [&] {
     for (const auto &handle : handles_) handle->hold_masses(ranks_);
     const std::vector<Placement> placements = place(lmp_, handles_, ranks_);
+    for (std::size_t k = 0; k < handles_.size(); ++k)
+      slots_[handles_[k].get()].placement = placements[k];
     for (const Placement placement : std::set(placements.begin(), placements.end()))
-      make_engine(placement, placements);
+      engines_.emplace(placement, make_engine(placement));
     ranks_.agree();
   });
-  for (const Combination &output : outputs_) {
-    const auto place_of = [&](const Addend &addend) {
-      return slots_[number_[addend.handle.get()]].placed;
-    };
-    in_one_place_.push_back(std::all_of(output.begin(), output.end(), [&](const Addend &addend) {
-      return place_of(addend) == place_of(output.front());
+  in_one_engine_.clear();
+  for (const Combination &output : outputs_)
+    in_one_engine_.push_back(std::all_of(output.begin(), output.end(), [&](const Addend &addend) {
+      return slots_[addend.handle.get()].placement == slots_[output[0].handle.get()].placement;
     }));
-  }
 }
 
-void EngineSet::make_engine(Placement placement, const std::vector<Placement> &placements)
+EngineSet::PlacedEngine EngineSet::make_engine(Placement placement)
 {
-  PlacedEngine placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement)), {}, nullptr};
+  PlacedEngine placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement))};
   placed.access.init();
   std::vector<Colvar> colvars;
-  for (std::size_t k = 0; k < handles_.size(); ++k) {
-    if (placements[k] != placement) continue;
-    slots_[k].placed = placed_.size();
-    slots_[k].colvar = static_cast<int>(colvars.size());
-    placed.handles.push_back(static_cast<int>(k));
-    slots_[k].chained = handles_[k]->chained.size();
-    colvars.push_back(handles_[k]->to_evaluate());
+  for (const auto &handle : handles_) {
+    Slot &slot = slots_[handle.get()];
+    if (slot.placement != placement) continue;
+    slot.colvar = static_cast<int>(colvars.size());
+    slot.chained = handle->chained.size();
+    placed.handles.push_back(handle);
+    colvars.push_back(handle->to_evaluate());
     colvars.back().per_site = per_site_;
   }
   std::vector<std::vector<Weighted>> outputs(outputs_.size());
-  for (std::size_t output = 0; output < outputs.size(); ++output) {
-    for (const Addend &addend : outputs_[output]) {
-      const int k = number_[addend.handle.get()];
-      if (placements[k] == placement)
-        outputs[output].push_back({slots_[k].colvar, addend.coefficient});
-    }
-  }
+  for (std::size_t output = 0; output < outputs.size(); ++output)
+    for (const auto &[handle, coefficient] : outputs_[output])
+      if (const Slot &slot = slots_[handle.get()]; slot.placement == placement)
+        outputs[output].push_back({slot.colvar, coefficient});
   placed.engine =
       std::make_unique<Engine>(make_backend(lmp_, placement, ranks_), ranks_, colvars, outputs);
-  placed_.push_back(std::move(placed));
+  return placed;
 }
 
 template <class Work> void EngineSet::on_each(const Work &work)
 {
-  for (PlacedEngine &placed : placed_) {
+  for (auto &entry : engines_)
     collectively(lmp_, who_, ranks_, [&] {
       try {
-        work(placed);
+        work(entry.second);
       } catch (const ColvarFailure &failure) {
-        raise(lmp_, handles_[placed.handles[failure.colvar]]->who(), failure);
+        raise(lmp_, entry.second.handles[failure.colvar]->who(), failure);
       }
     });
-  }
-}
-
-int EngineSet::output_of(const ColvarHandle &handle) const
-{
-  const auto found = number_.find(&handle);
-  return found != number_.end() ? slots_[found->second].output : -1;
 }
 
 double EngineSet::host_bytes() const
 {
-  const bool on_host = !placed_.empty() && placed_.front().placement == Placement::cpu;
-  return on_host ? static_cast<double>(placed_.front().engine->backend().bytes()) : 0;
+  const auto host = engines_.find(Placement::cpu);
+  return host != engines_.end() ? static_cast<double>(host->second.engine->backend().bytes()) : 0;
 }
 
 bool EngineSet::is_well_placed()
@@ -118,7 +127,7 @@ bool EngineSet::is_well_placed()
   const std::vector<Placement> placements =
       collectively(lmp_, who_, ranks_, [&] { return place(lmp_, handles_, ranks_); });
   for (std::size_t k = 0; k < handles_.size(); ++k)
-    if (placements[k] != placed_[slots_[k].placed].placement) return false;
+    if (placements[k] != slots_[handles_[k].get()].placement) return false;
   return true;
 }
 
@@ -126,49 +135,18 @@ Frame EngineSet::frame_for(PlacedEngine &placed, bool steady)
 {
   if (!placed.engine->parameters().empty()) {
     std::map<std::string, double> by_name;
-    for (const int k : placed.handles) {
-      const EqualVariables &point = handles_[k]->point;
-      for (std::size_t c = 0; c < point.names().size(); ++c)
-        by_name[point.names()[c]] = point.values()[c];
-    }
-    parameters_.clear();
-    for (const std::string &name : placed.engine->parameters())
-      parameters_.push_back(by_name[name]);
-    placed.engine->set_parameters(parameters_);
+    for (const auto &handle : placed.handles)
+      for (std::size_t k = 0; k < handle->point.names().size(); ++k)
+        by_name[handle->point.names()[k]] = handle->point.values()[k];
+    std::vector<double> parameters;
+    for (const std::string &name : placed.engine->parameters()) parameters.push_back(by_name[name]);
+    placed.engine->set_parameters(parameters);
   }
   Frame frame = placed.access.frame(placed.engine->needs());
   frame.steady = steady;
   // KOKKOS may convert positions to float on its stream at any time.
   frame.marked = marked_ && takes_marks(placed) && !frame.atoms.position.values.single;
   return frame;
-}
-
-void EngineSet::warn_of_cost(const ColvarHandle &handle, double pairs, double sites) const
-{
-  const Field &field = handle.colvar().field;
-  if (pairs <= 1e7 || field.pairs) return;
-  if (field.cutoff() == no_cutoff &&
-      (field.distance || field.is_order_parameter() || field.function.shape.formula != nullptr)) {
-    warn(lmp_, handle.who(), "all " + format_number(pairs) + " pairs are visited on each step");
-    return;
-  }
-  if (field.cutoff() == no_cutoff) {
-    Switch cut = field.function;
-    cut.cutoff = cut.cutoff_for(0.001);
-    warn(lmp_, handle.who(),
-         "with no cutoff, all " + format_number(pairs) +
-             " pairs are visited on each step. 'tolerance 0.001' would imply a cutoff of " +
-             format_number(cut.reach()));
-    return;
-  }
-  // Water has about a tenth of this at the longest cutoffs in common use.
-  constexpr double crowd = 3000;
-  if (pairs > crowd * sites)
-    warn(lmp_, handle.who(),
-         "about " + format_number(pairs) + " pairs are visited on each step, " +
-             format_number(std::round(pairs / sites)) +
-             " for each site. Check that the cutoff of " + format_number(field.cutoff()) +
-             " is meant, and is in LAMMPS's units");
 }
 
 void EngineSet::finish_all_reduces()
@@ -183,19 +161,19 @@ void EngineSet::check_centres(CentreCheck check)
 {
   centres_checked_at_ = lmp_->update->ntimestep;
   mend_split_centres(lmp_, handles_, ranks_, check);
-  for (std::size_t k = 0; k < handles_.size(); ++k)
-    if (slots_[k].chained != handles_[k]->chained.size()) return make_engines();
+  for (const auto &[handle, slot] : slots_)
+    if (slot.chained != handle->chained.size()) return make_engines();
 }
 
 // A neighbour counts once, so none may be within reach in two images.
 void EngineSet::require_room_for_bonds() const
 {
-  if (longest_bonds_.handle == nullptr) return;
+  if (furthest_reaching_ == nullptr) return;
   const double period = Lattice::of(AtomAccess(lmp_, false).box()).shortest_period();
-  if (2 * longest_bonds_.reach <= period) return;
-  raise(lmp_, longest_bonds_.handle->who(),
-        Failure("its bonds reach " + format_number(longest_bonds_.reach) +
-                ", but the box repeats after " + format_number(period) +
+  if (2 * bond_reach_ <= period) return;
+  raise(lmp_, furthest_reaching_->who(),
+        Failure("its bonds reach " + format_number(bond_reach_) + ", but the box repeats after " +
+                format_number(period) +
                 ", so a neighbour's further images would be left out. Enlarge the system with "
                 "'replicate', or give a cutoff below " +
                 format_number(period / 2)));
@@ -209,14 +187,15 @@ void EngineSet::set_up()
   on_each([&](PlacedEngine &placed) {
     placed.access.init();
     const std::vector<double> pairs = placed.engine->estimate_pairs(frame_for(placed, false));
-    for (int colvar = 0; colvar < static_cast<int>(pairs.size()); ++colvar) {
-      const Engine::Sides sides = placed.engine->sides(colvar);
-      warn_of_cost(*handles_[placed.handles[colvar]], pairs[colvar], sides.more);
+    for (int k = 0; k < static_cast<int>(pairs.size()); ++k) {
+      const ColvarHandle &handle = *placed.handles[k];
+      const std::string warning =
+          cost_warning(handle.colvar().field, pairs[k], placed.engine->sides(k).more);
+      if (!warning.empty()) warn(lmp_, handle.who(), warning);
     }
   });
-  // The user may well end a run that has been warned of.
-  LAMMPS_NS::utils::flush_buffers(lmp_);
-  for (Slot &slot : slots_) slot.logged_path = "";
+  LAMMPS_NS::utils::flush_buffers(lmp_); // The user may well end a run that has been warned of.
+  for (auto &[handle, slot] : slots_) slot.logged_path = "";
   forward(std::vector<char>(outputs_.size(), 1), {}, false);
   values();
 }
@@ -225,8 +204,8 @@ bool EngineSet::has_no_pair_in_reach(const ColvarHandle &handle) const
 {
   const Field &field = handle.colvar().field;
   if (field.distance || field.function.shape.formula != nullptr) return false;
-  const Slot &slot = slots_[number_.at(&handle)];
-  const Engine &engine = *placed_[slot.placed].engine;
+  const Slot &slot = slots_.at(&handle);
+  const Engine &engine = *engines_.at(slot.placement).engine;
   // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
   if (field.is_order_parameter())
     return !field.chain.has_weights(field.chain.size() - 1) && engine.array_total(slot.colvar) == 0;
@@ -243,23 +222,46 @@ void EngineSet::log_plans(PlacedEngine &placed)
 {
   const long plans = placed.engine->counts().plans;
   if (std::exchange(placed.logged_plan, plans) == plans) return;
-  for (const int k : placed.handles) {
-    Slot &slot = slots_[k];
+  for (const auto &handle : placed.handles) {
+    Slot &slot = slots_[handle.get()];
     const Plan plan = placed.engine->plan(slot.colvar);
     if (slot.logged_path == nullptr || std::strcmp(slot.logged_path, plan.path) == 0) continue;
     slot.logged_path = plan.path;
     const Cost cost = placed.engine->cost(slot.colvar);
     if (ranks_.rank() != 0) continue;
-    const double cutoff = handles_[k]->colvar().field.cutoff();
+    const double cutoff = handle->colvar().field.cutoff();
     LAMMPS_NS::utils::logmesg(
-        lmp_,
-        fmt::format("{}: device {}, path {}{}, precision {}, cutoff {}, pairs {}, list memory {}\n",
-                    handles_[k]->who(), device_name(placed.placement), plan.path,
-                    plan.remark.empty() ? "" : " (" + plan.remark + ")",
-                    plan.mixed ? "mixed" : "double",
-                    cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost.pairs),
-                    format_bytes(cost.list_bytes)));
+        lmp_, "{}: device {}, path {}{}, precision {}, cutoff {}, pairs {}, list memory {}\n",
+        handle->who(), device_name(placed.placement), plan.path,
+        plan.remark.empty() ? "" : " (" + plan.remark + ")", plan.mixed ? "mixed" : "double",
+        cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost.pairs),
+        format_bytes(cost.list_bytes));
   }
+}
+
+void EngineSet::upload_atoms() const
+{
+  for (const auto &[placement, placed] : engines_)
+    if (reads_kokkos_views(placement)) placed.access.sync(placed.engine->needs());
+}
+
+// Those that read the atoms where LAMMPS moves them.
+bool EngineSet::takes_marks(const PlacedEngine &placed) const
+{
+  return reads_kokkos_views(placed.placement) ||
+         (placed.placement == Placement::cpu && !kokkos_device(lmp_).is_gpu);
+}
+
+void EngineSet::mark_positions()
+{
+  on_each([&](PlacedEngine &placed) {
+    if (!takes_marks(placed)) return;
+    if (ranks_.size() == 1)
+      placed.engine->mark_positions();
+    else
+      placed.engine->mark_positions(placed.access.frame(placed.engine->needs()));
+  });
+  marked_ = true;
 }
 
 void EngineSet::forward(const std::vector<char> &wanted, Request request, bool steady)
@@ -275,31 +277,6 @@ void EngineSet::forward(const std::vector<char> &wanted, Request request, bool s
   forget_mark();
 }
 
-void EngineSet::upload_atoms() const
-{
-  for (const PlacedEngine &placed : placed_)
-    if (reads_kokkos_views(placed.placement)) placed.access.sync(placed.engine->needs());
-}
-
-// Those that read the atoms where LAMMPS moves them.
-bool EngineSet::takes_marks(const PlacedEngine &placed) const
-{
-  return reads_kokkos_views(placed.placement) ||
-         (placed.placement == Placement::cpu && !AtomAccess::atoms_are_on_gpu(lmp_));
-}
-
-void EngineSet::mark_positions()
-{
-  on_each([&](PlacedEngine &placed) {
-    if (!takes_marks(placed)) return;
-    if (ranks_.size() == 1)
-      placed.engine->mark_positions();
-    else
-      placed.engine->mark_positions(placed.access.frame(placed.engine->needs()));
-  });
-  marked_ = true;
-}
-
 void EngineSet::flush()
 {
   on_each([](PlacedEngine &placed) { placed.engine->flush(); });
@@ -308,7 +285,7 @@ void EngineSet::flush()
 const std::vector<double> &EngineSet::values()
 {
   finish_all_reduces();
-  std::fill(values_.begin(), values_.end(), 0.0);
+  values_.assign(outputs_.size(), 0);
   on_each([&](PlacedEngine &placed) {
     const std::vector<double> &part = placed.engine->values();
     std::transform(part.begin(), part.end(), values_.begin(), values_.begin(), std::plus<>());
@@ -336,6 +313,16 @@ void EngineSet::confirm()
 {
   finish_all_reduces();
   on_each([](PlacedEngine &placed) { placed.engine->confirm(); });
+}
+
+void EngineSet::add_value(const Combination &combination, double &sum)
+{
+  std::vector<char> wanted(outputs_.size());
+  for (const Addend &addend : combination) wanted[slots_.at(addend.handle.get()).output] = 1;
+  forward(wanted, {}, false);
+  values();
+  for (const auto &[handle, coefficient] : combination)
+    sum += coefficient * values_[slots_.at(handle.get()).output];
 }
 
 void EngineSet::add_per_atom(double factor, double *table, int columns)

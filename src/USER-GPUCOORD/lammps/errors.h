@@ -4,6 +4,7 @@
 #include "core/arguments.h"
 #include "core/communicator.h"
 
+#include "comm.h"
 #include "error.h"
 #include "lammps.h"
 
@@ -12,14 +13,14 @@
 
 namespace gpucoord {
 
+// `who` is such as "Fix gpucoord b".
 [[noreturn]] inline void raise(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
                                const Failure &failure)
 {
   lmp->error->all(failure.file(), failure.line(), who + ": " + failure.what());
 }
 
-// `work` must fail on all ranks or on none: see Communicator::guard. `who` is such as "Fix gpucoord
-// b".
+// `work` must fail on all ranks or on none: see Communicator::guard.
 template <class Work>
 auto or_lammps_error(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Work &&work)
     -> decltype(work())
@@ -39,8 +40,11 @@ auto collectively(LAMMPS_NS::LAMMPS *lmp, const std::string &who, Communicator &
   return or_lammps_error(lmp, who, [&] { return ranks.guard(work); });
 }
 
-void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text,
-          const char *file = __builtin_FILE(), int line = __builtin_LINE());
+inline void warn(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const std::string &text,
+                 const char *file = __builtin_FILE(), int line = __builtin_LINE())
+{
+  if (lmp->comm->me == 0) lmp->error->warning(file, line, who + ": " + text);
+}
 
 // For checks that are repeated on each step, run or frame.
 class WarnOnce {

@@ -1,17 +1,16 @@
 #include "lammps/fix_order.h"
 
+#include "lammps/other_fixes.h"
+
 #include "atom.h"
 #include "comm.h"
-#include "modify.h"
 
-#include <algorithm>
 #include <numeric>
 
 namespace gpucoord {
 namespace {
 
-using LAMMPS_NS::Fix;
-using LAMMPS_NS::LAMMPS;
+using namespace LAMMPS_NS;
 
 bool needs_all_forces(const Fix &fix)
 {
@@ -26,7 +25,7 @@ bool needs_all_forces(const Fix &fix)
 // `from` has the old index for each new one.
 void permute_fixes(LAMMPS *lmp, const std::vector<int> &from)
 {
-  LAMMPS_NS::Modify &modify = *lmp->modify;
+  Modify &modify = *lmp->modify;
   const std::vector<Fix *> fixes(modify.fix, modify.fix + modify.nfix);
   const std::vector<int> hooks(modify.fmask, modify.fmask + modify.nfix);
   std::vector<int> to(from.size());
@@ -36,7 +35,7 @@ void permute_fixes(LAMMPS *lmp, const std::vector<int> &from)
     to[from[k]] = k;
   }
   // The atoms know by index, and in order, which fixes keep data on them.
-  LAMMPS_NS::Atom &atom = *lmp->atom;
+  Atom &atom = *lmp->atom;
   for (const auto &[first, count] : {std::pair(atom.extra_grow, atom.nextra_grow),
                                      std::pair(atom.extra_restart, atom.nextra_restart),
                                      std::pair(atom.extra_border, atom.nextra_border)}) {
@@ -46,20 +45,6 @@ void permute_fixes(LAMMPS *lmp, const std::vector<int> &from)
 }
 
 } // namespace
-
-bool is_one_of(const Fix &fix, std::initializer_list<const char *> styles)
-{
-  const std::string style = fix.style;
-  return std::any_of(styles.begin(), styles.end(),
-                     [&](const char *start) { return style.rfind(start, 0) == 0; });
-}
-
-std::string title_of(const Fix &fix) { return std::string("fix ") + fix.style + " " + fix.id; }
-
-bool counts_in_energy(const Fix &fix)
-{
-  return fix.energy_global_flag != 0 && fix.thermo_energy != 0;
-}
 
 FixOrder::FixOrder(LAMMPS *lmp, const Fix *bias, bool scales_forces)
     : lmp_(lmp), bias_(bias), scales_forces_(scales_forces)
@@ -71,17 +56,10 @@ bool FixOrder::must_follow(int index) const
 {
   const Fix &fix = *lmp_->modify->fix[index];
   if (needs_all_forces(fix)) return true;
-  const bool acts = (lmp_->modify->fmask[index] & LAMMPS_NS::FixConst::POST_FORCE) != 0;
+  const bool acts = (lmp_->modify->fmask[index] & FixConst::POST_FORCE) != 0;
   // The GPU package adds the pair style's forces through a fix. The others add no force.
   return scales_forces_ && acts && !counts_in_energy(fix) &&
          !is_one_of(fix, {"GPU", "GROUP", "store/force"});
-}
-
-bool FixOrder::must_precede(int index) const
-{
-  const Fix &fix = *lmp_->modify->fix[index];
-  return scales_forces_ && counts_in_energy(fix) && !needs_all_forces(fix) &&
-         earlier_lines_.count(fix.id) != 0;
 }
 
 bool FixOrder::arrange(const std::string &who) const
@@ -90,12 +68,15 @@ bool FixOrder::arrange(const std::string &who) const
   int place = 0;
   while (fixes[place] != bias_ && !must_follow(place)) ++place;
   if (fixes[place] != bias_ && lmp_->comm->me == 0)
-    LAMMPS_NS::utils::logmesg(lmp_, who + ": acts ahead of " + title_of(*fixes[place]) + "\n");
+    utils::logmesg(lmp_, who + ": acts ahead of " + title_of(*fixes[place]) + "\n");
 
   std::vector<int> from(lmp_->modify->nfix);
   std::iota(from.begin(), from.end(), 0);
   const auto turn = [&](int k) {
-    return std::pair(must_precede(k) ? 0 : fixes[k] == bias_ ? 1 : 2, k);
+    const bool must_precede = scales_forces_ && counts_in_energy(*fixes[k]) &&
+                              !needs_all_forces(*fixes[k]) &&
+                              earlier_lines_.count(fixes[k]->id) != 0;
+    return std::pair(must_precede ? 0 : fixes[k] == bias_ ? 1 : 2, k);
   };
   std::sort(from.begin() + place, from.end(), [&](int a, int b) { return turn(a) < turn(b); });
   if (std::is_sorted(from.begin(), from.end())) return false;

@@ -10,15 +10,6 @@
 
 namespace gpucoord {
 
-// Whether its style starts like one of these.
-bool is_one_of(const LAMMPS_NS::Fix &fix, std::initializer_list<const char *> styles);
-
-// Such as "fix shake stiff".
-std::string title_of(const LAMMPS_NS::Fix &fix);
-
-// Whether its energy is part of the potential energy.
-bool counts_in_energy(const LAMMPS_NS::Fix &fix);
-
 class FixOrder {
 public:
   // Once LAMMPS has listed the bias. A bias on the energy `scales_forces`, so only the forces whose
@@ -30,7 +21,6 @@ public:
 
 private:
   [[nodiscard]] bool must_follow(int index) const;
-  [[nodiscard]] bool must_precede(int index) const;
 
   LAMMPS_NS::LAMMPS *lmp_;
   const LAMMPS_NS::Fix *bias_;

@@ -52,28 +52,22 @@ auto packs_on_host(const Settings &kokkos) -> decltype(+kokkos.forward_comm_clas
 
 } // namespace
 
-bool device_is_gpu() { return !std::is_same_v<LMPDeviceType, LMPHostType>; }
-
-bool device_is_cuda()
+KokkosDevice device(const LAMMPS *lmp)
 {
+  const KokkosLMP &kokkos = *lmp->kokkos;
+  KokkosDevice device;
+  device.is_gpu = !std::is_same_v<LMPDeviceType, LMPHostType>;
 #ifdef KOKKOS_ENABLE_CUDA
-  return std::is_same_v<LMPDeviceType, Kokkos::Cuda>;
-#else
-  return false;
+  device.is_cuda = std::is_same_v<LMPDeviceType, Kokkos::Cuda>;
 #endif
+  device.gpus_in_node = kokkos.ngpus;
+  // LAMMPS may only assume that MPI is GPU-aware, so we rely on that just where it does.
+  device.mpi_reaches_it =
+      kokkos.gpu_aware_flag != 0 && kokkos.forward_comm_on_host == 0 && packs_on_host(kokkos) == 0;
+  return device;
 }
 
 void fence() { Kokkos::fence(); }
-
-int gpus_in_node(const LAMMPS *lmp) { return lmp->kokkos->ngpus; }
-
-// LAMMPS may only assume that MPI is GPU-aware, so we rely on that just where it does.
-bool sends_from_device(const LAMMPS *lmp)
-{
-  const KokkosLMP &kokkos = *lmp->kokkos;
-  return kokkos.gpu_aware_flag != 0 && kokkos.forward_comm_on_host == 0 &&
-         packs_on_host(kokkos) == 0;
-}
 
 void upload_type_masses(LAMMPS *lmp)
 {
@@ -105,7 +99,7 @@ void point_to_device(LAMMPS *lmp, Frame &frame)
   atoms.type = device_view(atom.k_type).data();
   atoms.type_mass = reals(device_view(atom.k_mass));
   atoms.atom_mass = atom.rmass != nullptr ? reals(device_view(atom.k_rmass)) : RealArray{};
-  frame.mpi_reaches_device = sends_from_device(lmp);
+  frame.mpi_reaches_device = device(lmp).mpi_reaches_it;
 #ifdef KOKKOS_ENABLE_CUDA
   frame.stream = Kokkos::Cuda().cuda_stream();
 #endif

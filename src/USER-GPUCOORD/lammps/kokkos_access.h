@@ -1,20 +1,16 @@
 // All that the package needs of LAMMPS's KOKKOS. Only kokkos_access.cpp includes its headers.
 #pragma once
 
-#include "core/frame.h"
+#include "lammps/atom_access.h"
 
 namespace LAMMPS_NS {
-class LAMMPS;
 class NBin;
 } // namespace LAMMPS_NS
 
 namespace gpucoord::kokkos {
 
-bool device_is_gpu();
-bool device_is_cuda();
+KokkosDevice device(const LAMMPS_NS::LAMMPS *lmp);
 void fence();
-int gpus_in_node(const LAMMPS_NS::LAMMPS *lmp);
-bool sends_from_device(const LAMMPS_NS::LAMMPS *lmp);
 
 void upload_type_masses(LAMMPS_NS::LAMMPS *lmp);
 void sync_atoms(LAMMPS_NS::LAMMPS *lmp, Needs needs, bool to_device);

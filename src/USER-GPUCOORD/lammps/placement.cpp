@@ -21,7 +21,7 @@ int gpu_number(const LAMMPS *lmp, MpiCommunicator &ranks)
 {
   ranks.agree();
   const int rank_in_node = ranks.place_in_node().rank;
-  if (AtomAccess::atoms_are_on_cuda(lmp)) return -1;
+  if (kokkos_device(lmp).is_cuda) return -1;
   if (lmp->universe->nworlds == 1) return rank_in_node;
   for (const char *name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"})
     if (const char *number = std::getenv(name))
@@ -36,11 +36,17 @@ int most_ranks_in_node(MpiCommunicator &ranks)
   return static_cast<int>(ranks.max(ranks.place_in_node().size));
 }
 
+// Microseconds on one rank, fitted to tools/run-benchmarks.
+constexpr double gpu_latency = 200;     // A step's launches and waits.
+constexpr double copy_per_atom = 0.015; // Positions to the GPU, and forces back.
+constexpr double host_per_site = 0.1, host_per_site_round_a_point = 0.01;
+constexpr double host_per_pair = 0.0008, host_per_bond = 0.01;
+
 // For atoms on the host: whether a GPU saves more than it costs. The ranks of a machine are taken
-// to share one. Times are microseconds on one rank, fitted to tools/run-benchmarks.
-class CopyingTrade {
+// to share one.
+class GpuCostModel {
 public:
-  CopyingTrade(LAMMPS *lmp, MpiCommunicator &ranks)
+  GpuCostModel(LAMMPS *lmp, MpiCommunicator &ranks)
       : frame_(AtomAccess(lmp, false).frame({})), ranks_(ranks),
         threads_(ranks.size() * ranks.max(lmp->comm->nthreads)),
         ranks_in_node_(most_ranks_in_node(ranks))
@@ -51,10 +57,10 @@ public:
   {
     const HostTime time = on_host(field);
     return time.sites + time.pairs >
-           (waiting + 0.015 * members(1) / ranks_.size()) * ranks_in_node_;
+           (gpu_latency + copy_per_atom * members(1) / ranks_.size()) * ranks_in_node_;
   }
 
-  // For a whole batch, where the GPU has the atoms too.
+  // For all colvars together, where the GPU has the atoms too.
   bool pays_without_copies(const Handles &handles)
   {
     HostTime all{};
@@ -62,12 +68,10 @@ public:
       const HostTime time = on_host(handle->colvar().field);
       all = {std::max(all.sites, time.sites), all.pairs + time.pairs};
     }
-    return all.sites + all.pairs > waiting * ranks_in_node_;
+    return all.sites + all.pairs > gpu_latency * ranks_in_node_;
   }
 
 private:
-  static constexpr double waiting = 200;
-
   struct HostTime {
     double sites; // Which variables mostly share.
     double pairs;
@@ -81,12 +85,13 @@ private:
     // Visits to pairs, from both ends. Clusters widen the cutoff by about a third.
     const Vec3d *edge = frame_.box.edge;
     const double reach = 1.3 * field.cutoff();
-    const double in_range =
-        std::min(4.19 * reach * reach * reach / (edge[0].x * edge[1].y * edge[2].z), 1.0);
+    const double sphere = 4.19 * reach * reach * reach;
+    const double in_range = std::min(sphere / (edge[0].x * edge[1].y * edge[2].z), 1.0);
     const double visits = in_range * first * (field.within_one_side() ? first : 2 * second);
 
-    const double per_site = !field.within_one_side() && std::min(first, second) <= 1 ? 0.01 : 0.1;
-    const double per_visit = field.is_order_parameter() ? 0.01 : 0.0008;
+    const bool is_round_a_point = !field.within_one_side() && std::min(first, second) <= 1;
+    const double per_site = is_round_a_point ? host_per_site_round_a_point : host_per_site;
+    const double per_visit = field.is_order_parameter() ? host_per_bond : host_per_pair;
     return {per_site * (first + second) / threads_, per_visit * visits / threads_};
   }
 
@@ -119,55 +124,52 @@ private:
   std::map<int, double> members_;
 };
 
-// Ranks that share a GPU take turns on it, so each wait for it is long. A small batch is then
+// Ranks that share a GPU take turns on it, so each wait for it is long. A small set is then
 // quicker on the CPU, if the atoms pass by there anyway.
 bool is_quicker_on_host(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
 {
   const auto is_free = [](const auto &handle) {
     return handle->colvar().device == Device::automatic || handle->colvar().device == Device::cpu;
   };
+  const KokkosDevice device = kokkos_device(lmp);
   return ranks.size() > 1 && std::all_of(handles.begin(), handles.end(), is_free) &&
-         AtomAccess::share_gpus_through_host(lmp, most_ranks_in_node(ranks)) &&
-         !CopyingTrade(lmp, ranks).pays_without_copies(handles);
+         most_ranks_in_node(ranks) > device.gpus_in_node && !device.mpi_reaches_it &&
+         !GpuCostModel(lmp, ranks).pays_without_copies(handles);
 }
 
 } // namespace
 
 Placement place_with_atoms(LAMMPS *lmp, MpiCommunicator &ranks)
 {
-  if (!AtomAccess::atoms_are_on_gpu(lmp)) return Placement::cpu;
-  const bool has_cuda = AtomAccess::atoms_are_on_cuda(lmp) && gpu_problem(-1).empty();
+  if (!kokkos_device(lmp).is_gpu) return Placement::cpu;
+  const bool has_cuda = kokkos_device(lmp).is_cuda && gpu_problem(-1).empty();
   if (ranks.sum(has_cuda ? 0 : 1) == 0) return Placement::gpu_with_atoms;
   return has_kokkos_backend() ? Placement::kokkos : Placement::cpu;
 }
 
 std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicator &ranks)
 {
-  std::optional<CopyingTrade> trade;
+  std::optional<GpuCostModel> model;
   const bool has_kk_style = std::any_of(handles.begin(), handles.end(), [](const auto &handle) {
     return handle->prefer_device && handle->colvar().device != Device::cpu;
   });
   const Placement with_atoms = has_kk_style ? place_with_atoms(lmp, ranks) : Placement::cpu;
-  std::vector<Placement> placements;
-  if (with_atoms != Placement::cpu && is_quicker_on_host(lmp, handles, ranks)) {
-    placements.assign(handles.size(), Placement::cpu);
-    return placements;
-  }
+  std::vector<Placement> placements(handles.size(), Placement::cpu);
+  if (with_atoms != Placement::cpu && is_quicker_on_host(lmp, handles, ranks)) return placements;
   bool insists = false;
-  for (const auto &handle : handles) {
-    const Colvar &colvar = handle->colvar();
-    Placement &placement = placements.emplace_back(Placement::cpu);
+  for (std::size_t k = 0; k < handles.size(); ++k) {
+    const Colvar &colvar = handles[k]->colvar();
     if (colvar.device == Device::cpu) continue;
     if (colvar.device == Device::kokkos) {
-      placement = Placement::kokkos;
-    } else if (handle->prefer_device && with_atoms != Placement::cpu) {
-      placement = with_atoms;
+      placements[k] = Placement::kokkos;
+    } else if (handles[k]->prefer_device && with_atoms != Placement::cpu) {
+      placements[k] = with_atoms;
     } else if (colvar.device == Device::gpu) {
       insists = true;
-      placement = Placement::gpu_with_copies;
-    } else if (!handle->is_length() && !colvar.field.pairs) {
-      if (!trade) trade.emplace(lmp, ranks);
-      if (trade->pays(colvar.field)) placement = Placement::gpu_with_copies;
+      placements[k] = Placement::gpu_with_copies;
+    } else if (!handles[k]->is_length() && !colvar.field.pairs) {
+      if (!model) model.emplace(lmp, ranks);
+      if (model->pays(colvar.field)) placements[k] = Placement::gpu_with_copies;
     }
   }
   if (std::count(placements.begin(), placements.end(), Placement::gpu_with_copies) == 0)

@@ -1,27 +1,21 @@
 #include "lammps/point_virial.h"
 
 #include "lammps/internals.h"
-
-#include "modify.h"
+#include "lammps/other_fixes.h"
 
 #include <utility>
 
 namespace gpucoord {
-
-using LAMMPS_NS::Fix;
-using LAMMPS_NS::LAMMPS;
-
 namespace {
 
-Vec3d lengths_of(const Box &box) { return {box.edge[0].x, box.edge[1].y, box.edge[2].z}; }
-Vec3d middle_of(const Box &box) { return box.lo + lengths_of(box) * 0.5; }
+using namespace LAMMPS_NS;
 
 // One that tells its fixed point, if there is any. Null if no fix changes the box.
 Fix *box_changer(const LAMMPS *lmp)
 {
   Fix *changer = nullptr;
   for (Fix *fix : lmp->modify->get_fix_list()) {
-    if ((fix->box_change & (Fix::BOX_CHANGE_SIZE | Fix::BOX_CHANGE_SHAPE)) == 0) continue;
+    if (!changes_box(*fix)) continue;
     if (internals::fixed_point(*fix)) return fix;
     changer = fix;
   }
@@ -29,7 +23,7 @@ Fix *box_changer(const LAMMPS *lmp)
 }
 
 // A strain about the origin, and the transpose of LAMMPS's tilts.
-std::array<double, virial_size> plumeds_virial(const Vec3d &point, const Vec3d &gradient)
+Virial plumeds_virial(const Vec3d &point, const Vec3d &gradient)
 {
   return {point.x * gradient.x, point.y * gradient.y, point.z * gradient.z,
           point.x * gradient.y, point.x * gradient.z, point.y * gradient.z};
@@ -44,8 +38,8 @@ std::optional<Vec3d> dilation_centre(LAMMPS *lmp, const Box &box)
   return internals::fixed_point(*changer).value_or(middle_of(box));
 }
 
-std::array<double, virial_size> virial_of_staying(const Vec3d &point, const Vec3d &gradient,
-                                                  const Box &box, const Vec3d &centre)
+Virial virial_of_staying(const Vec3d &point, const Vec3d &gradient, const Box &box,
+                         const Vec3d &centre)
 {
   // A tilt shears the box about its lower corner, moving x with y and z, and y with z.
   const Vec3d stretched = point - centre;
@@ -60,34 +54,29 @@ void PointVirial::set_up(const Box &box)
   observed_centre(box);
 }
 
-// A box that grows about a place other than its middle moves that middle, and so gives it away.
-void PointVirial::follow(const Box &box)
+std::optional<Vec3d> PointVirial::observed_centre(const Box &box)
 {
+  Fix *changer = box_changer(lmp_);
+  if (std::exchange(last_changer_, changer) != changer) last_box_.reset();
+  if (changer == nullptr || internals::fixed_point(*changer)) return dilation_centre(lmp_, box);
+
+  // A box that grows about a place other than its middle moves that middle, and so gives it away.
   if (!last_box_) off_middle_ = {};
   const Box before = std::exchange(last_box_, box).value_or(box);
   const Vec3d growth = lengths_of(box) - lengths_of(before);
   const Vec3d shift = middle_of(box) - middle_of(before);
   for (int axis = 0; axis < 3; ++axis) {
     const double rounding = 1e-15 * (std::abs(box.lo[axis]) + lengths_of(box)[axis]);
-    if (std::abs(growth[axis]) < 1e6 * rounding) continue;
+    if (std::abs(growth[axis]) < 1e6 * rounding) continue; // The ratio needs six good digits.
     off_middle_[axis] = std::abs(shift[axis]) > rounding ? -shift[axis] / growth[axis] : 0;
   }
-}
-
-std::optional<Vec3d> PointVirial::observed_centre(const Box &box)
-{
-  Fix *changer = box_changer(lmp_);
-  if (std::exchange(last_changer_, changer) != changer) last_box_.reset();
-  if (changer == nullptr || internals::fixed_point(*changer)) return dilation_centre(lmp_, box);
-  follow(box);
   return middle_of(box) + lengths_of(box) * Vec3d{off_middle_[0], off_middle_[1], off_middle_[2]};
 }
 
-std::array<double, virial_size> PointVirial::of_staying(const std::vector<PointGradient> &points,
-                                                        const Box &box)
+Virial PointVirial::of_staying(const std::vector<PointGradient> &points, const Box &box)
 {
   const std::optional<Vec3d> centre = observed_centre(box);
-  std::array<double, virial_size> virial{};
+  Virial virial{};
   for (const PointGradient &point : points) {
     if (!centre && !point.is_anchored) continue;
     const Vec3d gradient = point.gradient * -1.0; // The sum of those on the atoms.

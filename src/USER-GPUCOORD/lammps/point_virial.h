@@ -8,20 +8,23 @@
 #include "fix.h"
 #include "lammps.h"
 
-#include <array>
 #include <optional>
 
 namespace gpucoord {
+
+inline Vec3d lengths_of(const Box &box) { return {box.edge[0].x, box.edge[1].y, box.edge[2].z}; }
+inline Vec3d middle_of(const Box &box) { return box.lo + lengths_of(box) * 0.5; }
 
 // The place that stays put while the box dilates: the one that a barostat tells, or else the
 // middle. Empty if no fix changes the box.
 std::optional<Vec3d> dilation_centre(LAMMPS_NS::LAMMPS *lmp, const Box &box);
 
 // What to add to the virial, given the sum of the gradients on all atoms.
-std::array<double, virial_size> virial_of_staying(const Vec3d &point, const Vec3d &gradient,
-                                                  const Box &box, const Vec3d &centre);
+Virial virial_of_staying(const Vec3d &point, const Vec3d &gradient, const Box &box,
+                         const Vec3d &centre);
 
-// The same for a batch's points. Where no fix tells that place, it finds it from how the box moves.
+// The same for an engine's points. Where no fix tells that place, it finds it from how the box
+// moves.
 class PointVirial {
 public:
   explicit PointVirial(LAMMPS_NS::LAMMPS *lmp) : lmp_(lmp) {}
@@ -30,12 +33,10 @@ public:
   void set_up(const Box &box);
 
   // What to add to the engine's virial.
-  std::array<double, virial_size> of_staying(const std::vector<PointGradient> &points,
-                                             const Box &box);
+  Virial of_staying(const std::vector<PointGradient> &points, const Box &box);
 
 private:
   std::optional<Vec3d> observed_centre(const Box &box);
-  void follow(const Box &box);
 
   LAMMPS_NS::LAMMPS *lmp_;
   const LAMMPS_NS::Fix *last_changer_ = nullptr; // It may be gone.

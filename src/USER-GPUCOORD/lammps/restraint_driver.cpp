@@ -1,5 +1,4 @@
 // A restraint whose parameters may be LAMMPS's variables.
-#include "core/failure.h"
 #include "lammps/bias_driver.h"
 #include "lammps/equal_variables.h"
 
@@ -31,7 +30,7 @@ public:
   [[nodiscard]] const PrintSettings &print() const override { return settings_.print; }
   [[nodiscard]] const Work *work() const override { return &work_; }
   [[nodiscard]] bool is_restraint() const override { return true; }
-  [[nodiscard]] OutputAdjoint adjoint() const override { return pull_; }
+  [[nodiscard]] OutputAdjoint adjoint() const override { return adjoint_; }
   [[nodiscard]] bool sees_earlier_biases() override { return variables_.read_atoms(); }
 
   void init(const std::vector<Dimension> & /*dimensions*/, bool /*inner_level*/) override
@@ -49,10 +48,10 @@ public:
   void prepare(ForceCall call, BiasState & /*state*/) override
   {
     // A run with 'pre no' has no set-up, so this asks what the parameters would have been there.
-    if (left_off_ != nullptr && call.dynamics && !call.setup && !variables_.read_atoms())
+    if (left_off_ != nullptr && call.is_step() && !variables_.read_atoms())
       warn_of_jumps(parameters_at(lmp_->update->firststep));
     parameters_ = parameters_at(lmp_->update->ntimestep);
-    pull_ = settings_.kind->pull(parameters_);
+    adjoint_ = settings_.kind->adjoint(parameters_);
   }
 
   void apply(ForceCall call, BiasState &state) override
@@ -94,6 +93,7 @@ private:
     for (std::size_t k = 0; k < settings_.kind->parameters.size(); ++k) {
       const double saved = work_.last[k];
       const double now = parameters[k];
+      // A ramp that goes on gives the same number, but for rounding.
       if (now == saved || std::abs(now - saved) < 1e-9 * std::min(std::abs(now), std::abs(saved)))
         continue;
       warn_(std::string(settings_.kind->parameters[k].name) + " jumps from " +
@@ -110,7 +110,7 @@ private:
   RestraintSettings settings_;
   EqualVariables variables_;
   RestraintParameters parameters_;
-  OutputAdjoint pull_;
+  OutputAdjoint adjoint_;
   const char *left_off_ = nullptr; // Where the work last had its parameters, until it goes on.
   Work work_;
 };

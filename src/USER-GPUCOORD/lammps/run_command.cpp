@@ -3,8 +3,9 @@
 #include "core/failure.h"
 
 #include "command.h"
+#include "domain.h"
 #include "input.h"
-#include "platform.h"
+#include "modify.h"
 #include "timer.h"
 #include "update.h"
 
@@ -22,7 +23,7 @@ using namespace LAMMPS_NS;
 
 // It must outlive the fixes, since deleting one matters too.
 struct RunState {
-  Input::CommandCreator make_run = nullptr;
+  Input::CommandCreator make_run = nullptr, make_rerun = nullptr;
   int depth = 0; // 'run every' may call other runs.
   bool redefined = false;
   bool stopped = false;
@@ -36,22 +37,6 @@ RunState &state_of(const LAMMPS *lmp)
   static auto *const states = new std::map<const LAMMPS *, RunState>;
   const std::lock_guard<std::mutex> lock(mutex);
   return (*states)[lmp];
-}
-
-void allow_later_runs(LAMMPS *lmp)
-{
-  RunState &state = state_of(lmp);
-  if (state.depth > 0 || !std::exchange(state.stopped, false)) return;
-  lmp->timer->reset_timeout();
-  if (!lmp->timer->is_timeout()) return;
-
-  // KOKKOS notes the limit after the set-up, so it has taken a stop there for the user's limit.
-  double left = state.deadline ? std::max(*state.deadline - platform::walltime(), 1e-3) : 0;
-  MPI_Bcast(&left, 1, MPI_DOUBLE, 0, lmp->world);
-  std::string keyword = "timeout";
-  std::string limit = state.deadline ? std::to_string(left) : "off";
-  char *words[] = {keyword.data(), limit.data()};
-  lmp->timer->modify_params(2, words);
 }
 
 class WrappedRun final : public Command {
@@ -73,11 +58,39 @@ public:
       throw;
     }
     --state.depth;
-    allow_later_runs(lmp);
+    note_end_of_steps(lmp);
   }
 };
 
-Command *make_wrapped_run(LAMMPS *lmp) { return new WrappedRun(lmp); }
+// A rerun writes each frame to the host's arrays, and doesn't tell KOKKOS. If a fix such as nve/kk
+// has marked the device's positions as newer in the last frame's set-up, they overwrite the new
+// frame. A plain fix at the end of the list makes KOKKOS hand all atoms back to the host in time.
+class WrappedRerun final : public Command {
+public:
+  using Command::Command;
+
+  void command(int narg, char **arg) override
+  {
+    const std::unique_ptr<Command> rerun(state_of(lmp).make_rerun(lmp));
+    if (lmp->kokkos == nullptr || domain->box_exist == 0) return rerun->command(narg, arg);
+    const std::string id = "GPUCOORD_RERUN";
+    modify->add_fix(id + " all DUMMY");
+    try {
+      rerun->command(narg, arg);
+    } catch (...) {
+      modify->delete_fix(id);
+      throw;
+    }
+    modify->delete_fix(id);
+  }
+};
+
+template <class Wrapped> void wrap(LAMMPS *lmp, const char *name, Input::CommandCreator &stock)
+{
+  const Input::CommandCreator make = [](LAMMPS *owner) -> Command * { return new Wrapped(owner); };
+  Input::CommandCreator &creator = lmp->input->command_map->at(name);
+  if (creator != make) stock = std::exchange(creator, make);
+}
 
 } // namespace
 
@@ -91,11 +104,12 @@ void require_init(LAMMPS *lmp)
                   "new set-up: use 'pre yes'");
 }
 
-void wrap_run_command(LAMMPS *lmp)
+void wrap_run_command(LAMMPS *lmp) { wrap<WrappedRun>(lmp, "run", state_of(lmp).make_run); }
+void wrap_rerun_command(LAMMPS *lmp) { wrap<WrappedRerun>(lmp, "rerun", state_of(lmp).make_rerun); }
+
+bool is_rerun(const LAMMPS *lmp)
 {
-  Input::CommandCreator &creator = lmp->input->command_map->at("run");
-  if (creator != make_wrapped_run)
-    state_of(lmp).make_run = std::exchange(creator, make_wrapped_run);
+  return lmp->input->command != nullptr && std::string_view(lmp->input->command) == "rerun";
 }
 
 void stop_run(LAMMPS *lmp)
@@ -111,6 +125,22 @@ void stop_run(LAMMPS *lmp)
 
 bool run_is_stopped(LAMMPS *lmp) { return state_of(lmp).stopped; }
 
-void note_end_of_steps(LAMMPS *lmp) { allow_later_runs(lmp); }
+// Lifts a stop, which LAMMPS knows as a timeout.
+void note_end_of_steps(LAMMPS *lmp)
+{
+  RunState &state = state_of(lmp);
+  if (state.depth > 0 || !std::exchange(state.stopped, false)) return;
+  lmp->timer->reset_timeout();
+  if (!lmp->timer->is_timeout()) return;
+
+  // KOKKOS notes the limit after the set-up, so it has taken a stop there for the user's limit.
+  constexpr double least = 1e-3; // A limit of zero would read as a stop again.
+  double left = state.deadline ? std::max(*state.deadline - platform::walltime(), least) : 0;
+  MPI_Bcast(&left, 1, MPI_DOUBLE, 0, lmp->world);
+  std::string keyword = "timeout";
+  std::string limit = state.deadline ? std::to_string(left) : "off";
+  char *words[] = {keyword.data(), limit.data()};
+  lmp->timer->modify_params(2, words);
+}
 
 } // namespace gpucoord

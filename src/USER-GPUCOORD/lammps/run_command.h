@@ -1,5 +1,5 @@
-// What a fix can't do from its own hooks, since they see neither the start of a run command with
-// 'pre no' nor the end of one with 'every'. So the command is wrapped.
+// What a style can't do from its own hooks, since they see neither the start of a run command with
+// 'pre no', nor the end of one with 'every', nor that of a rerun's frame. So those are wrapped.
 #pragma once
 
 #include "lammps.h"
@@ -13,8 +13,11 @@ void note_init(LAMMPS_NS::LAMMPS *lmp);
 // Throws if steps are taken without that set-up, as within 'run every'.
 void require_init(LAMMPS_NS::LAMMPS *lmp);
 
-// Until this is called, a run command is LAMMPS's own.
+// Until these are called, the commands are LAMMPS's own.
 void wrap_run_command(LAMMPS_NS::LAMMPS *lmp);
+void wrap_rerun_command(LAMMPS_NS::LAMMPS *lmp);
+
+bool is_rerun(const LAMMPS_NS::LAMMPS *lmp);
 
 // Ends the current command's run after this step, and no later run. Collective.
 void stop_run(LAMMPS_NS::LAMMPS *lmp);

@@ -1,17 +1,14 @@
 #include "lammps/sampling_checks.h"
 
-#include "lammps/fix_order.h"
+#include "lammps/other_fixes.h"
 
 #include "group.h"
-#include "modify.h"
 #include "update.h"
 
 namespace gpucoord {
-
-using LAMMPS_NS::Fix;
-using LAMMPS_NS::LAMMPS;
-
 namespace {
+
+using namespace LAMMPS_NS;
 
 // An inserted atom has a new ID, so it counts only where sites are chosen by group.
 bool counts_inserted_atoms(const LAMMPS *lmp, const std::vector<Combination> &variables,
@@ -20,9 +17,8 @@ bool counts_inserted_atoms(const LAMMPS *lmp, const std::vector<Combination> &va
   const int joined = lmp->group->bitmask[0] | inserter.groupbit;
   for (const Combination &variable : variables)
     for (const Addend &addend : variable)
-      for (const SiteList *side : addend.handle->colvar().field.sides())
-        for (const SitePart &part : *side)
-          if (part.ids.empty() && (part.bit & joined) != 0) return true;
+      for (const SitePart *part : parts_of(addend.handle->colvar()))
+        if (part->ids.empty() && (part->bit & joined) != 0) return true;
   return false;
 }
 
@@ -43,12 +39,9 @@ void check_run_style(const LAMMPS *lmp)
 
 void refuse_earlier_path_integral(const LAMMPS *lmp)
 {
-  for (int k = 0; k < lmp->modify->nfix; ++k) {
-    const Fix *fix = lmp->modify->fix[k];
-    if (fix != nullptr && is_one_of(*fix, {"pimd"})) // A fix that is being replaced is null.
-      throw Failure("it must be defined before " + title_of(*fix) +
-                    ", which turns the forces into those of a path integral");
-  }
+  if (const Fix *found = find_fix(lmp, [](const Fix &fix) { return is_one_of(fix, {"pimd"}); }))
+    throw Failure("it must be defined before " + title_of(*found) +
+                  ", which turns the forces into those of a path integral");
 }
 
 void check_monte_carlo(const LAMMPS *lmp, const Fix *bias,
@@ -60,8 +53,7 @@ void check_monte_carlo(const LAMMPS *lmp, const Fix *bias,
     if ((moves && !has_full_energy(lmp, *fix, "FixGCMC:gcmc_exclusion_group:")) ||
         (probes && !has_full_energy(lmp, *fix, "FixWidom:widom_exclusion_group:")))
       throw Failure(title_of(*fix) + " would ignore the bias: add 'full_energy' to that fix");
-    if (bias->thermo_energy == 0 &&
-        (moves || probes || LAMMPS_NS::utils::strmatch(fix->style, "/swap")))
+    if (bias->thermo_energy == 0 && (moves || probes || utils::strmatch(fix->style, "/swap")))
       warn(title_of(*fix) + " ignores the bias under 'fix_modify energy no'");
   }
 }

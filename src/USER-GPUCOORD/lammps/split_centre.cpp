@@ -11,17 +11,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
-#include <utility>
 
 namespace gpucoord {
-
-using LAMMPS_NS::LAMMPS;
-
 namespace {
 
-// What the flags do to the centres of a part.
-enum class Verdict : std::uint8_t { whole, chain_joins, stays_split };
+using namespace LAMMPS_NS;
 
 struct Member {
   std::int64_t id;
@@ -30,33 +24,25 @@ struct Member {
   Vec3d flagged;
 };
 
-// The first rank does the judging.
-class Judge {
+// Finds, on the first rank, what keeps all the centres of each part whole.
+class WholenessCheck {
 public:
-  Judge(LAMMPS *lmp, Communicator &ranks, std::vector<const SitePart *> parts)
+  WholenessCheck(LAMMPS *lmp, Communicator &ranks, std::vector<const SitePart *> parts)
       : lmp_(lmp), ranks_(ranks), parts_(std::move(parts)), box_(AtomAccess(lmp, false).box()),
         lattice_(Lattice::of(box_)), nearest_(box_, no_cutoff), whole_(parts_.size())
   {
     for (const SitePart *part : parts_) finder_.add(part->ids);
   }
 
-  std::vector<Verdict> verdicts()
+  std::vector<Wholeness> run()
   {
     gather_members();
     for (std::size_t k = 0; k < parts_.size() && ranks_.rank() == 0; ++k) look_at_part(k);
     if (ranks_.max(doubtful_.empty() ? 0 : 1) != 0) ask_bonds();
-    std::vector<double> codes;
-    for (const Wholeness &whole : whole_) {
-      const bool chain_joins = whole.by_chain && lmp_->atom->tag_enable != 0;
-      codes.push_back(static_cast<double>(whole.by_flags ? Verdict::whole
-                                          : chain_joins  ? Verdict::chain_joins
-                                                         : Verdict::stays_split));
-    }
-    ranks_.max(codes.data(), codes.size());
-    std::vector<Verdict> verdicts;
-    verdicts.reserve(codes.size());
-    for (const double code : codes) verdicts.push_back(static_cast<Verdict>(code));
-    return verdicts;
+    ranks_.agree();
+    MPI_Bcast(whole_.data(), static_cast<int>(whole_.size() * sizeof(Wholeness)), MPI_BYTE, 0,
+              lmp_->world);
+    return whole_;
   }
 
 private:
@@ -115,8 +101,7 @@ private:
   {
     std::vector<Vec3d> flagged;
     std::vector<std::int64_t> ids;
-    bool may_be_bonded =
-        lmp_->atom->nbonds > 0 && lmp_->atom->molecular == LAMMPS_NS::Atom::MOLECULAR;
+    bool may_be_bonded = lmp_->atom->nbonds > 0 && lmp_->atom->molecular == Atom::MOLECULAR;
     for (const Member *member : members) {
       flagged.push_back(member->flagged);
       ids.push_back(member->id);
@@ -134,7 +119,7 @@ private:
   void ask_bonds()
   {
     AtomAccess::bring_all_to_host(lmp_);
-    const LAMMPS_NS::Atom &atom = *lmp_->atom;
+    const Atom &atom = *lmp_->atom;
     std::vector<BondedImages::Atom> atoms;
     std::vector<BondedImages::Bond> bonds;
     for (int i = 0; i < atom.nlocal; ++i) {
@@ -179,10 +164,11 @@ std::string complaint_about(const SitePart &part)
          " across a boundary";
 }
 
-void join_by_chain(LAMMPS *lmp, ColvarHandle &handle, const SitePart &part, Verdict verdict)
+void join_by_chain(LAMMPS *lmp, ColvarHandle &handle, const SitePart &part, Wholeness whole)
 {
   // Without images, it would matter that a chain's centre jumps when its first atom leaves the box.
-  const std::string obstacle = verdict == Verdict::stays_split   ? "'whole chain' can't join it"
+  const bool can_join = whole.by_chain && lmp->atom->tag_enable != 0;
+  const std::string obstacle = !can_join                         ? "'whole chain' can't join it"
                                : !handle.colvar().field.periodic ? "'pbc no' relies on them"
                                                                  : "";
   if (!obstacle.empty())
@@ -211,27 +197,25 @@ void mend_split_centres(LAMMPS *lmp, const Handles &handles, Communicator &ranks
   for (const auto &handle : handles) {
     if (check == CentreCheck::new_members && !(handle->is_compute && handle->has_dynamic_group()))
       continue;
-    for (const SiteList *side : handle->colvar().field.sides()) {
-      for (const SitePart &part : *side) {
-        if (!part.is_centred() || part.whole != Whole::by_flags ||
-            handle->chained.count(&part) != 0)
-          continue;
-        if (check == CentreCheck::new_members && !(part.whole_is_automatic && is_dynamic(part)))
-          continue;
-        const auto [entry, is_new] = numbers.emplace(part, parts.size());
-        if (is_new) parts.push_back(&part);
-        uses.push_back({handle.get(), &part, entry->second});
-      }
+    for (const SitePart *part : parts_of(handle->colvar())) {
+      if (!part->is_centred() || part->whole != Whole::by_flags || handle->chained.count(part) != 0)
+        continue;
+      if (check == CentreCheck::new_members && !(part->whole_is_automatic && is_dynamic(*part)))
+        continue;
+      const auto [entry, is_new] = numbers.emplace(*part, parts.size());
+      if (is_new) parts.push_back(part);
+      uses.push_back({handle.get(), part, entry->second});
     }
   }
   if (parts.empty()) return;
-  const std::vector<Verdict> verdicts = collectively(
-      lmp, uses.front().handle->who(), ranks, [&] { return Judge(lmp, ranks, parts).verdicts(); });
+  const std::vector<Wholeness> whole = collectively(lmp, uses.front().handle->who(), ranks, [&] {
+    return WholenessCheck(lmp, ranks, parts).run();
+  });
   std::vector<char> is_told(parts.size());
   for (const auto &[handle, part, number] : uses) {
-    if (verdicts[number] == Verdict::whole) continue;
+    if (whole[number].by_flags) continue;
     const bool is_automatic = handle->is_compute && part->whole_is_automatic;
-    if (is_automatic) join_by_chain(lmp, *handle, *part, verdicts[number]);
+    if (is_automatic) join_by_chain(lmp, *handle, *part, whole[number]);
     if ((is_automatic || check == CentreCheck::set_up) && std::exchange(is_told[number], 1) == 0)
       warn(lmp, handle->who(),
            complaint_about(*part) +

@@ -1,11 +1,10 @@
-// What all our computes and fixes in one LAMMPS share: the batches, and the course of a force call.
+// Decides when the engines run. All our computes and fixes in one LAMMPS share one scheduler.
 //
-// The biased colvars are evaluated once for each force call. Restraints that LAMMPS calls one after
-// another wait, and the last of them adds the forces of all. Their values reach the host only when
-// someone asks, or at the next force call.
+// The biased colvars are evaluated once for each force call, in which each bias has a turn. Biases
+// whose turns follow one another form a *round*, and the last of them adds the forces of all. A
+// restraint's value reaches the host only when someone asks, or at the next force call.
 #pragma once
 
-#include "lammps/bias_driver.h"
 #include "lammps/cost_meter.h"
 #include "lammps/engine_set.h"
 
@@ -25,41 +24,24 @@ public:
   void remove(const ColvarHandle *handle);
   void add(BiasForce &bias);
   void remove(const BiasForce &bias);
+  void forget_engines();
+  void refresh_groups(ColvarHandle &handle);
 
   // It changes whenever a compute is deleted.
   [[nodiscard]] long deletions() const { return deletions_; }
 
-  // From the hooks of the same names. Any number of computes and fixes may call each.
+  // The hooks of a run and of a step, in LAMMPS's order. Several computes and fixes may call each.
   void init();
   void setup();
-  void end_run();
+  void post_integrate(); // Only if no fix will move the atoms before the forces are known.
+  void pre_neighbor();
+  void post_neighbor();
+  void pre_reverse(BiasForce &first, bool with_virial); // Only if the first turn comes next.
+  void take_turn(BiasForce &bias, ForceCall call);
+  void post_run();
 
-  void forget_engines();
-  void refresh_groups(ColvarHandle &handle);
-
-  // The atoms may have changed in any way.
-  void interrupt() { last_reneighbourings_ = -1; }
-
-  // In a step of dynamics, once no fix will move the atoms before the forces are known.
-  void mark_positions()
-  {
-    if (biased_) biased_->mark_positions();
-  }
-
-  // After a reneighbouring, while the GPU is idle. A later upload would wait for the force field.
-  void upload_atoms() const
-  {
-    if (biased_) biased_->upload_atoms();
-  }
-
-  // In a step of dynamics, just ahead of the first bias's turn: does what need not wait for that.
-  void start_early(BiasForce &first, bool with_virial);
-
-  // A bias's turn in a force call.
-  void apply(BiasForce &bias, ForceCall call);
-
-  // Adds the forces that are waiting, and lets their biases catch up.
-  void settle();
+  // Adds the forces of the turns so far, and gives those biases their values.
+  void finish_turns();
 
   // These two evaluate afresh, since fixes such as deform move atoms between forces and output.
   double value(const Combination &combination);
@@ -69,18 +51,31 @@ public:
   [[nodiscard]] double share_of_bytes(const ColvarHandle *handle) const;
 
 private:
+  // Where the step is. Monte Carlo fixes call pre_neighbor before their trials, and only a real
+  // step goes on to post_neighbor.
+  //
+  //   ready --pre_neighbor--> trials        --post_neighbor--> ready
+  //   ready --pre_reverse---> started_early --the first turn-> ready
+  enum class Phase : std::uint8_t { ready, trials, started_early };
+
+  // How much of the present force call's forward pass has been started.
+  enum class Forward : std::uint8_t { none, gradients, gradients_and_virial };
+
+  // Whether atoms can join or leave a group between two reneighbourings of this run.
+  enum class Groups : std::uint8_t { unknown, fixed, changing };
+
   EngineSet &biased();
-  EngineSet &unbiased(const ColvarHandle &handle);
+  [[nodiscard]] bool is_biased(const ColvarHandle &handle) const;
   [[nodiscard]] std::vector<Combination> unbiased_outputs() const;
-  void evaluate_point(ColvarHandle &handle, bool in_force_call);
-  void learn_run();
+  void drop_turns();
+  void prepare_output(const Combination &combination);
+  void learn_groups();
   void begin_call(ForceCall call);
-  void forward(ForceCall call, const BiasForce *also, bool defers_all_reduce = false);
+  void forward(ForceCall call, const BiasForce &bias, bool defers_all_reduce = false);
   void act_early(BiasForce &first, bool with_virial);
   void act(BiasForce &bias, ForceCall call);
   void add_forces();
-  void take_values();
-  void print();
+  void deliver_values();
 
   LAMMPS_NS::LAMMPS *lmp_;
   CostMeter cost_;
@@ -88,27 +83,25 @@ private:
   std::vector<BiasForce *> biases_;
   long deletions_ = 0;
 
-  std::unique_ptr<EngineSet> biased_;
-  std::unique_ptr<EngineSet> unbiased_;
+  // Unbiased colvars have engines of their own, so that they cost nothing on steps without output.
+  std::unique_ptr<EngineSet> biased_, unbiased_;
   std::map<const ColvarHandle *, std::unique_ptr<EngineSet>> per_atom_;
-  Handles moving_; // The biased ones that have a point with variables.
+  Handles moving_points_; // The biased colvars whose point has variables.
 
-  double run_stamp_ = 0; // Tells one rerun from the next.
-  bool is_set_up_ = false;
-  bool run_is_known_ = false;
-  bool groups_are_steady_ = false;
-  LAMMPS_NS::bigint last_reneighbourings_ = -1;
+  // The run.
+  std::optional<double> set_up_at_; // On LAMMPS's clock, which tells one rerun from the next.
+  Groups groups_ = Groups::unknown;
+  // LAMMPS's count of list builds at the last forward pass, if only dynamics has happened since.
+  std::optional<LAMMPS_NS::bigint> steady_build_;
 
-  // The present force call.
-  int level_ = -1;
-  bool steady_ = false;
-  bool started_early_ = false;
-  std::optional<Request> forwarded_;
+  // The force call.
+  Phase phase_ = Phase::ready;
+  Forward forward_ = Forward::none;
+  ForceCall call_{};
+  int early_turns_ = 0; // So many of the next turns have been taken already.
   std::vector<char> wanted_;
   std::vector<OutputAdjoint> adjoints_;
-  std::vector<BiasForce *> awaiting_forces_; // For their forces to be added.
-  std::vector<BiasForce *> awaiting_values_; // For their values.
-  std::vector<BiasForce *> printing_;        // Once their round has ended.
+  std::vector<BiasForce *> awaiting_forces_, awaiting_values_, awaiting_print_;
 };
 
 } // namespace gpucoord
