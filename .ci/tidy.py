@@ -48,7 +48,7 @@ def commands(builds: list[str]) -> dict[Path, list[str]]:
 
 def add_unbuilt(flags: dict[Path, list[str]]) -> None:
     """A stand-in for a missing library is read like the files that it replaces."""
-    stand_in = ROOT / "src/USER-GPUCOORD/colvars/absent.cpp"
+    stand_in = ROOT / "src/USER-GPUCOORD/lammps/colvars/absent.cpp"
     if stand_in.with_name("driver.cpp") in flags:
         flags.setdefault(stand_in, flags[stand_in.with_name("driver.cpp")])
     plumed = Path(os.environ["GPUCOORD_PLUMED_2_10"], "include/plumed")

@@ -42,9 +42,10 @@ endfunction()
 # Defines the objects gpucoord_colvars. The last four arguments are LAMMPS's options, on which the
 # layout of Colvars' classes depends.
 function(gpucoord_add_colvars tree has_package has_lepton has_debug has_mpi)
-  set(sources "${GPUCOORD_SOURCE_DIR}/colvars/absent.cpp")
+  set(sources "${GPUCOORD_SOURCE_DIR}/lammps/colvars/absent.cpp")
   if(has_package)
-    file(GLOB sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/colvars/*.cpp")
+    file(GLOB sources CONFIGURE_DEPENDS "${GPUCOORD_SOURCE_DIR}/colvars/*/*.cpp"
+         "${GPUCOORD_SOURCE_DIR}/lammps/colvars/*.cpp")
     list(FILTER sources EXCLUDE REGEX "/absent[.]cpp$")
   endif()
   add_library(gpucoord_colvars OBJECT ${sources})

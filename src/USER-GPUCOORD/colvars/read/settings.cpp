@@ -1,4 +1,4 @@
-#include "colvars/settings.h"
+#include "colvars/read/settings.h"
 
 #include "core/failure.h"
 
@@ -66,7 +66,7 @@ bool ColvarsSettings::read_stock_keyword(const LAMMPS *lmp, Arguments &in)
   else if (in.accept("seed"))
     seed = in.integer("seed", 1, INT_MAX);
   else if (in.accept("unwrap"))
-    rules.unwraps = in.accept("1") || (!in.accept("0") && in.yes_or_no("unwrap"));
+    unwraps = in.accept("1") || (!in.accept("0") && in.yes_or_no("unwrap"));
   else if (in.accept("tstat"))
     thermostat = Thermostat(lmp, in.word("tstat"));
   else
@@ -83,7 +83,7 @@ ColvarsSettings ColvarsSettings::parse(const LAMMPS *lmp, Arguments &in)
     if (in.next_starts_with("c_"))
       settings.computes.push_back(in.compute_id("a variable"));
     else if (in.accept("takeover"))
-      settings.rules.takeover =
+      settings.takeover =
           static_cast<ColvarsTakeover>(in.choice("takeover", {"auto", "all", "none"}));
     else if (!settings.print.read(in) && !settings.read_stock_keyword(lmp, in))
       throw Failure("unknown keyword '" + in.word("a keyword") + "'");

@@ -1,4 +1,4 @@
-#include "colvars/images.h"
+#include "colvars/run/images.h"
 
 #include <algorithm>
 #include <atomic>
@@ -16,11 +16,6 @@ thread_local ImageWatcher *watcher = nullptr;
 std::atomic<bool> missed_image = false;
 
 bool is_zero(const Vector &v) { return v.x == 0 && v.y == 0 && v.z == 0; }
-
-bool is_fitted(const Group *group)
-{
-  return group->is_enabled(colvardeps::f_ag_center) || group->is_enabled(colvardeps::f_ag_rotate);
-}
 
 Vector total_gradient(const Group &group)
 {
@@ -83,84 +78,40 @@ ByGroup shifts_of_groups(const colvar::cvc &component)
 
 // Colvars keeps no gradient for a dummy atom, but the forces on all groups add up to nothing.
 void tally_groups(const colvar::cvc &component, ByGroup forces, const ByGroup &shifts,
-                  const std::string &name, ImageTally &tally)
+                  const std::string &name)
 {
+  StockVirial &virial = virial_so_far();
   const std::vector<Group *> &groups = component.atom_groups;
   Vector reaction;
   std::optional<std::size_t> dummy;
   for (std::size_t k = 0; k < groups.size(); ++k) {
     if (!groups[k]->b_dummy) {
-      tally.images.add_shift(shifts[k], forces[k]);
+      virial.atoms.add_shift(shifts[k], forces[k]);
       reaction -= forces[k];
     } else if (!dummy) {
       dummy = k;
     } else if ((shifts[k] - shifts[*dummy]).norm2() > 1e-12 * shifts[k].norm2()) {
-      tally.refuse(name, "has two dummy atoms that it sees in different images of the box");
+      virial.refuse(name, "has two dummy atoms that it sees in different images of the box");
     }
   }
   if (!dummy) return;
-  tally.images.add_shift(shifts[*dummy], reaction);
+  virial.atoms.add_shift(shifts[*dummy], reaction);
   // Next to a fitted group, it is a place in the reference's frame, and the fit bears the reaction.
   if (std::none_of(groups.begin(), groups.end(), is_fitted))
-    tally.dummies.add_force(groups[*dummy]->center_of_mass(), reaction);
+    virial.dummies.add_force(groups[*dummy]->center_of_mass(), reaction);
 }
 
-// Colvars goes through the first group's atoms in order, and adds each pair's gradient before it
-// forms the next separation. So the change in that atom's gradient is the pair's own.
-class PairGradients final : public ImageWatcher {
-public:
-  explicit PairGradients(const Group &first) : first_(first) {}
-
-  ForceMoment finish()
-  {
-    if (!is_zero(shift_)) images_.add_shift(shift_, before_ - first_[atom_].grad);
-    return images_;
-  }
-
-private:
-  void see(const Vector &from, const Vector & /*apart*/, const Vector &shift) override
-  {
-    finish();
-    shift_ = shift;
-    while (atom_ + 1 < first_.size() && !is_zero(first_[atom_].pos - from)) ++atom_;
-    before_ = first_[atom_].grad;
-  }
-
-  const Group &first_;
-  std::size_t atom_ = 0;
-  Vector shift_, before_;
-  ForceMoment images_;
-};
-
-// Adds up the images of the force that `pull` gives for each separation in turn.
-template <class OutputAdjoint> class PairForces final : public ImageWatcher {
-public:
-  explicit PairForces(const OutputAdjoint &pull) : pull_(pull) {}
-
-  ForceMoment images;
-
-private:
-  void see(const Vector & /*from*/, const Vector &apart, const Vector &shift) override
-  {
-    images.add_shift(shift, pull_(apart));
-  }
-
-  OutputAdjoint pull_;
-};
-
 class InverseDistance final : public WithImages<colvar::distance_inv> {
-public:
-  using WithImages::WithImages;
-
   void calc_value() override
   {
-    PairForces pairs([this](const Vector &apart) {
-      return cvm::integer_power(apart.norm2(), -exponent / 2 - 1) * apart;
-    });
+    ForceMoment sum, images;
+    const ImageWatcher pairs(
+        [&](const Vector & /*from*/, const Vector &apart, const Vector &shift) {
+          sum.add_shift(shift, cvm::integer_power(apart.norm2(), -exponent / 2 - 1) * apart);
+        });
     distance_inv::calc_value(); // NOLINT(bugprone-parent-virtual-call): it has its own watcher
-    ForceMoment images;
-    images.add(pairs.images, cvm::integer_power(x.real_value, exponent + 1) /
-                                 static_cast<double>(group1->size() * group2->size()));
+    images.add_shifts(sum, cvm::integer_power(x.real_value, exponent + 1) /
+                               static_cast<double>(group1->size() * group2->size()));
     keep_pairs(*this, images);
   }
 
@@ -168,25 +119,23 @@ public:
 };
 
 class DistancePairs final : public WithImages<colvar::distance_pairs> {
-public:
-  using WithImages::WithImages;
-
   // Colvars forms the separations again, in the order of the values.
   void apply_force(const colvarvalue &force) override
   {
     int next = 0;
-    PairForces pairs([&](const Vector &apart) { return force[next++] * apart.unit(); });
+    ForceMoment images;
+    const ImageWatcher pairs(
+        [&](const Vector & /*from*/, const Vector &apart, const Vector &shift) {
+          images.add_shift(shift, force[next++] * apart.unit());
+        });
     distance_pairs::apply_force(force); // NOLINT(bugprone-parent-virtual-call): no centres
-    tally_.images.add(pairs.images);
-    tally_.check_groups(colvar_, *this);
+    virial_so_far().atoms.add_shifts(images, 1);
+    virial_so_far().check_groups(colvar_, *this);
   }
 };
 
 // Its values are compared by their nearest images too, which virial.cpp allows for.
 class DistanceVector final : public WithImages<colvar::distance_vec> {
-public:
-  using WithImages::WithImages;
-
   [[nodiscard]] cvm::real dist2(const colvarvalue &a, const colvarvalue &b) const override
   {
     const ImageWatcher accounted_for;
@@ -201,22 +150,17 @@ public:
 };
 
 class HydrogenBond final : public WithImages<colvar::h_bond> {
-public:
-  using WithImages::WithImages;
-
   void tally(const colvarvalue &force) override
   {
     const Group &ends = *atom_groups.front();
-    tally_.images.add_shift(image_shift(ends[0].pos, ends[1].pos), force.real_value * ends[1].grad);
+    virial_so_far().atoms.add_shift(image_shift(ends[0].pos, ends[1].pos),
+                                    force.real_value * ends[1].grad);
   }
 };
 
 // A function of other components. It scales the gradients of those that have any, and puts its own
 // force on their atoms. The others get their force through apply_force().
 template <class Stock> class Holder final : public Stock, public Imaged {
-public:
-  explicit Holder(ImageTally &tally) : Imaged(tally) {}
-
   void apply_force(const colvarvalue &force) override
   {
     Stock::apply_force(force);
@@ -232,43 +176,21 @@ public:
   }
 };
 
-template <class Component>
-void replace(ComponentFactories &factories, const char *name, ImageTally &tally)
+template <class Component> void replace(ComponentFactories &factories, const char *name)
 {
   if (const auto stock = factories.find(name); stock != factories.end())
-    stock->second = [&tally] { return new Component(tally); };
+    stock->second = [] { return new Component; };
 }
 
 } // namespace
 
-void ImageTally::check_groups(const std::string &colvar, const colvar::cvc &component)
-{
-  const bool is_scalar = component.value().type() == colvarvalue::type_scalar;
-  for (const Group *group : component.atom_groups) {
-    if (group->noforce) refuse(colvar, "has 'enableForces off'");
-    if (!is_fitted(group)) continue;
-    const bool has_fit_gradients = group->is_enabled(colvardeps::f_ag_fit_gradients);
-    // The other components that fit by themselves are stationary in that fit.
-    if (!group->b_user_defined_fit) {
-      if (!has_fit_gradients && component.function_type() == "eigenvector")
-        refuse(colvar, "has an eigenvector, whose fit's gradient this Colvars leaves out", true);
-      continue;
-    }
-    if (!has_fit_gradients) refuse(colvar, "has a fit with 'enableFitGradients off'");
-    if (!is_scalar && !has_exact_fitted_vector_force)
-      refuse(colvar, "is a vector with a fit, whose gradient this Colvars leaves out");
-  }
-}
-
-ImageWatcher::ImageWatcher() : outer_(std::exchange(watcher, this)) {}
+ImageWatcher::ImageWatcher(See see) : see_(std::move(see)), outer_(std::exchange(watcher, this)) {}
 ImageWatcher::~ImageWatcher() { watcher = outer_; }
 
 void ImageWatcher::tell(const Vector &from, const Vector &apart, const Vector &shift)
 {
-  if (watcher != nullptr)
-    watcher->see(from, apart, shift);
-  else if (!is_zero(shift))
-    missed_image = true;
+  if (watcher != nullptr && watcher->see_) watcher->see_(from, apart, shift);
+  if (watcher == nullptr && !is_zero(shift)) missed_image = true;
 }
 
 bool ImageWatcher::has_missed_image() { return missed_image.exchange(false); }
@@ -287,21 +209,18 @@ Vector image_shift(const Vector &from, const Vector &to)
   return cvm::position_distance(from, to) - (to - from);
 }
 
-Imaged::Imaged(ImageTally &tally) : tally_(tally), colvar_(cvm::main()->variables()->back()->name)
-{
-}
-
 void Imaged::tally_centres(const colvar::cvc &component, const colvarvalue &force)
 {
-  tally_.check_groups(colvar_, component);
+  virial_so_far().check_groups(colvar_, component);
   if (!has_exact_moving_axis_force && component.atom_groups.size() == 3 &&
       component.function_type() == "distanceZ")
-    tally_.refuse(colvar_, "has a distanceZ with ref2, whose gradient this Colvars gets wrong");
+    virial_so_far().refuse(colvar_,
+                           "has a distanceZ with ref2, whose gradient this Colvars gets wrong");
   if (!has_exact_direction_force && component.function_type() == "distanceDir")
-    tally_.refuse(colvar_, "has a distanceDir, whose gradient this Colvars gets wrong",
-                  !component.atom_groups[0]->b_dummy && !component.atom_groups[1]->b_dummy);
-  tally_groups(component, forces_on_groups(component, force), shifts_of_groups(component), colvar_,
-               tally_);
+    virial_so_far().refuse(colvar_, "has a distanceDir, whose gradient this Colvars gets wrong",
+                           !component.atom_groups[0]->b_dummy &&
+                               !component.atom_groups[1]->b_dummy);
+  tally_groups(component, forces_on_groups(component, force), shifts_of_groups(component), colvar_);
 }
 
 void Imaged::keep_pairs(const colvar::cvc &component, const ForceMoment &images)
@@ -316,11 +235,26 @@ void Imaged::keep_pairs(const colvar::cvc &component, const ForceMoment &images)
   }
 }
 
+// Colvars goes through the first group's atoms in order, and adds each pair's gradient before it
+// forms the next separation. So the change in that atom's gradient is the pair's own.
 void Imaged::sum_pairs(const colvar::cvc &component, const std::function<void()> &stock_sum)
 {
-  PairGradients pairs(*component.atom_groups.front());
+  const Group &first = *component.atom_groups.front();
+  std::size_t atom = 0;
+  Vector last_shift, gradient_before;
+  ForceMoment images;
+  const auto add_last_pair = [&] {
+    if (!is_zero(last_shift)) images.add_shift(last_shift, gradient_before - first[atom].grad);
+  };
+  const ImageWatcher pairs([&](const Vector &from, const Vector & /*apart*/, const Vector &shift) {
+    add_last_pair();
+    last_shift = shift;
+    while (atom + 1 < first.size() && !is_zero(first[atom].pos - from)) ++atom;
+    gradient_before = first[atom].grad;
+  });
   stock_sum();
-  keep_pairs(component, pairs.finish());
+  add_last_pair();
+  keep_pairs(component, images);
 }
 
 void Imaged::tally_pairs(const colvar::cvc &component, double force)
@@ -331,33 +265,33 @@ void Imaged::tally_pairs(const colvar::cvc &component, double force)
       is_zero(steepest_gradient_)
           ? 1
           : first[steepest_atom_].grad * steepest_gradient_ / steepest_gradient_.norm2();
-  tally_.images.add(pair_images_, force * scale);
-  tally_groups(component, forces_on_groups(component, colvarvalue(force)), {}, colvar_, tally_);
+  virial_so_far().atoms.add_shifts(pair_images_, force * scale);
+  tally_groups(component, forces_on_groups(component, colvarvalue(force)), {}, colvar_);
 }
 
-void add_images_to(ComponentFactories &factories, ImageTally &tally)
+void add_images_to(ComponentFactories &factories)
 {
-  replace<WithImages<colvar::distance>>(factories, "distance", tally);
-  replace<WithImages<colvar::distance_dir>>(factories, "distanceDir", tally);
-  replace<WithImages<colvar::distance_z>>(factories, "distanceZ", tally);
-  replace<WithImages<colvar::distance_xy>>(factories, "distanceXY", tally);
-  replace<WithImages<colvar::angle>>(factories, "angle", tally);
-  replace<WithImages<colvar::dipole_angle>>(factories, "dipoleAngle", tally);
-  replace<WithImages<colvar::dihedral>>(factories, "dihedral", tally);
-  replace<WithImages<colvar::groupcoordnum>>(factories, "groupCoord", tally);
-  replace<PairsWithImages<colvar::coordnum>>(factories, "coordNum", tally);
-  replace<PairsWithImages<colvar::selfcoordnum>>(factories, "selfCoordNum", tally);
-  replace<DistanceVector>(factories, "distanceVec", tally);
-  replace<InverseDistance>(factories, "distanceInv", tally);
-  replace<DistancePairs>(factories, "distancePairs", tally);
-  replace<HydrogenBond>(factories, "hBond", tally);
-  replace<Holder<colvar::linearCombination>>(factories, "linearCombination", tally);
-  replace<Holder<colvar::customColvar>>(factories, "customColvar", tally);
-  replace<Holder<colvar::neuralNetwork>>(factories, "neuralNetwork", tally);
-  replace<Holder<colvar::gspathCV>>(factories, "gspathCV", tally);
-  replace<Holder<colvar::gzpathCV>>(factories, "gzpathCV", tally);
-  replace<Holder<colvar::aspathCV>>(factories, "aspathCV", tally);
-  replace<Holder<colvar::azpathCV>>(factories, "azpathCV", tally);
+  replace<WithImages<colvar::distance>>(factories, "distance");
+  replace<WithImages<colvar::distance_dir>>(factories, "distanceDir");
+  replace<WithImages<colvar::distance_z>>(factories, "distanceZ");
+  replace<WithImages<colvar::distance_xy>>(factories, "distanceXY");
+  replace<WithImages<colvar::angle>>(factories, "angle");
+  replace<WithImages<colvar::dipole_angle>>(factories, "dipoleAngle");
+  replace<WithImages<colvar::dihedral>>(factories, "dihedral");
+  replace<WithImages<colvar::groupcoordnum>>(factories, "groupCoord");
+  replace<PairsWithImages<colvar::coordnum>>(factories, "coordNum");
+  replace<PairsWithImages<colvar::selfcoordnum>>(factories, "selfCoordNum");
+  replace<DistanceVector>(factories, "distanceVec");
+  replace<InverseDistance>(factories, "distanceInv");
+  replace<DistancePairs>(factories, "distancePairs");
+  replace<HydrogenBond>(factories, "hBond");
+  replace<Holder<colvar::linearCombination>>(factories, "linearCombination");
+  replace<Holder<colvar::customColvar>>(factories, "customColvar");
+  replace<Holder<colvar::neuralNetwork>>(factories, "neuralNetwork");
+  replace<Holder<colvar::gspathCV>>(factories, "gspathCV");
+  replace<Holder<colvar::gzpathCV>>(factories, "gzpathCV");
+  replace<Holder<colvar::aspathCV>>(factories, "aspathCV");
+  replace<Holder<colvar::azpathCV>>(factories, "azpathCV");
 }
 
 } // namespace gpucoord

@@ -1,4 +1,4 @@
-// Stands in for this folder where LAMMPS lacks the COLVARS package.
+// Stands in for this folder and colvars/ where LAMMPS lacks the COLVARS package.
 #include "lammps/bias_driver.h"
 
 namespace gpucoord {

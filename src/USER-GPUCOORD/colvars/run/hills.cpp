@@ -1,4 +1,4 @@
-#include "colvars/hills.h"
+#include "colvars/run/hills.h"
 
 #include "core/failure.h"
 

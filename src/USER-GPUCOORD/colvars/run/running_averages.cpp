@@ -1,4 +1,4 @@
-#include "colvars/running_averages.h"
+#include "colvars/run/running_averages.h"
 
 #include "colvar.h"
 

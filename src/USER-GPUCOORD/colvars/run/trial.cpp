@@ -1,4 +1,4 @@
-#include "colvars/trial.h"
+#include "colvars/run/trial.h"
 
 #include "core/failure.h"
 
@@ -48,7 +48,7 @@ struct Frozen : colvar {
   }
 
   // An extended variable stays where it is, and pulls with its spring.
-  static double pull(colvar &variable)
+  static double apply(colvar &variable)
   {
     if (!variable.is_enabled()) return 0;
     double energy = 0;
@@ -112,7 +112,7 @@ double apply_frozen_biases(bool has_stepped, bool first)
     if (update_without_history(*bias, has_stepped)) bias->communicate_forces();
     if (bias->is_enabled()) energy += bias->get_energy();
   }
-  for (colvar *variable : *module.variables()) energy += Frozen::pull(*variable);
+  for (colvar *variable : *module.variables()) energy += Frozen::apply(*variable);
   return energy;
 }
 

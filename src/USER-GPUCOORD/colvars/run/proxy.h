@@ -1,8 +1,8 @@
 // What Colvars sees of LAMMPS: the proxy of fix colvars, with our errors and our files.
 #pragma once
 
-#include "colvars/appended_files.h"
-#include "colvars/running_averages.h"
+#include "colvars/run/appended_files.h"
+#include "colvars/run/running_averages.h"
 #include "core/box.h"
 
 #include "colvarproxy_lammps.h"
@@ -13,6 +13,12 @@
 #include <sstream>
 
 namespace gpucoord {
+
+// Does its work however the scope is left.
+struct AtScopeEnd {
+  std::function<void()> work;
+  ~AtScopeEnd() { work(); }
+};
 
 class ColvarsProxy final : public colvarproxy_lammps {
 public:

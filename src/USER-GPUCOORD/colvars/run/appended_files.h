@@ -39,14 +39,10 @@ public:
   std::optional<std::int64_t> take_back(const Request &request);
 
 private:
-  struct Mark {
-    std::uint64_t length, digest;
-  };
-
   Warn warn_;
   bool is_resumed_ = false;
-  bool goes_by_steps_ = false;        // The state has no marks.
-  std::map<std::string, Mark> marks_; // Of the files that this job has yet to open.
+  bool goes_by_steps_ = false;            // The state has no marks.
+  std::map<std::string, FileMark> marks_; // Of the files that this job has yet to open.
 };
 
 } // namespace gpucoord

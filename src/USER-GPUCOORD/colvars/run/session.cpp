@@ -1,10 +1,7 @@
-#include "colvars/session.h"
+#include "colvars/run/session.h"
 
-#include "colvars/hills.h"
-#include "colvars/images.h"
-#include "colvars/proxy.h"
-#include "colvars/takeover_check.h"
-#include "colvars/trial.h"
+#include "colvars/run/hills.h"
+#include "colvars/run/trial.h"
 #include "core/failure.h"
 
 #include "citeme.h"
@@ -33,21 +30,18 @@ void copy_rows(const ColvarsSession::Table &table, std::vector<cvm::rvector> &ro
 
 } // namespace
 
-ColvarsSession::ColvarsSession(LAMMPS_NS::LAMMPS *lmp, std::string who, WarnOnce &warn,
+ColvarsSession::ColvarsSession(LAMMPS_NS::LAMMPS *lmp, std::string who, Warn warn,
                                ColvarsSettings &settings, MPI_Comm replicas)
-    : lmp_(lmp), who_(std::move(who)), warn_(warn), settings_(settings),
-      tally_(std::make_unique<ImageTally>())
+    : lmp_(lmp), who_(std::move(who)), warn_(std::move(warn)), settings_(settings)
 {
   if (cvm::proxy != nullptr) throw Failure("only one fix can run Colvars at a time");
-  proxy_ = std::make_unique<ColvarsProxy>(lmp, [&warn](const std::string &text) { warn(text); });
+  proxy_ = std::make_unique<ColvarsProxy>(lmp, warn_);
   proxy_->init();
   if (replicas != MPI_COMM_NULL) proxy_->join(replicas);
   if (settings.file != "none") proxy_->add_config("configfile", settings.file);
 }
 
-ColvarsSession::~ColvarsSession() = default;
-
-void ColvarsSession::configure(const Gather &gather)
+void ColvarsSession::configure(const GatherSample &gather)
 {
   proxy_->set_target_temperature(settings_.thermostat.temperature(lmp_));
   if (std::exchange(is_spoilt_, true))
@@ -64,27 +58,25 @@ void ColvarsSession::configure(const Gather &gather)
                                                  : output.restart_every_double);
     proxy_->set_restart_output_prefix(single ? output.restart1 : output.restart2a);
   }
-  TakeoverCheck check(*proxy_, gather);
-  with_our_components(settings_.rules, made_, *tally_, check,
-                      [&] { proxy_->parse_module_config(); });
+  const MadeComponents made = read_components(settings_, *proxy_, gather);
   proxy_->quietly(mend_gridless_metadynamics);
-  for (const std::string &line : std::exchange(made_.log, {}))
+  ports_.insert(ports_.end(), made.ports.begin(), made.ports.end());
+  for (const std::string &line : made.log)
     LAMMPS_NS::utils::logmesg(lmp_, who_ + ": " + line + "\n");
-  for (const std::string &line : std::exchange(made_.warnings, {})) warn_(line);
+  for (const std::string &line : made.warnings) warn_(line);
   is_spoilt_ = false;
 }
 
-void ColvarsSession::run_script(const std::vector<std::string> &words, const Gather &gather)
+void ColvarsSession::run_script(std::vector<std::string> words, const GatherSample &gather)
 {
   // These only queue their text, which may need a thermostat or a timestep that comes later.
   if (words.front() != "config" && words.front() != "configfile") configure(gather);
-  std::vector<std::string> line = words;
-  line.insert(line.begin(), "fix_modify");
-  std::vector<unsigned char *> arguments(line.size());
-  std::transform(line.begin(), line.end(), arguments.begin(),
+  words.insert(words.begin(), "fix_modify");
+  std::vector<unsigned char *> arguments(words.size());
+  std::transform(words.begin(), words.end(), arguments.begin(),
                  [](std::string &word) { return reinterpret_cast<unsigned char *>(word.data()); });
   proxy_->script->set_cmdline_main_cmd("fix_modify ID");
-  const int code = proxy_->script->run(static_cast<int>(line.size()), arguments.data());
+  const int code = proxy_->script->run(static_cast<int>(words.size()), arguments.data());
   const std::string result = proxy_->get_error_msgs() + proxy_->script->str_result();
   if (code != COLVARSCRIPT_OK) proxy_->error(result);
   if (!result.empty()) LAMMPS_NS::utils::logmesg(lmp_, result + "\n");
@@ -103,26 +95,20 @@ double ColvarsSession::array_entry(int row, int column) const
 {
   const std::vector<colvar *> &variables = *proxy_->colvars->variables();
   if (row < 0 || row >= static_cast<int>(variables.size()))
-    throw Failure("its array has a row for each of " + std::to_string(variables.size()) +
-                  " colvars, but row " + std::to_string(row + 1) + " is asked for");
+    throw Failure(fmt::format("its array has a row for each of {} colvars, but row {} is asked for",
+                              variables.size(), row + 1));
   const colvarvalue &value = variables[row]->value();
   if (column < 0 || column >= static_cast<int>(value.size()))
-    throw Failure("colvar '" + variables[row]->name + "' has size " + std::to_string(value.size()) +
-                  ", but column " + std::to_string(column + 1) + " is asked for");
+    throw Failure(fmt::format("colvar '{}' has size {}, but column {} is asked for",
+                              variables[row]->name, value.size(), column + 1));
   return value[column];
 }
 
-std::vector<std::shared_ptr<ComponentPort>> ColvarsSession::ports() const
+const std::vector<std::shared_ptr<ComponentPort>> &ColvarsSession::ports()
 {
-  std::vector<std::shared_ptr<ComponentPort>> alive;
-  for (const auto &port : made_.ports)
-    if (!port.expired()) alive.push_back(port.lock());
-  return alive;
-}
-
-std::vector<double> ColvarsSession::atom_ids() const
-{
-  return {proxy_->get_atom_ids()->begin(), proxy_->get_atom_ids()->end()};
+  const auto has_lost_component = [](const auto &port) { return port.use_count() == 1; };
+  ports_.erase(std::remove_if(ports_.begin(), ports_.end(), has_lost_component), ports_.end());
+  return ports_;
 }
 
 bool ColvarsSession::exerts_force() const
@@ -130,8 +116,6 @@ bool ColvarsSession::exerts_force() const
   const std::vector<colvar *> &variables = *proxy_->colvars->variables();
   return std::any_of(variables.begin(), variables.end(), is_pushed);
 }
-
-bool ColvarsSession::wants_total_forces() const { return proxy_->total_forces_enabled(); }
 
 void ColvarsSession::set_up(const Table &masses_and_charges)
 {
@@ -156,28 +140,27 @@ void ColvarsSession::set_total_forces(const Table &forces)
   copy_rows(forces, *proxy_->modify_atom_total_forces());
 }
 
-double ColvarsSession::evaluate(const Table &positions, Table &forces,
-                                const std::function<double()> &work)
+ColvarsSession::Outcome ColvarsSession::evaluate(Call call, const std::vector<double> &values,
+                                                 const Table &positions)
 {
+  for (const auto &port : ports_) {
+    port->value = values[port->variable];
+    port->slope = 0;
+  }
   copy_rows(positions, *proxy_->modify_atom_positions());
-  std::vector<cvm::rvector> &applied = *proxy_->modify_atom_applied_forces();
-  for (cvm::rvector &force : applied) force.reset();
-  double energy = 0;
-  virial_ = with_virial(*tally_, [&] { energy = work(); });
-  for (const cvm::rvector &force : applied)
-    forces.insert(forces.end(), {force.x, force.y, force.z});
-  return energy;
-}
+  std::vector<cvm::rvector> &forces = *proxy_->modify_atom_applied_forces();
+  for (cvm::rvector &force : forces) force.reset();
 
-double ColvarsSession::take_step(const Table &positions, Table &forces)
-{
-  has_stepped_ = true;
-  return evaluate(positions, forces, [&] { return proxy_->step(); });
-}
-
-double ColvarsSession::try_positions(const Table &positions, bool first, Table &forces)
-{
-  return evaluate(positions, forces, [&] { return apply_frozen_biases(has_stepped_, first); });
+  std::vector<double> numbers(1 + values.size());
+  if (call == Call::step) has_stepped_ = true;
+  const StockVirial virial = with_virial([&] {
+    numbers[0] = call == Call::step ? proxy_->step()
+                                    : apply_frozen_biases(has_stepped_, call == Call::first_trial);
+  });
+  for (const auto &port : ports_) numbers[1 + port->variable] += port->slope;
+  for (const cvm::rvector &force : forces)
+    numbers.insert(numbers.end(), {force.x, force.y, force.z});
+  return {std::move(numbers), virial};
 }
 
 void ColvarsSession::end_run()

@@ -1,9 +1,7 @@
-#include "colvars/appended_files.h"
+#include "colvars/run/appended_files.h"
 
-#include "bias/digest.h"
 #include "core/failure.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
@@ -19,16 +17,6 @@ namespace fs = std::filesystem;
 constexpr char opening_bytes[] = "\0\0\0\0\0\0\0\0gpucoord files 1\n";
 constexpr std::string_view opening(opening_bytes, sizeof opening_bytes - 1);
 constexpr std::string_view closing = "end of gpucoord files\n";
-
-// Enough rows to tell one history from another.
-std::uint64_t digest_before(const std::string &path, std::uint64_t length)
-{
-  std::string bytes(std::min<std::uint64_t>(length, 65536), '\0');
-  std::ifstream(path, std::ios::binary)
-      .seekg(static_cast<std::streamoff>(length - bytes.size()))
-      .read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  return digest_of(bytes);
-}
 
 bool rows_start_with_step(const AppendedFiles::Request &request)
 {
@@ -86,12 +74,10 @@ Rows rows_until(const std::string &path, std::int64_t step, std::uint64_t most)
 std::string AppendedFiles::marks(const std::vector<std::string> &open_paths,
                                  const std::string &notes) const
 {
-  std::map<std::string, Mark> all = marks_;
-  for (const std::string &path : open_paths) {
-    std::error_code missing;
-    const std::uint64_t length = fs::file_size(path, missing);
-    if (!missing) all[path] = {length, digest_before(path, length)};
-  }
+  std::map<std::string, FileMark> all = marks_;
+  std::error_code missing;
+  for (const std::string &path : open_paths)
+    if (fs::is_regular_file(path, missing)) all[path] = mark_file(path, false);
   std::ostringstream text;
   text.imbue(std::locale::classic());
   text << opening << all.size() << '\n';
@@ -114,9 +100,8 @@ std::string_view AppendedFiles::resume_from_record(std::string_view state, std::
   text.imbue(std::locale::classic());
   std::size_t count = 0;
   text >> count;
-  std::string path;
-  for (Mark mark{}; count-- > 0 && text >> mark.length >> mark.digest >> std::quoted(path);)
-    marks_[path] = mark;
+  for (FileMark mark; count-- > 0 && text >> mark.length >> mark.digest >> std::quoted(mark.path);)
+    marks_[mark.path] = mark;
   std::getline(text >> std::ws, notes, '\0');
   return state.substr(0, start);
 }
@@ -149,7 +134,7 @@ try {
 
   const std::uint64_t size = fs::file_size(path);
   Rows rows{entry ? entry.mapped().length : size, -1, ""};
-  if (entry && (size < rows.length || digest_before(path, rows.length) != entry.mapped().digest))
+  if (entry && !starts_as_marked(entry.mapped()))
     return start_anew(" is no longer the file that belongs to " + state);
   if (!entry || !request.columns.empty())
     rows = rows_until(path, entry ? INT64_MAX : request.step, rows.length);

@@ -1,7 +1,7 @@
-#include "colvars/proxy.h"
+#include "colvars/run/proxy.h"
 
-#include "colvars/hills.h"
-#include "colvars/images.h"
+#include "colvars/run/hills.h"
+#include "colvars/run/images.h"
 #include "core/failure.h"
 #include "core/switching.h"
 
@@ -41,24 +41,16 @@ void ColvarsProxy::log(const std::string &message)
 
 void ColvarsProxy::quietly(const std::function<void()> &work)
 {
-  struct Restorer {
-    bool &flag;
-    bool was;
-    ~Restorer() { flag = was; }
-  } const restorer{is_quiet_, std::exchange(is_quiet_, true)};
+  const AtScopeEnd restore{[this, was = std::exchange(is_quiet_, true)] { is_quiet_ = was; }};
   work();
 }
 
 void ColvarsProxy::on_spare_atoms(const Box &box, const std::function<void()> &work)
 {
-  std::vector<int> ids;
-  std::vector<int> types;
+  std::vector<int> ids, types;
   decltype(atoms_refcount) users;
-  decltype(atoms_masses) masses;
-  decltype(atoms_masses) charges;
-  decltype(atoms_positions) positions;
-  decltype(atoms_positions) total_forces;
-  decltype(atoms_positions) applied_forces;
+  decltype(atoms_masses) masses, charges;
+  decltype(atoms_positions) positions, total_forces, applied_forces;
   cvm::step_number step = cvm::it_restart;
   std::optional<NearestImage> nearest;
   if (_lmp->domain->triclinic != 0) nearest.emplace(box, no_cutoff);
@@ -75,13 +67,8 @@ void ColvarsProxy::on_spare_atoms(const Box &box, const std::function<void()> &w
     nearest_.swap(nearest);
   };
   swap_all();
-  try {
-    quietly(work);
-  } catch (...) {
-    swap_all();
-    throw;
-  }
-  swap_all();
+  const AtScopeEnd swap_back{swap_all};
+  quietly(work);
 }
 
 cvm::rvector ColvarsProxy::position_distance(const cvm::atom_pos &from,

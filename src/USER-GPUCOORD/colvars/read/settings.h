@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bias/colvar_file.h"
-#include "colvars/components.h"
 #include "core/arguments.h"
 
 #include "lammps.h"
@@ -30,13 +29,16 @@ private:
   std::optional<double> temperature_, last_target_;
 };
 
+enum class ColvarsTakeover : std::uint8_t { automatic, all, none };
+
 struct ColvarsSettings {
   std::string file;
   std::vector<std::string> computes;
-  ComponentRules rules;
+  ColvarsTakeover takeover = ColvarsTakeover::automatic;
+  bool unwraps = true;
   std::string input;
   std::string output = "out";
-  int seed = 1966;
+  int seed = 1966; // These defaults are those of fix colvars.
   Thermostat thermostat;
   PrintSettings print;
 
