@@ -25,7 +25,7 @@ if(PKG_KOKKOS)
   target_sources(lammps PRIVATE ${GPUCOORD_KOKKOS_SOURCES})
   gpucoord_kokkos_options(gpucoord_options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID}")
   set_source_files_properties(${GPUCOORD_KOKKOS_SOURCES} PROPERTIES
-                              INCLUDE_DIRECTORIES "${GPUCOORD_SOURCE_DIR}" COMPILE_OPTIONS "${gpucoord_options}")
+                              INCLUDE_DIRECTORIES "${GPUCOORD_INCLUDE_DIRS}" COMPILE_OPTIONS "${gpucoord_options}")
 endif()
 
 if(GPUCOORD_SANITIZE)

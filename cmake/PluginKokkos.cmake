@@ -17,12 +17,13 @@ if(LMP_Kokkos_ENABLE_CUDA AND NOT LMP_CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$|
 endif()
 
 gpucoord_kokkos_options(options "${LMP_Kokkos_ENABLE_CUDA}" "${LMP_CMAKE_CXX_COMPILER}")
+list(TRANSFORM GPUCOORD_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
 file(GLOB_RECURSE headers "${GPUCOORD_SOURCE_DIR}/*.h")
 foreach(source IN LISTS GPUCOORD_KOKKOS_SOURCES)
   get_filename_component(name "${source}" NAME_WE)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/kokkos_${name}.o")
   add_custom_command(OUTPUT "${object}"
-    COMMAND ${command} ${options} "-I${GPUCOORD_SOURCE_DIR}" -o "${object}" -c "${source}"
+    COMMAND ${command} ${options} ${includes} -o "${object}" -c "${source}"
     DEPENDS "${source}" ${headers} WORKING_DIRECTORY "${LAMMPS_BUILD_DIR}" VERBATIM)
   target_sources(gpucoord_styles PRIVATE "${object}")
 endforeach()

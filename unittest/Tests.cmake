@@ -74,11 +74,12 @@ if(GPUCOORD_HAS_CUDA)
       $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=$<IF:$<BOOL:${BUILD_OMP}>,-fopenmp,-Wno-unknown-pragmas>>)
 endif()
 gpucoord_engine_program(engine_benchmark "${gpucoord_tests}/benchmarks/main.cpp"
-                        "${GPUCOORD_SOURCE_DIR}/backend/kokkos/absent.cpp" $<TARGET_OBJECTS:gpucoord_workloads>)
+                        "${GPUCOORD_SOURCE_DIR}/graph/backends/no_kokkos.cpp" $<TARGET_OBJECTS:gpucoord_workloads>)
 
 # kokkos/ takes these objects, so as not to compile them again.
 file(GENERATE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/gpucoord_tests/suite.cmake" CONTENT "
 set(GPUCOORD_ENGINE [[$<TARGET_OBJECTS:gpucoord_formulas>;${GPUCOORD_ENGINE_OBJECTS};${GPUCOORD_ENGINE_LIBRARIES}]])
+set(GPUCOORD_INCLUDE_DIRS [[${GPUCOORD_INCLUDE_DIRS}]])
 set(GPUCOORD_SUITE [[$<TARGET_OBJECTS:gpucoord_suite>;$<TARGET_OBJECTS:gpucoord_oracle>]])
 set(GPUCOORD_WORKLOADS [[$<TARGET_OBJECTS:gpucoord_workloads>]])
 ")

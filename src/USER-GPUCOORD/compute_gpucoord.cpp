@@ -1,13 +1,194 @@
 #include "compute_gpucoord.h"
 
-#include "input/keywords.h"
+#include "lammps/run_command.h"
+#include "lammps/step_scheduler.h"
+#include "lammps/style_name.h"
+
+#include "atom.h"
+#include "input/styles.h"
 #include "lammps/errors.h"
+#include "memory.h"
+#include "modify.h"
+#include "update.h"
+
+#include <algorithm>
 
 using namespace LAMMPS_NS;
 using namespace gpucoord;
 
-ComputeGpucoord::ComputeGpucoord(LAMMPS *lmp, int narg, char **arg)
-    : ComputeGpucoordBase(lmp, narg, arg, 4)
+namespace {
+
+void require_depth(int depth)
 {
-  define([&] { return parse_coordination(arg[1], style_arguments(narg, arg), sources()); });
+  constexpr int deepest = 1000;
+  if (depth > deepest)
+    throw Failure("combinations can be nested at most " + std::to_string(deepest) + " deep");
+}
+
+} // namespace
+
+ComputeGpucoord::ComputeGpucoord(LAMMPS *lmp, int narg, char **arg)
+    : Compute(lmp, narg, arg), who_("Compute " + without_kk(style) + " " + id),
+      scheduler_(StepScheduler::of(lmp))
+{
+  scalar_flag = peratom_flag = dynamic_group_allow = 1;
+  extscalar = 0;
+
+  // Data is synchronised by hand, and only what is needed.
+  kokkosable = lmp->kokkos != nullptr ? 1 : 0;
+  datamask_read = datamask_modify = 0;
+
+  if (const ColvarStyle *own = style_named(without_kk(style)))
+    define(*own, narg, arg);
+  else
+    or_lammps_error(lmp, who_, [&] { combine(narg, arg); });
+}
+
+ComputeGpucoord::~ComputeGpucoord()
+{
+  note_redefinition(lmp);
+  scheduler_->remove(handle_.get());
+  memory->destroy(array_atom);
+}
+
+void ComputeGpucoord::define(const ColvarStyle &own, int narg, char **arg)
+{
+  // Every rank reads a file of pairs for itself.
+  MpiCommunicator ranks(world);
+  Colvar colvar = collectively(lmp, who_, ranks, [&] {
+    Colvar parsed = own.parse(arg[1], style_arguments(narg, arg),
+                              [this](const std::string &source) { return graph_of(source); });
+    ranks.agree();
+    return parsed;
+  });
+  size_peratom_cols = colvar.is_plain() ? own.columns : weight_columns;
+  handle_ = std::make_shared<ColvarHandle>(lmp, who_, std::move(colvar));
+  handle_->is_compute = true;
+  combination_ = {{handle_, 1}};
+  or_lammps_error(lmp, who_, [&] { scheduler_->add(handle_); });
+}
+
+void ComputeGpucoord::combine(int narg, char **arg)
+{
+  size_peratom_cols = gradient_columns;
+  if (igroup != 0) throw Failure("the group must be all");
+  Arguments in = style_arguments(narg, arg);
+  do {
+    const double coefficient = in.number("a coefficient");
+    const std::string part_id = in.compute_id("the variable after a coefficient");
+    depth_ = std::max(depth_, find(lmp, part_id).depth_ + 1);
+    require_depth(depth_);
+    parts_.emplace_back(coefficient, part_id);
+  } while (!in.done());
+}
+
+Graph ComputeGpucoord::graph_of(const std::string &source_id)
+{
+  ComputeGpucoord &source = find(lmp, source_id);
+  if (!source.handle_)
+    throw Failure("compute " + source_id + " is a combination, which has no value for each site");
+  source.flatten(0);
+  sources_[source_id] = source.handle_;
+  return source.handle_->colvar().graph;
+}
+
+// A copy of an old definition would give numbers that the script no longer describes.
+void ComputeGpucoord::require_sources(int depth_above)
+{
+  for (const auto &[source_id, handle] : sources_) {
+    ComputeGpucoord &source = find(lmp, source_id);
+    if (source.handle_ != handle)
+      throw Failure("compute " + source_id + " has been redefined, so compute " + id +
+                    ", which is made from it, must be deleted and defined again too");
+    source.flatten(depth_above + 1);
+  }
+}
+
+ComputeGpucoord &ComputeGpucoord::find(LAMMPS *lmp, const std::string &id)
+{
+  Compute *compute = lmp->modify->get_compute_by_id(id);
+  if (compute == nullptr) throw Failure("compute " + id + " does not exist");
+  auto *ours = dynamic_cast<ComputeGpucoord *>(compute);
+  if (ours == nullptr)
+    throw Failure("compute " + id + " has style " + compute->style +
+                  ", not one of the gpucoord styles");
+  return *ours;
+}
+
+const Combination &ComputeGpucoord::combination()
+{
+  flatten(0);
+  return combination_;
+}
+
+// Each compute does this once until another is deleted, however often it is a part.
+void ComputeGpucoord::flatten(int depth_above)
+{
+  if (is_flattening_) throw Failure(std::string("compute ") + id + " is part of itself");
+  require_depth(depth_above);
+  if (flattened_at_ == scheduler_->deletions()) return;
+  if (handle_) {
+    require_sources(depth_above);
+    flattened_at_ = scheduler_->deletions();
+    return;
+  }
+
+  struct Visit {
+    bool &under_way;
+    ~Visit() { under_way = false; }
+  } const visit{is_flattening_ = true};
+  combination_.clear();
+  std::map<const ColvarHandle *, std::size_t> place;
+  for (const auto &[factor, part_id] : parts_) {
+    ComputeGpucoord &part = find(lmp, part_id);
+    part.flatten(depth_above + 1);
+    for (const Addend &addend : part.combination_) {
+      const auto [entry, is_new] = place.emplace(addend.handle.get(), combination_.size());
+      if (is_new) combination_.push_back({addend.handle, 0});
+      combination_[entry->second].coefficient += factor * addend.coefficient;
+    }
+  }
+  flattened_at_ = scheduler_->deletions();
+}
+
+void ComputeGpucoord::init()
+{
+  scheduler_->init();
+  or_lammps_error(lmp, who_, [&] {
+    combination();
+    if (!handle_) return;
+    handle_->prefer_device = asks_for_device(lmp, style);
+    handle_->point.forget_formulas();
+    handle_->point.require_them();
+    scheduler_->refresh_groups(*handle_);
+  });
+}
+
+void ComputeGpucoord::setup() { scheduler_->setup(); }
+
+double ComputeGpucoord::compute_scalar()
+{
+  invoked_scalar = update->ntimestep;
+  scalar = or_lammps_error(lmp, who_, [&] { return scheduler_->value(combination()); });
+  return scalar;
+}
+
+void ComputeGpucoord::compute_peratom()
+{
+  invoked_peratom = update->ntimestep;
+  if (atom->nmax > rows_ || array_atom == nullptr) {
+    memory->destroy(array_atom);
+    rows_ = std::max(atom->nmax, 1);
+    memory->create(array_atom, rows_, size_peratom_cols, "gpucoord:array_atom");
+  }
+  std::fill_n(array_atom[0], static_cast<std::size_t>(rows_) * size_peratom_cols, 0.0);
+  or_lammps_error(lmp, who_, [&] {
+    scheduler_->add_per_atom(combination(), array_atom[0], size_peratom_cols);
+  });
+}
+
+double ComputeGpucoord::memory_usage()
+{
+  return static_cast<double>(rows_) * size_peratom_cols * sizeof(double) +
+         scheduler_->share_of_bytes(handle_.get());
 }

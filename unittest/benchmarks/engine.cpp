@@ -3,13 +3,13 @@
 //   ENGINE ATOMS MINORITY VACUUM STEPS GROUP1 [STYLE] KEYWORDS... [+ GROUP1 ...]
 //
 // ENGINE is gpu, kokkos (on CUDA), list (the GPU baseline), cpu, or one of the host's instruction
-// sets. The groups are all, few (the minority) and rest. The keywords are those of compute
-// gpucoord, or of gpucoord/STYLE. The variables of a line form one batch, and c_0 is the first of
+// sets. With /bins after it, the atoms are binned as by LAMMPS.
+// The groups are all, few (the minority) and rest. The keywords are those of compute
+// gpucoord, or of gpucoord/STYLE. The variables of a line share one engine, and c_0 is the first of
 // them.
 #include "benchmarks/workload.h"
 #include "graph/backends.h"
-#include "input/keywords.h"
-#include "input/order_keywords.h"
+#include "input/styles.h"
 
 #include <iostream>
 #include <iterator>
@@ -67,8 +67,26 @@ template <class Work> double microseconds(const Work &work)
       .count();
 }
 
-Timing measure(const Workload &workload, const std::string &engine)
+// Wraps the atoms and finds their bins, as LAMMPS does at a reneighbouring.
+std::vector<int> bins_of(std::vector<Vec3d> &positions, const Box &box, const Vec3<int> &count)
 {
+  std::vector<int> bins;
+  bins.reserve(positions.size());
+  for (Vec3d &position : positions) {
+    int bin = 0;
+    for (int axis = 2; axis >= 0; --axis) {
+      const double length = box.edge[axis][axis];
+      position -= box.edge[axis] * std::floor(position[axis] / length);
+      bin = bin * count[axis] + static_cast<int>(position[axis] / length * count[axis]);
+    }
+    bins.push_back(bin);
+  }
+  return bins;
+}
+
+Timing measure(const Workload &workload, const std::string &name)
+{
+  const std::string engine = name.substr(0, name.find("/bins"));
   const bool on_gpu = engine == "gpu" || engine == "kokkos";
   const auto make_backend = [&] {
     if (engine == "kokkos") return make_kokkos_backend();
@@ -78,7 +96,8 @@ Timing measure(const Workload &workload, const std::string &engine)
   const int atoms = workload.atoms;
   const std::unique_ptr<Backend> memory = make_backend();
   Buffer<Vec3d> position(*memory), velocity(*memory), force(*memory);
-  Buffer<int> mask(*memory), id(*memory);
+  Buffer<int> mask(*memory), id(*memory), bin(*memory);
+  std::vector<Vec3d> moved;
   std::vector<int> ids(atoms);
   std::iota(ids.begin(), ids.end(), 1);
   Frame frame;
@@ -96,9 +115,9 @@ Timing measure(const Workload &workload, const std::string &engine)
   std::vector<std::vector<Weighted>> outputs(workload.colvars.size());
   for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   const std::vector<char> wanted(outputs.size(), 1);
-  const std::vector<OutputAdjoint> pulls(outputs.size(), {0, 1e-3, -1, -1});
+  const std::vector<OutputAdjoint> adjoints(outputs.size(), {0, 1e-3, -1, -1});
   Communicator ranks;
-  Engine batch(make_backend(), ranks, workload.colvars, outputs);
+  Engine subject(make_backend(), ranks, workload.colvars, outputs);
 
   std::vector<double> all, backward, by_renewal[3];
   const int warm_up = workload.steps / 2; // The skins settle meanwhile.
@@ -106,20 +125,31 @@ Timing measure(const Workload &workload, const std::string &engine)
     const Move move{atoms, step, position.data(), velocity.data()};
     if (on_gpu) move_on_gpu(move);
     for (int atom = 0; atom < atoms && !on_gpu; ++atom) move(atom);
-    const NeighborCounts before = batch.counts();
+    constexpr int steps_per_filling = 10;
+    if (engine != name && step % steps_per_filling == 0) {
+      if (on_gpu) wait_for_gpu();
+      position.read(moved, atoms);
+      Bins &bins = frame.bins;
+      bins = {bins.count, {},     bins.count, bin.assign(bins_of(moved, points.box, bins.count)),
+              atoms,      on_gpu, false,      step};
+      position.assign(moved);
+      memory->finish();
+    }
+    frame.bins.fresh = step % steps_per_filling == 0;
+    const NeighborCounts before = subject.counts();
     const double evaluation = microseconds([&] {
-      batch.forward(frame, wanted, {true, false});
-      batch.values();
+      subject.forward(frame, wanted, {true, false});
+      subject.values();
     });
     const double rest = microseconds([&] {
-      batch.backward(adjoints, forces);
+      subject.backward(adjoints, forces);
       if (on_gpu) wait_for_gpu();
     });
     frame.steady = true;
     if (step < warm_up) continue;
     all.push_back(evaluation);
     backward.push_back(rest);
-    const NeighborCounts &after = batch.counts();
+    const NeighborCounts &after = subject.counts();
     by_renewal[after.sorts > before.sorts ? 2 : after.prunings - before.prunings].push_back(
         evaluation);
   }
@@ -138,9 +168,9 @@ Timing measure(const Workload &workload, const std::string &engine)
           mean(backward),
           every(by_renewal[1].size() + by_renewal[2].size()),
           every(by_renewal[2].size()),
-          static_cast<double>(batch.backend().bytes()) / atoms,
-          batch.counts().outruns,
-          batch.plan(0).path};
+          static_cast<double>(subject.backend().bytes()) / atoms,
+          subject.counts().outruns,
+          subject.plan(0).path};
 }
 
 Colvar read_colvar(std::istream &in, const std::vector<Colvar> &earlier)
@@ -148,16 +178,12 @@ Colvar read_colvar(std::istream &in, const std::vector<Colvar> &earlier)
   std::vector<std::string> words;
   for (std::string word; in >> word && word != "+";) words.push_back(word);
   if (words.size() < 2) throw Failure("a variable is missing");
-  const std::map<std::string, decltype(&parse_local)> styles = {{"steinhardt", parse_steinhardt},
-                                                                {"local", parse_local},
-                                                                {"environment", parse_environment},
-                                                                {"fccubic", parse_fccubic},
-                                                                {"cluster", parse_cluster}};
-  const bool has_style = styles.count(words[1]) != 0;
-  Colvar colvar = (has_style ? styles.at(words[1]) : parse_coordination)(
+  const ColvarStyle *style = style_named("gpucoord/" + words[1]);
+  const bool has_style = style != nullptr;
+  Colvar colvar = (has_style ? style->parse : parse_coordination)(
       words[0], Arguments({words.begin() + (has_style ? 2 : 1), words.end()}),
-      [&](const std::string &id) { return earlier.at(std::stoul(id)).field; });
-  for (SiteList *side : colvar.field.sides())
+      [&](const std::string &id) { return earlier.at(std::stoul(id)).graph; });
+  for (SiteList *side : colvar.graph.sides())
     for (SitePart &part : *side)
       if (!part.group.empty())
         part.bit = 1 << Arguments({part.group}).choice("a group", {"all", "few", "rest"});

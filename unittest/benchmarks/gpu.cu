@@ -1,5 +1,5 @@
-#include "backend/cuda/launch.cuh"
 #include "benchmarks/workload.h"
+#include "device/cuda/launch.cuh"
 
 namespace gpucoord::benchmark {
 namespace {

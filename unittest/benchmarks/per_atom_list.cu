@@ -1,8 +1,9 @@
 // The baseline: a full neighbour list for each atom, with ghosts, as LAMMPS's GPU styles have it.
 // It takes the 6/12 rational function within one group. The list is built on the host, untimed.
-#include "backend/cuda/launch.cuh"
 #include "benchmarks/workload.h"
+#include "device/cuda/launch.cuh"
 #include "graph/backends.h"
+#include "ops/coordination.h"
 
 #include <unordered_map>
 
@@ -129,10 +130,11 @@ template <class T> double time_kernels(const NeighbourList &list, const Switch &
 
 double per_atom_list_us(const Workload &workload)
 {
-  const Switch &function = workload.colvars.front().field.function;
+  const Graph &graph = workload.colvars.front().graph;
+  const Switch &function = graph.as<Coordination>(graph.last())->function;
   const NeighbourList list = build_list(make_points(workload), function.reach() + skin);
-  return workload.colvars.front().field.mixed ? time_kernels<float>(list, function)
-                                              : time_kernels<double>(list, function);
+  return workload.colvars.front().mixed ? time_kernels<float>(list, function)
+                                        : time_kernels<double>(list, function);
 }
 
 } // namespace gpucoord::benchmark

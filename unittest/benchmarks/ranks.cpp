@@ -98,6 +98,7 @@ int main(int argc, char **argv)
   MPI_Init(&argc, &argv);
   {
     const Copper copper(argc > 1 ? argv[1] : nullptr);
+
     const Cost plain = copper.cost();
     const std::string shell = " r0 3.2 cutoff 6";
     const std::string atoms = std::to_string(atoms_a_rank * copper.ranks());
@@ -107,9 +108,11 @@ int main(int argc, char **argv)
         {"by ID", "gpucoord ids1 1-" + atoms + shell},
         {"morethan", "gpucoord" + shell + " reduce morethan 12 6 12"},
         {"q6", "gpucoord/steinhardt r0 3 nn 12 cutoff 3.6"},
-        {"cluster", "gpucoord/cluster cutoff 3"},
+
         {"molecules", "gpucoord center group1 per molecule" + shell}};
     for (const auto &[name, variable] : variables) report(copper, name, variable, plain);
+    copper.run("compute n all gpucoord r0 2.6 cutoff 3");
+    report(copper, "cluster", "gpucoord/cluster cutoff 3 of c_n", plain);
   }
   MPI_Finalize();
   return 0;

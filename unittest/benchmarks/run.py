@@ -53,7 +53,7 @@ class Benchmarks:
     def engine(
         self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
     ) -> dict[str, Any]:
-        quick = kind in ("gpu", "kokkos") or (atoms < 100000 and "cutoff" in variable)
+        quick = kind.startswith(("gpu", "kokkos")) or (atoms < 100000 and "cutoff" in variable)
         steps = 60 if variable in ORDER_WORKLOADS.values() else 200 if quick else 30
         done = subprocess.run(
             [self.build / ("kokkos_benchmark" if kind == "kokkos" else "engine_benchmark")],
@@ -92,10 +92,17 @@ class Benchmarks:
             "nn 6 mm 10": (shell + " nn 6 mm 10", 0, 1),
             "nn 8 mm 14": (shell + " nn 8 mm 14", 0, 1),
             "switch exp": (shell + " switch exp", 0, 1),
+            "as an expression": ("all pair (1-(r/3.2)^6)/(1-(r/3.2)^12) cutoff 6", 0, 1),
+            "the same, times dz^2": ("all pair dz^2/(1+(r/3.2)^6) cutoff 6", 0, 1),
         }
         for name, case in cases.items():
             ratio = self.engine(kind, atoms, *case)["whole_us"] / base["whole_us"]
             yield f"{kind}, {atoms} sites, {name} / shell", f"{ratio:.2f}"
+        binned = self.engine(kind + "/bins", atoms, shell)
+        yield (
+            f"{kind}, {atoms} sites, a build from LAMMPS's bins and from our own, us",
+            f"{binned['build_us']:.0f}, {base['build_us']:.0f}",
+        )
         names = ["morethan 4 6 12", "lessthan 5 6 12", "moment 2", "softmax 0.5"]
         one, four = (
             self.engine(kind, atoms, " + ".join(f"{shell} reduce {r}" for r in some))["whole_us"]

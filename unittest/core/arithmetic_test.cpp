@@ -1,6 +1,7 @@
 #include "core/pair_term.h"
 #include "input/keywords.h"
-#include "neighbor/cell_grid.h"
+#include "kernels/cell_grid.h"
+#include "ops/coordination.h"
 #include "support/oracle.h"
 #include "support/random_cases.h"
 
@@ -20,7 +21,8 @@ TEST(Switching, FloatIsAccurateAtAndNearR0)
   functions.insert(functions.end(), {"r0 3 nn 99 mm 100", "r0 3 nn 1 mm 100", "r0 3 nn 7 mm 9",
                                      "switch smap r0 3 a 100 b 1"});
   for (const std::string &text : functions) {
-    const Switch function = parse_coordination("A", Arguments(oracle::split(text))).field.function;
+    const Graph graph = parse_coordination("A", Arguments(oracle::split(text))).graph;
+    const Switch function = graph.as<Coordination>(graph.last())->function;
     for (const double x : {0.6, 0.9, 0.999, 0.99999, 1.0, 1.00001, 1.001, 1.1}) {
       const auto r = static_cast<float>((function.d0 + x * function.r0) / function.metric.x);
       dimer.atoms[0].x[0] = r;
@@ -53,21 +55,22 @@ TEST(Hilbert, VisitsEveryCellOnceByNeighbouringSteps)
     ASSERT_EQ(norm2(curve.at(k) - curve.at(k - 1)), 1) << k;
 }
 
-TEST(CellGrid, TakesAnAtomsBinFromLammpsUntilItHasLeft)
+TEST(CellGrid, TakesAnAtomsCellFromItsBinAndMeasuresHowFarItHasLeft)
 {
   const Box box{{}, {{16, 0, 0}, {0, 16, 0}, {0, 0, 16}}, {true, true, true}};
   const int bin_of_atom[] = {0, 1};
   const Bins bins{{2, 2, 2}, {0, 0, 0}, {2, 2, 2}, bin_of_atom, 2};
   const CellGrid grid(box, bins, 7, 100, 100);
-  const auto key = [&](const Vec3d &position, int atom) {
-    return grid.sort_key(grid.fine_cell(position, bins, atom));
+  const auto place = [&](double x, int atom) {
+    return grid.fine_cell({x, 1.5, 1.5}, grid.cells_of_bin(bins, bin_of_atom[atom]));
   };
-  const Vec3d just_across{8.1, 1.5, 1.5};
-  EXPECT_EQ(grid.bins_per_cell, 1);
-  EXPECT_EQ(key(just_across, 0), key({7.9, 1.5, 1.5}, -1));
-  EXPECT_EQ(key(just_across, 1), key(just_across, -1));
-  EXPECT_NE(key(just_across, 0), key(just_across, 1));
-  EXPECT_EQ(key({14, 1.5, 1.5}, 0), key({14, 1.5, 1.5}, -1));
+  ASSERT_TRUE(grid.from_bins);
+  for (const double x : {7.9, 8.1, 9.5}) {
+    EXPECT_EQ(place(x, 0).index.x >> grid.fine_bits, 0);
+    EXPECT_EQ(place(x, 1).index.x >> grid.fine_bits, 1);
+    EXPECT_NEAR(place(x, 0).outside, std::max(x - 8, 0.0), 1e-12);
+    EXPECT_NEAR(place(x, 1).outside, std::max(8 - x, 0.0), 1e-12);
+  }
 }
 
 TEST(NearestImage, MatchesAnExhaustiveSearchAtAnyTilt)

@@ -1,7 +1,6 @@
 // What the order parameters' keywords make, and what they refuse.
 #include "bias/temporary_folder.h"
-#include "input/keywords.h"
-#include "input/order_keywords.h"
+#include "input/styles.h"
 #include "support/oracle.h"
 
 #include <gmock/gmock.h>
@@ -15,7 +14,7 @@ using testing::HasSubstr;
 using Parser = decltype(&parse_local);
 
 // The computes that a definition can name. As in LAMMPS, their groups have bits already.
-Field source(const std::string &id)
+Graph source(const std::string &id)
 {
   const std::map<std::string, std::pair<Parser, const char *>> sources = {
       {"q6", {parse_steinhardt, "r0 3"}},
@@ -28,12 +27,13 @@ Field source(const std::string &id)
        {parse_coordination, "r0 3 origin 1 sphere 4 6 12 nmax 5 filter c_n lessthan 4 6 12"}},
       {"ball", {parse_steinhardt, "r0 3 origin 1 sphere 4 6 12"}},
       {"solid", {parse_steinhardt, "r0 3 filter c_n morethan { switch cubic d0 3 cutoff 4 }"}},
+      {"whole", {parse_coordination, "switch step cutoff 3"}},
       {"open", {parse_coordination, "r0 3 pbc no"}}};
   const auto &[parser, words] = sources.at(id);
-  Field field = parser("A", Arguments(oracle::split(words)), source).field;
-  for (SiteList *side : field.sides())
+  Graph graph = parser("A", Arguments(oracle::split(words)), source).graph;
+  for (SiteList *side : graph.sides())
     for (SitePart &part : *side) part.bit = 2;
-  return field;
+  return graph;
 }
 
 // The text starts with the group.
@@ -53,19 +53,19 @@ void expect_errors(Parser parser, const std::vector<std::pair<std::string, std::
 
 TEST(OrderParser, HasTheManualsDefaults)
 {
-  using Kind = Reduction::Kind;
+
   const Colvar q = parse(parse_steinhardt, "A r0 3");
-  EXPECT_EQ(q.reduction.kind, Kind::mean);
-  EXPECT_EQ(q.field.chain.vector_width(q.field.chain.size() - 1), 13);
-  EXPECT_EQ(parse(parse_cluster, "A cutoff 3").reduction.kind, Kind::sum);
-  EXPECT_DOUBLE_EQ(parse(parse_environment, "A lattice sc 3 sigma 0.25").field.cutoff(), 4);
-  EXPECT_FALSE(parse(parse_coordination, "A r0 3").field.is_order_parameter());
+  EXPECT_TRUE(q.reduction.is("mean"));
+  EXPECT_EQ(q.traits().vector_width, 13);
+  EXPECT_TRUE(parse(parse_cluster, "A cutoff 3").reduction.is("sum"));
+  EXPECT_DOUBLE_EQ(parse(parse_environment, "A lattice sc 3 sigma 0.25").cutoff(), 4);
+  EXPECT_TRUE(parse(parse_coordination, "A r0 3").is_plain());
 }
 
 TEST(OrderParser, AFilterSharesWhatItsComputeHasMade)
 {
   // The sites, their q6, and the filter.
-  EXPECT_EQ(parse(parse_steinhardt, "A r0 3 filter c_q6 morethan 1 6 12").field.chain.size(), 3);
+  EXPECT_EQ(parse(parse_steinhardt, "A r0 3 filter c_q6 morethan 1 6 12").graph.size(), 3);
 }
 
 TEST(OrderParser, NamesBadSitesAndWeights)
@@ -84,7 +84,7 @@ TEST(OrderParser, NamesBadSitesAndWeights)
                  {"all r0 3 sites c_global", "no value for each site"},
                  {"A r0 3 neighbors c_n group B", "can't be combined with 'group'"},
                  {"A r0 3 neighbors c_apart", "'exclude molecule', or neither"},
-                 {"A r0 3 neighbors c_open", "c_open: distances, listed pairs and sums without"},
+                 {"A r0 3 neighbors c_open", "c_open: listed pairs and sums without"},
                  {"B r0 3 filter c_n morethan 1 6 12", "c_n must have the same sites"},
                  {"A r0 3 filter n morethan 1 6 12", "must be c_ID"},
                  {"A r0 3 filter c_n mean", "filter must be one of lessthan, morethan, between"},
@@ -116,6 +116,50 @@ TEST(OrderParser, NamesWhatEachStyleLacks)
                                 {"A cutoff 3 group B", "takes no 'group'"},
                                 {"all cutoff 3 of c_n count sites", "can't be combined"},
                                 {"all cutoff 3 sites c_n count weights", "not from 'sites'"}});
+}
+
+TEST(OrderParser, NamesWhatAnExpressionLacks)
+{
+  expect_errors(parse_pair, {{"A", "missing value for the expression"},
+                             {"A 1/r", "'cutoff' is required"},
+                             {"A 1/x cutoff 3", "the expression '1/x' can't be used"},
+                             {"A w/r cutoff 3 with w c_n", "the expression 'w/r' can't be used"},
+                             {"A 1/r cutoff 3 r0 2", "unknown keyword 'r0'"},
+                             {"A pi cutoff 3 with p c_n", "'pi' would have two meanings"},
+                             {"A wi cutoff 3 with w c_n w c_q6", "'wi' would have two meanings"},
+                             {"A wi cutoff 3 with 2w c_n", "not start with a digit"},
+                             {"A wi cutoff 3 with w n", "must be c_ID"},
+                             {"A wi cutoff 3 with w c_global", "no value for each site"},
+                             {"A cosij cutoff 3", "needs 'axis'"},
+                             {"A cosij cutoff 3 axis 1 2", "centres 'per molecule'"},
+                             {"A cosij cutoff 3 axis 2 2", "two different atoms"},
+                             {"A dx cutoff 3 pairs file", "may read only r"},
+                             {"A dx cutoff 3 pbc no", "can't have 'pbc no'"}});
+  std::string nine = "all a with";
+  for (char name = 'a'; name < 'a' + 9; ++name) nine += std::string{' ', name} + " c_n";
+  expect_errors(parse_map, {{"all w", "'with' is required"},
+                            {"all r with w c_n", "the expression 'r' can't be used"},
+                            {"all w with w c_n group B", "takes no 'group'"},
+                            {nine, "at most 8 computes"}});
+}
+
+TEST(OrderParser, AnExpressionOfTheDistanceAloneIsAPlainSum)
+{
+  EXPECT_TRUE(parse(parse_pair, "A 1/(1+(r/3)^6) cutoff 6").is_plain());
+  EXPECT_FALSE(parse(parse_pair, "A dx/r cutoff 6").is_plain());
+}
+
+// A bias on such a variable is refused, since it would exert no force.
+TEST(OrderParser, KnowsAnExpressionThatChangesOnlyInSteps)
+{
+  for (const std::string text : {"1", "step(2-r)", "floor(dx)*2", "select(dz,1,2)",
+                                 "step(wi) with w c_n", "wi*wj with w c_whole"})
+    EXPECT_FALSE(parse(parse_pair, "A " + text + " cutoff 3").has_slope()) << text;
+  for (const std::string text : {"r", "step(2-r)*dx", "select(dz,1,r)", "select(dz,r,1)",
+                                 "wj with w c_n", "wi*r with w c_whole", "1 neighbors c_tail"})
+    EXPECT_TRUE(parse(parse_pair, "A " + text + " cutoff 3").has_slope()) << text;
+  EXPECT_FALSE(parse(parse_map, "all step(u)*w with u c_n w c_whole").has_slope());
+  EXPECT_TRUE(parse(parse_map, "all u*step(w) with u c_n w c_whole").has_slope());
 }
 
 TEST(OrderParser, NamesBadReferences)

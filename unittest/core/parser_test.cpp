@@ -1,6 +1,7 @@
 #include "bias/restraint.h"
 #include "core/failure.h"
 #include "input/keywords.h"
+#include "ops/coordination.h"
 #include "plumed/run/bias.h"
 #include "support/oracle.h"
 #include "support/random_cases.h"
@@ -43,17 +44,22 @@ std::string error_of(const Parser &parse, const std::string &text)
   return error_of(parse, oracle::split(text));
 }
 
+Switch function_of(const Colvar &colvar)
+{
+  return colvar.graph.as<Coordination>(colvar.graph.last())->function;
+}
+
 TEST(Parser, HasTheManualsDefaults)
 {
-  const Field settings = parse_coordination("A", Arguments({"r0", "3"})).field;
-  EXPECT_EQ(settings.function.shape.kind, SwitchKind::rational);
-  EXPECT_EQ(settings.function.shape.n, 6);
-  EXPECT_EQ(settings.function.shape.m, 12);
-  EXPECT_EQ(settings.function.cutoff, no_cutoff);
-  EXPECT_TRUE(settings.within_one_side());
+  const Colvar settings = parse_coordination("A", Arguments({"r0", "3"}));
+  EXPECT_EQ(function_of(settings).shape.kind, SwitchKind::rational);
+  EXPECT_EQ(function_of(settings).shape.n, 6);
+  EXPECT_EQ(function_of(settings).shape.m, 12);
+  EXPECT_EQ(function_of(settings).cutoff, no_cutoff);
+  EXPECT_EQ(settings.partners(), nullptr);
   EXPECT_FALSE(settings.mixed);
   EXPECT_EQ(
-      parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"})).field.function.shape.m,
+      function_of(parse_coordination("A", Arguments({"mm", "0", "nn", "8", "r0", "3"}))).shape.m,
       16);
 }
 
@@ -219,7 +225,7 @@ TEST(Parser, SurvivesFuzzing)
     error_of(std::vector{distance, plumed, restraint(0), restraint(1)}[trial % 4], words);
     if (!error_of(coordination, words).empty()) continue;
     ++accepted;
-    const Switch function = parse_coordination("A", Arguments(words)).field.function;
+    const Switch function = function_of(parse_coordination("A", Arguments(words)));
     for (const double r : {0.0, function.r0, 1e3 * function.r0}) {
       with_form<double>(function, 1, [&](const auto &form) {
         const PairTerm<double> term = pair_term(form, Vec3d{r, 0, 0}, true);

@@ -1,4 +1,5 @@
 #include "core/failure.h"
+#include "ops/environment.h"
 #include "plumed/translate/takeover.h"
 
 #include <gmock/gmock.h>
@@ -77,9 +78,9 @@ protected:
                      {100, 0, true});
   }
 
-  Chain chain_of(const std::string &text)
+  Graph graph_of(const std::string &text)
   {
-    return take(text, Takeover::all).variables.at(0).terms.at(0).field.chain;
+    return take(text, Takeover::all).variables.at(0).terms.at(0).graph;
   }
 
   ModularPlumed plumed;
@@ -202,14 +203,15 @@ TEST_F(PlumedOrder, NeedsOnlyNeighbourSumsForTakeoverAll)
 TEST_F(PlumedOrder, CutsEnvironmentsAndLinksWherePlumedDoes)
 {
   const std::string start = "x: ENVIRONMENTSIMILARITY SPECIES=1-9 SIGMA=0.05 MEAN ";
-  EXPECT_DOUBLE_EQ(chain_of(start + "LATTICE_CONSTANTS=0.4").cutoff(), std::sqrt(8.0) + 1.5);
-  EXPECT_DOUBLE_EQ(chain_of(start + "CRYSTAL_STRUCTURE=HCP LATTICE_CONSTANTS=0.3,0.9").cutoff(),
-                   4.5);
+  EXPECT_DOUBLE_EQ(graph_of(start + "LATTICE_CONSTANTS=0.4").traits().cutoff, std::sqrt(8.0) + 1.5);
   EXPECT_DOUBLE_EQ(
-      chain_of(start + "CRYSTAL_STRUCTURE=CUSTOM CUTOFF=4 REFERENCE=" + pdb("OOO")).cutoff(), 5);
-  const Chain cluster = chain_of("m: CONTACT_MATRIX ATOMS=1-9 ~\nd: DFSCLUSTERING MATRIX=m\n"
+      graph_of(start + "CRYSTAL_STRUCTURE=HCP LATTICE_CONSTANTS=0.3,0.9").traits().cutoff, 4.5);
+  EXPECT_DOUBLE_EQ(
+      graph_of(start + "CRYSTAL_STRUCTURE=CUSTOM CUTOFF=4 REFERENCE=" + pdb("OOO")).traits().cutoff,
+      5);
+  const Graph cluster = graph_of("m: CONTACT_MATRIX ATOMS=1-9 ~\nd: DFSCLUSTERING MATRIX=m\n"
                                  "n: CLUSTER_NATOMS CLUSTERS=d\n");
-  EXPECT_NEAR(cluster.cutoff(), 10 * 52 * std::log(2.0), 1e-8);
+  EXPECT_NEAR(cluster.traits().cutoff, 10 * 52 * std::log(2.0), 1e-8);
 }
 
 TEST_F(PlumedOrder, SortsNeighboursByTheirNames)
@@ -217,14 +219,15 @@ TEST_F(PlumedOrder, SortsNeighboursByTheirNames)
   const std::string start = "x: ENVIRONMENTSIMILARITY SPECIESA=1,2 SPECIESB=2-5 MEAN "
                             "CRYSTAL_STRUCTURE=CUSTOM REFERENCE=" +
                             pdb("HOCH") + " ATOM_NAMES_FILE=";
-  const Chain chain = chain_of(start + pdb("OHOOHN"));
+  const Graph graph = graph_of(start + pdb("OHOOHN"));
   std::vector<std::vector<std::int64_t>> ids;
   std::vector<double> points;
-  for (const Shell &shell : std::get<BondSum>(chain[chain.size() - 1].operation).shells) {
+  const std::vector<int> &inputs = graph.inputs(graph.last());
+  for (int kind = 0; kind + 1 < count_of(inputs); ++kind) {
     ids.emplace_back();
-    for_each_id(chain.sites_of(shell.neighbors).sites.at(0).ids,
+    for_each_id(graph.sites_of(inputs[kind + 1]).list.at(0).ids,
                 [&](std::int64_t id) { ids.back().push_back(id); });
-    points.push_back(shell.table.at(0));
+    points.push_back(graph.as<EnvironmentSimilarity>(graph.last())->shell_of(kind).table.at(0));
   }
   EXPECT_THAT(ids, ElementsAre(ElementsAre(2, 4), ElementsAre(3)));
   EXPECT_THAT(points, ElementsAre(2, 1));

@@ -121,9 +121,10 @@ TEST_P(Batches, ASideCanMixAtomsCentresPointsAndRepeats)
                                             start + "group B center group2"};
     const std::vector<gpucoord::Colvar> parts = parse_all(GetParam(), texts, system);
     gpucoord::Colvar whole = parts[0];
+    gpucoord::SiteList &partners = *whole.graph.sides().back();
     Answer want;
     for (std::size_t k = 0; k < parts.size(); ++k) {
-      if (k > 0) whole.field.side[1].push_back(parts[k].field.side[1].front());
+      if (k > 0) partners.push_back(parts[k].partners()->front());
       const Answer part = oracle::evaluate(system, texts[k]);
       add_bias(want, part, 1);
       want.magnitude = want.value += part.value;
@@ -146,7 +147,7 @@ TEST_P(Batches, ManyIonsWithoutACutoffTakeBoundedMemory)
     for (int k = 0; k < count; ++k)
       texts[k] = "all gpucoord group B r0 3 ids1 " + std::to_string(2 * k + 1);
     Driver driver(GetParam(), parse_all(GetParam(), texts, system));
-    std::vector<OutputAdjoint> pulls(count);
+    std::vector<OutputAdjoint> adjoints(count);
     adjoints.front() = adjoints.back() = {1};
     Answer want = oracle::evaluate(system, texts.front());
     add_bias(want, oracle::evaluate(system, texts.back()), 1);
@@ -167,15 +168,15 @@ TEST_P(Batches, LaunchesDoNotGrowWithTheVariables)
       texts.push_back("B gpucoord r0 2.5 cutoff 4.5 reduce moment " + std::to_string(2 + k));
     std::vector<gpucoord::Colvar> colvars = parse_all(GetParam(), texts, system);
     for (std::size_t k = 0; k + reductions < colvars.size(); ++k)
-      colvars[k].field.path = gpucoord::Path::automatic;
+      colvars[k].path = gpucoord::Path::automatic;
     Driver batch(GetParam(), colvars);
     long before = 0;
     for (int step = 0; step < 4; ++step) {
-      before = batch->backend().launches();
+      before = gpucoord::work_counts().launches;
       batch.evaluate(system, std::vector<OutputAdjoint>(texts.size(), {0, 1, -1, -1}), {true});
       batch.steady = true;
     }
-    return batch->backend().launches() - before;
+    return gpucoord::work_counts().launches - before;
   };
   EXPECT_EQ(launches(ions(600), 0), launches(ions(1), 0));
   EXPECT_EQ(launches(ions(600), 9), launches(ions(1), 1));
@@ -263,16 +264,21 @@ TEST_P(Batches, ALoneSiteReadsOnlyTheBinsRoundIt)
   for (const int bins : {10, 12}) {
     const double size = 60.0 / bins;
     double in_near_bins = 0;
+    std::vector<int> bin_of_atom;
     for (const oracle::Atom &atom : system.atoms) {
       double gap2 = 0;
-      for (int k = 0; k < 3; ++k) {
-        const double lo = size * std::floor((atom.x[k] - system.lo[k]) / size);
+      int &bin = bin_of_atom.emplace_back();
+      for (int k = 2; k >= 0; --k) {
+        const auto place = static_cast<int>((atom.x[k] - system.lo[k]) / size);
+        const double lo = size * place;
+        bin = bin * bins + place;
         gap2 += oracle::square(std::max({lo - 33, 33 - lo - size, 0.0}));
       }
       in_near_bins += gap2 < 4.4 * 4.4 ? 1 : 0;
     }
     Subject subject(GetParam(), "A gpucoord group B r0 3 cutoff 4.4", system);
-    subject.plain.bins.count = {bins, bins, bins};
+    subject.plain.bins.count = subject.plain.bins.local_count = {bins, bins, bins};
+    subject.plain.bin_of_atom = bin_of_atom;
     EXPECT_EQ(subject.plain.estimate_pairs(system).front(), in_near_bins) << bins << " bins";
     EXPECT_TRUE(subject.matches_oracle(system));
     EXPECT_EQ(subject.plan().remark, "");

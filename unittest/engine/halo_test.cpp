@@ -15,7 +15,6 @@ class RankWithTwin final : public gpucoord::Communicator {
 public:
   RankWithTwin() : Communicator(2, 0) {}
 
-  const gpucoord::Backend *watched = nullptr;
   long launches_meanwhile = 0; // During the last exchange of sites.
 
 private:
@@ -43,7 +42,7 @@ private:
     length_ = 0;
     for (const int count : *messages.in_counts) length_ += count * messages.width;
     std::fill_n(messages.in, length_, std::nan(""));
-    launches_before_ = watched->launches();
+    launches_before_ = gpucoord::work_counts().launches;
   }
 
   void await_messages() override
@@ -52,7 +51,7 @@ private:
     if (!messages) return;
     std::copy_n(messages->out, length_, messages->in);
     if (messages->width * sizeof(double) != sizeof(gpucoord::Site)) return;
-    launches_meanwhile = watched->launches() - launches_before_;
+    launches_meanwhile = gpucoord::work_counts().launches - launches_before_;
     auto *site = reinterpret_cast<gpucoord::Site *>(messages->in);
     for (int k = 0; k < length_ / messages->width; ++k) {
       site[k].position.x += half_length;
@@ -71,7 +70,6 @@ public:
       : driver(target, {parse(target, definition, random_half())}, {}, &ranks),
         definition_(std::move(definition))
   {
-    ranks.watched = &driver->backend();
     driver.evaluate(own_, {{1}}, {});
     driver.steady = true;
   }

@@ -2,8 +2,7 @@
 
 #include "engine/known_answers.h"
 
-#include "input/keywords.h"
-#include "input/order_keywords.h"
+#include "input/styles.h"
 
 #include <cstring>
 #include <list>
@@ -153,31 +152,25 @@ gpucoord::Colvar parse(const Target &target, const std::string &definition, cons
   const gpucoord::Arguments arguments({words.begin() + 2, words.end()});
   gpucoord::Colvar colvar = distance ? gpucoord::parse_distance(words[0], arguments)
                                      : gpucoord::parse_coordination(words[0], arguments);
-  for (gpucoord::SiteList &side : colvar.field.side)
-    for (gpucoord::SitePart &part : side)
+  for (gpucoord::SiteList *side : colvar.graph.sides())
+    for (gpucoord::SitePart &part : *side)
       if (!part.group.empty()) part.bit = system.group_bit.at(part.group);
   return colvar;
 }
 
 gpucoord::Colvar parse_script(const Target &target, const std::string &script, const System &system)
 {
-  const std::map<std::string, decltype(&gpucoord::parse_local)> parsers = {
-      {"gpucoord", gpucoord::parse_coordination},
-      {"gpucoord/steinhardt", gpucoord::parse_steinhardt},
-      {"gpucoord/local", gpucoord::parse_local},
-      {"gpucoord/environment", gpucoord::parse_environment},
-      {"gpucoord/fccubic", gpucoord::parse_fccubic},
-      {"gpucoord/cluster", gpucoord::parse_cluster}};
-  std::map<std::string, gpucoord::Field> fields;
+  std::map<std::string, gpucoord::Graph> graphs;
   gpucoord::Colvar colvar;
   for (const std::string &line : oracle::lines_of(script)) {
     const std::vector<std::string> words = oracle::split(line + " " + target.keywords);
-    colvar = parsers.at(words[2])(words[1], gpucoord::Arguments({words.begin() + 3, words.end()}),
-                                  [&](const std::string &id) { return fields.at(id); });
-    for (gpucoord::SiteList *side : colvar.field.sides())
+    colvar = gpucoord::style_named(words[2])->parse(
+        words[1], gpucoord::Arguments({words.begin() + 3, words.end()}),
+        [&](const std::string &id) { return graphs.at(id); });
+    for (gpucoord::SiteList *side : colvar.graph.sides())
       for (gpucoord::SitePart &part : *side)
         if (!part.group.empty()) part.bit = system.group_bit.at(part.group);
-    fields[words[0]] = colvar.field;
+    graphs[words[0]] = colvar.graph;
   }
   return colvar;
 }
@@ -190,7 +183,7 @@ Driver::Driver(const Target &target, const std::vector<gpucoord::Colvar> &colvar
   std::vector<std::vector<gpucoord::Weighted>> outputs(colvars.size());
   for (std::size_t k = 0; k < colvars.size(); ++k) outputs[k] = {{static_cast<int>(k), 1}};
   outputs.insert(outputs.end(), combinations.begin(), combinations.end());
-  batch_ = std::make_unique<gpucoord::Engine>(
+  engine_ = std::make_unique<gpucoord::Engine>(
       target.make_backend(), ranks != nullptr ? *ranks : one_rank_, colvars, outputs);
 }
 
@@ -201,14 +194,14 @@ gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
   frame.bins = bins;
   frame.bins.of_atom = arrays.add(bin_of_atom);
   frame.bins.known_atoms = static_cast<int>(bin_of_atom.size());
-  frame.bins.on_device = atoms_in_ != nullptr;
+  frame.bins.on_device = atoms_in_ != nullptr && engine_->backend().processor().is_device;
   return frame;
 }
 
 std::vector<double> Driver::estimate_pairs(const System &system)
 {
   Arrays arrays(atoms_in_);
-  return batch_->estimate_pairs(frame_of(system, arrays));
+  return engine_->estimate_pairs(frame_of(system, arrays));
 }
 
 Answer Driver::evaluate(const System &system, const std::vector<gpucoord::OutputAdjoint> &adjoints,
@@ -216,27 +209,28 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Output
 {
   Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
-  batch_->forward(frame, std::vector<char>(adjoints.size(), 1),
-                  {request.gradient, request.virial, before_pending_all_reduce != nullptr});
-  if (batch_->all_reduce_is_pending()) {
+  engine_->forward(frame, std::vector<char>(adjoints.size(), 1),
+                   {request.gradient, request.virial, before_pending_all_reduce != nullptr});
+  if (engine_->all_reduce_is_pending()) {
     before_pending_all_reduce();
-    batch_->finish_all_reduce([&] { return frame; });
+    engine_->finish_all_reduce([&] { return frame; });
   }
   Answer answer;
   const int count = frame.atoms.count();
+  if (before_backward) before_backward();
   if (request.gradient) {
     const auto array = arrays.table(count, 3, std::vector<double>(3 * system.atoms.size()));
-    answer.virial = batch_->backward(adjoints, array).virial;
+    answer.virial = engine_->backward(adjoints, array).virial;
     const std::vector<double> f = arrays.read(array, 3);
     for (std::size_t at = 0; at < f.size(); at += 3)
       answer.gradient.push_back({-f[at], -f[at + 1], -f[at + 2]});
   }
-  answer.value = batch_->values().front();
+  answer.value = engine_->values().front();
   if (request.counts) {
     answer.counts.resize(count);
     answer.weights.resize(count);
-    batch_->add_field(0, {{answer.counts.data()}, count, 1});
-    batch_->add_weights(0, {{answer.weights.data()}, count, 1});
+    engine_->add_values(0, {{answer.counts.data()}, count, 1});
+    engine_->add_weights(0, {{answer.weights.data()}, count, 1});
   }
   return answer;
 }

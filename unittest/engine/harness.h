@@ -64,7 +64,7 @@ gpucoord::Colvar parse(const Target &target, const std::string &definition, cons
 gpucoord::Colvar parse_script(const Target &target, const std::string &script,
                               const System &system);
 
-// A batch, kept from one evaluation to the next. Each colvar is an output, and so is any
+// An engine, kept from one evaluation to the next. Each colvar is an output, and so is any
 // combination.
 class Driver {
 public:
@@ -79,7 +79,7 @@ public:
 
   std::vector<double> estimate_pairs(const System &system);
 
-  gpucoord::Engine *operator->() { return batch_.get(); }
+  gpucoord::Engine *operator->() { return engine_.get(); }
 
   // What the next frames claim that LAMMPS's bins are.
   gpucoord::Bins bins;
@@ -87,19 +87,19 @@ public:
 
   bool steady = false; // What the next frames promise.
 
-  // If this is set, forward() may put its meeting off, and this is called ahead of one that is
-  // owed.
+  // If this is set, forward() may put its all-reduce off, and this is called just before it.
   std::function<void()> before_pending_all_reduce;
+  std::function<void()> before_backward;
 
 private:
   gpucoord::Frame frame_of(const System &system, Arrays &arrays) const;
 
   const DeviceMemory *atoms_in_;
   gpucoord::Communicator one_rank_;
-  std::unique_ptr<gpucoord::Engine> batch_;
+  std::unique_ptr<gpucoord::Engine> engine_;
 };
 
-// One variable. Asking for its counts changes how it is laid out, so that takes a second batch.
+// One variable. Asking for its counts changes how it is laid out, so that takes a second engine.
 class Subject {
 public:
   Subject(const Target &target, const std::string &definition, const System &system);

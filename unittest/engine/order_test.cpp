@@ -104,6 +104,42 @@ System atoms_at(const std::vector<Triple> &places, const Triple &size = {30, 30,
   return system;
 }
 
+TEST_P(Order, ExpressionsMatchTheOracle)
+{
+  for (const Shape shape : {Shape::cubic, Shape::tilted})
+    for (const std::string &script : oracle::expressions) expect_oracle(liquid(shape), script);
+}
+
+TEST_P(Order, ExpressionsOfAxesDo)
+{
+  System system = liquid(Shape::cubic, 11, 90);
+  for (std::size_t i = 0; i < system.atoms.size(); ++i) {
+    oracle::Atom &atom = system.atoms[i];
+    atom.molecule = static_cast<std::int64_t>(1 + i / 3);
+    for (int k = 0; k < 3; ++k)
+      atom.x[k] = system.atoms[i - i % 3].x[k] + 0.1 * (atom.x[k] - system.atoms[i - i % 3].x[k]);
+  }
+  for (const std::string &script : oracle::expressions_of_axes) expect_oracle(system, script);
+}
+
+TEST_P(Order, AnExpressionThatIsNotFiniteIsNamed)
+{
+  const std::string count = "n all gpucoord r0 3 cutoff 4;";
+  const std::string then = "; m all gpucoord/map step(w) with w c_p";
+  const std::pair<std::string, std::string> cases[] = {
+      {"p all gpucoord/pair log(r-3) cutoff 4", "log(r-3)"},
+      {"p all gpucoord/pair log(r-3) cutoff 4 reduce lessthan 1 6 12", "log(r-3)"},
+      {"p all gpucoord/pair log(r-3) cutoff 4" + then, "log(r-3)"},
+      {"p all gpucoord/pair sqrt(dx) cutoff 4" + then, "sqrt(dx)"},
+      {count + "p all gpucoord/map log(-w) with w c_n" + then, "log(-w)"},
+      {"n A gpucoord r0 3 cutoff 4; p all gpucoord/pair wj*3 cutoff 4 with w c_n",
+       "'wj*3' reads c_n on a site that isn't"}};
+  for (const auto &entry : cases)
+    EXPECT_THAT([&] { answer_of(liquid(), entry.first); },
+                testing::ThrowsMessage<gpucoord::Failure>(HasSubstr(entry.second)))
+        << entry.first;
+}
+
 // Nearest neighbours are 1 apart.
 System crystal(const std::string &name)
 {
@@ -303,7 +339,7 @@ TEST_P(Order, VariablesOfOneBatchKeepTheirOwnSlopes)
   const double tolerance =
       GetParam().is_mixed() ? oracle::mixed_tolerance : oracle::double_tolerance;
   for (std::size_t k = 0; k < scripts.size(); ++k) {
-    std::vector<gpucoord::OutputAdjoint> pulls(scripts.size());
+    std::vector<gpucoord::OutputAdjoint> adjoints(scripts.size());
     adjoints[k].slope = 1;
     Answer got = driver.evaluate(system, adjoints, {true, true, false});
     got.value = driver->values()[k];

@@ -20,7 +20,7 @@ get_filename_component(GPUCOORD_SOURCE_DIR ../../src/USER-GPUCOORD ABSOLUTE)
 include(../../cmake/KokkosBackend.cmake)
 gpucoord_kokkos_options(options "${Kokkos_ENABLE_CUDA}" "${CMAKE_CXX_COMPILER_ID}")
 add_compile_options(${options} -Wall -Wextra $<$<BOOL:${GPUCOORD_WERROR}>:-Werror>)
-include_directories("${GPUCOORD_SOURCE_DIR}" ..)
+include_directories(${GPUCOORD_INCLUDE_DIRS} ..)
 
 add_library(kokkos_backend OBJECT ${GPUCOORD_KOKKOS_BACKEND_SOURCES})
 target_link_libraries(kokkos_backend PUBLIC Kokkos::kokkos)

@@ -1,6 +1,6 @@
 // The engine suite's targets on Kokkos's default space. On a CPU, all but the first two work like a
 // GPU, in teams of two threads.
-#include "backend/kokkos/launch.h"
+#include "device/kokkos/launch.h"
 #include "engine/harness.h"
 #include "graph/backends.h"
 

@@ -175,10 +175,12 @@ TEST(Engine, TheLogSaysWhenTheBinsAreNotUsed)
 {
   Fluid tilted;
   tilted.region = "prism 0 4 0 4 0 4 1 0 0";
-  for (const bool is_tilted : {false, true}) {
-    const Simulation simulation(is_tilted ? tilted : Fluid{});
-    simulation.run("compute c A gpucoord r0 3 cutoff 5 path tiles; run 0");
-    EXPECT_EQ(simulation.log().find("on a grid of its own") != std::string::npos, is_tilted);
+  for (const bool has_bins : {false, true}) {
+    if (!has_bins && options().kokkos()) continue; // KOKKOS always bins.
+    const Simulation simulation(tilted);
+    simulation.run(std::string("neighbor 2 ") + (has_bins ? "bin" : "nsq") +
+                   "; compute c A gpucoord r0 3 cutoff 5 path tiles; run 0");
+    EXPECT_EQ(simulation.log().find("on a grid of its own") == std::string::npos, has_bins);
   }
 }
 

@@ -76,7 +76,7 @@ TEST(Errors, NameTheCause)
 
 TEST(Errors, CiteTheFileThatRaisedThem)
 {
-  EXPECT_THAT(error_of("fix b all gpucoord linear c_x 1"), HasSubstr("compute_gpucoord_base.cpp:"));
+  EXPECT_THAT(error_of("fix b all gpucoord linear c_x 1"), HasSubstr("compute_gpucoord.cpp:"));
   EXPECT_THAT(error_of("compute c A gpucoord r0 3 pairs /no/file"), HasSubstr("pair_file.cpp:"));
 }
 

@@ -129,6 +129,15 @@ TEST(Order, CentresOfMoleculesDo)
                 "3.6 of c_l");
 }
 
+TEST(Order, ExpressionsDo)
+{
+  for (const std::string &script : oracle::expressions)
+    expect_oracle(gas("prism 0 3 0 3 0 3 1 0 -1"), script);
+  for (const std::string &script : oracle::expressions_of_axes)
+    expect_oracle(gas() + "; variable three atom 1+floor((id-1)/3); set group all mol v_three",
+                  script);
+}
+
 const std::string nucleus = q6 + "l all gpucoord/local average c_q apply both" + ordered + bonds +
                             "; c all gpucoord/cluster cutoff 3.6 of c_l";
 

@@ -127,7 +127,11 @@ TEST_F(Ranks, ThoseGradientsAreRightBesideEveryOtherKindOfVariable)
 TEST_F(Ranks, OtherSitesThatAllRanksKnowAddAnAllReduceOnTheWayBack)
 {
   EXPECT_EQ(steady_step({ion, "ion gpucoord/distance few"}), (Step{0, 3}));
-  EXPECT_EQ(steady_step({molecules, shell}), (Step{1, 3}));
+}
+
+TEST_F(Ranks, CentresOfMoleculesAddAnExchangeEachWay)
+{
+  EXPECT_EQ(steady_step({molecules, shell}), (Step{3, 3}));
 }
 
 // Still atoms that only the biases act on, in a box that is much longer than the halos are thick.

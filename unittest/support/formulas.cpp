@@ -1,31 +1,66 @@
-// Stands in for Lepton in programs that are built without LAMMPS. It knows a few expressions.
+// Stands in for Lepton in programs that are built without LAMMPS. It reads only what is well
+// formed.
 #include "core/failure.h"
-#include "input/custom_switch.h"
+#include "input/expression.h"
 
-#include <vector>
+#include <cctype>
+#include <sstream>
 
 namespace gpucoord {
+namespace {
 
-Switch custom_switch(const std::string &expression,
-                     const std::map<std::string, double> & /*constants*/)
+class Reader {
+public:
+  explicit Reader(const std::string &text) : in_(text) {}
+
+  Expression sum() { return joined("+-", &Reader::product); }
+  int next() { return (in_ >> std::ws).peek(); }
+
+private:
+  bool accept(char sign) { return next() == sign && in_.get() == sign; }
+  Expression product() { return joined("*/", &Reader::power); }
+
+  Expression joined(const std::string &signs, Expression (Reader::*operand)())
+  {
+    Expression left = (this->*operand)();
+    while (signs.find(static_cast<char>(next())) != std::string::npos)
+      left = {std::string(1, static_cast<char>(in_.get())), {left, (this->*operand)()}};
+    return left;
+  }
+
+  Expression power()
+  {
+    if (accept('-')) return {"-", {power()}};
+    const Expression base = primary();
+    return accept('^') ? Expression{"^", {base, power()}} : base;
+  }
+
+  Expression primary()
+  {
+    Expression found;
+    if (std::isdigit(next()) != 0) {
+      in_ >> found.number;
+      return found;
+    }
+    while (std::isalnum(in_.peek()) != 0) found.name += static_cast<char>(in_.get());
+    if (!accept('(')) return found;
+    do found.operands.push_back(sum());
+    while (accept(','));
+    if (!accept(')')) throw Failure("a ')' is missing");
+    return found.name.empty() ? found.operands[0] : found;
+  }
+
+  std::istringstream in_;
+};
+
+} // namespace
+
+Expression parse_expression(const std::string &text)
 {
-  using O = Opcode;
-  // clang-format off
-  static const std::map<std::string, std::vector<Instruction>> known = {
-      {"exp(-x)*cos(x)",
-       {{O::x}, {O::cos}, {O::x}, {O::negate}, {O::exp}, {O::multiply},
-        {O::x}, {O::exp}, {O::x}, {O::sin}, {O::x}, {O::cos}, {O::add}, {O::negate}, {O::divide},
-        {O::finish}}},
-      {"sqrt(1-x)",
-       {{O::x}, {O::constant, 1}, {O::subtract}, {O::sqrt},
-        {O::x}, {O::negate}, {O::add_constant, 1}, {O::real_power, -0.5},
-        {O::multiply_constant, -0.5}, {O::finish}}}};
-  // clang-format on
-  if (known.count(expression) == 0) throw Failure("the tests have no formula for " + expression);
-  Switch function;
-  function.shape.kind = SwitchKind::custom;
-  function.shape.formula = known.at(expression).data();
-  return function;
+  Reader reader(text);
+  Expression expression = reader.sum();
+  if (reader.next() != EOF) throw Failure("it goes on after its end");
+  return expression;
 }
 
 } // namespace gpucoord

@@ -54,6 +54,35 @@ inline const std::vector<std::string> regions = {
     "s A gpucoord/steinhardt origin point 1 4 -2 sphere 4 6 12 nmax 5 apply both" + bonds,
     "n A gpucoord origin 1,3,9 whole chain slab y -2 2 0.5 sphere 4 6 12 nmax 5" + bonds};
 
+// support/expressions.h has each expression.
+inline const std::vector<std::string> expressions = {
+    "p all gpucoord/pair sin(2.7*r)/(2.7*r) cutoff 4.4",
+    "p A gpucoord/pair sin(2.7*r)/(2.7*r) cutoff 4.4 group B reduce moment 2",
+    "p A gpucoord/pair (1-(r/3)^6)/(1-(r/3)^12) cutoff 4.4 reduce mean",
+    "p A gpucoord/pair (dx*dy+dz+2)/r^2 cutoff 4.4",
+    "p A gpucoord/pair (dx*dy+dz+2)/r^2 cutoff 4.4 group B exclude molecule reduce mean",
+    q6 + "p all gpucoord/pair wi*wj*exp(-r^2/8) cutoff 4.4 with w c_q",
+    q6 + "p A gpucoord/pair wi*wj*exp(-r^2/8) cutoff 4.4 group B with w c_q reduce softmax 0.5",
+    "n B gpucoord" + bonds + "; p A gpucoord/pair wj^2*exp(-r^2/8) cutoff 4 group B with w c_n",
+    q6 + "f all gpucoord/fccubic" + bonds +
+        "; p all gpucoord/pair (ui-wj)^2*(3+dz)/r cutoff 4 with u c_f w c_q apply both" + ordered,
+    q6 + "p all gpucoord/pair sin(2.7*r)/(2.7*r) cutoff 4.4 apply neighbors" + ordered,
+    q6 + "n all gpucoord" + bonds + "; m all gpucoord/map w*tanh(u) with w c_q with u c_n",
+    q6 + "n A gpucoord group B" + bonds +
+        "; m all gpucoord/map w*tanh(u) with w c_n u c_q reduce mean",
+    q6 + "m B gpucoord/map 1/(1+w) with w c_q reduce moment 2",
+    q6 + "m all gpucoord/map 1/(1+w) with w c_q reduce mean" + ordered,
+    "n all gpucoord/pair 1*exp(-r^2/8) cutoff 4.4; m all gpucoord/map 1/(1+w) with w c_n;"
+    "p all gpucoord/pair wj^2*exp(-r^2/8) cutoff 4.4 with w c_m; l all gpucoord/local average c_p" +
+        bonds};
+
+// Every atom must be in a molecule of three.
+inline const std::string molecules = " center group1 per molecule whole chain ";
+inline const std::vector<std::string> expressions_of_axes = {
+    "p all gpucoord/pair (cosij+0.5)^2*exp(-r^2/8) cutoff 5 axis 1 3" + molecules,
+    "n all gpucoord r0 4 cutoff 5" + molecules +
+        "; p all gpucoord/pair wi*cosij+wj/r cutoff 5 axis 3 2 reduce mean with w c_n" + molecules};
+
 // Their thresholds suit q6.
 inline const std::vector<std::string> order_reductions = {"sum",
                                                           "mean",

@@ -1,6 +1,6 @@
 #include "support/order_oracle.h"
 
-#include "support/oracle_parts.h"
+#include "support/expressions.h"
 #include "support/random_cases.h"
 
 #include <complex>
@@ -253,6 +253,10 @@ private:
   [[nodiscard]] Quantity cluster(const Definition &d, Quantity all) const;
   [[nodiscard]] Quantity similarity(const Definition &d, Quantity own) const;
   [[nodiscard]] Quantity bond_sums(const Definition &d, Quantity own) const;
+  [[nodiscard]] Quantity expression(const Definition &d) const;
+  void name_values(const Definition &d, const Site &site, const char *suffix,
+                   Variables &variables) const;
+  [[nodiscard]] Vector axis_of(const Definition &d, const Site &centre) const;
   [[nodiscard]] const Quantity &compute(const std::string &word) const
   {
     return computes_.at(word.substr(2));
@@ -312,6 +316,8 @@ Quantity Interpreter::atoms_or_centres(const Definition &d, const std::string &g
 Quantity Interpreter::sites(const Definition &d) const
 {
   if (d.words[1] == "gpucoord/local") return compute(d.words[3]);
+  if (d.words[1] == "gpucoord/map" && d.words[0] == "all" && !d.has("sites"))
+    return compute(d.word("with", 2));
   for (const char *key : {"of", "sites"})
     if (d.word(key).rfind("c_", 0) == 0) return compute(d.word(key));
   const std::string centre = d.word("center");
@@ -479,6 +485,65 @@ Quantity Interpreter::bond_sums(const Definition &d, Quantity own) const
   return own;
 }
 
+// A compute that lacks the site gives it no variable.
+void Interpreter::name_values(const Definition &d, const Site &site, const char *suffix,
+                              Variables &variables) const
+{
+  for (auto word = std::find(d.words.begin(), d.words.end(), "with"); word != d.words.end();
+       ++word) {
+    if (word->rfind("c_", 0) != 0) continue;
+    for (const Entry &entry : compute(*word).entries)
+      if (entry.site.shares == site.shares) variables[word[-1] + suffix] = entry.value;
+  }
+}
+
+Vector Interpreter::axis_of(const Definition &d, const Site &centre) const
+{
+  std::vector<std::int64_t> ids;
+  ids.reserve(centre.shares.size());
+  for (const auto &[atom, share] : centre.shares) ids.push_back(system_.atoms[atom].id);
+  std::sort(ids.begin(), ids.end());
+  const auto end = [&](int k) {
+    return sites_of(system_, d, "all", std::to_string(ids.at(std::stoi(d.word("axis", k)) - 1)),
+                    false)
+        .front();
+  };
+  Vector axis = apart(end(1), end(2));
+  const Real size = length(axis);
+  for (Real &component : axis) component /= size;
+  return axis;
+}
+
+Quantity Interpreter::expression(const Definition &d) const
+{
+  Quantity own = sites(d);
+  const Quantity others = neighbors(d, own);
+  for (Entry &entry : own.entries) {
+    Variables variables;
+    entry.vector.clear();
+    if (d.words[1] == "gpucoord/map") {
+      name_values(d, entry.site, "", variables);
+      entry.value = evaluate_expression(d.words[2], variables);
+      continue;
+    }
+    entry.value = 0;
+    name_values(d, entry.site, "i", variables);
+    const SwitchingFunction within(Definition("a pair switch step cutoff " + d.word("cutoff")));
+    for (const Bond &bond : bonds_of(entry.site, others, within)) {
+      name_values(d, bond.neighbor->site, "j", variables);
+      variables["r"] = length(bond.d);
+      for (int k = 0; k < 3; ++k) variables[{'d', "xyz"[k]}] = bond.d[k];
+      if (d.has("axis")) {
+        const Vector a = axis_of(d, entry.site);
+        const Vector b = axis_of(d, bond.neighbor->site);
+        variables["cosij"] = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+      }
+      entry.value += bond.share * evaluate_expression(d.words[2], variables);
+    }
+  }
+  return own;
+}
+
 // Each site's value becomes its vector's component along the mean one, whose length is returned.
 Real align(Quantity &quantity)
 {
@@ -507,13 +572,20 @@ void Interpreter::run(std::string line)
   const std::string &style = d.words[1];
   if (style == "gpucoord/cluster")
     last = cluster(d, weighed(d, sites(d), true));
+  else if (style == "gpucoord/pair" || style == "gpucoord/map")
+    last = weighed(d, expression(d), true);
   else if (style == "gpucoord/environment")
     last = weighed(d, similarity(d, sites(d)), true);
   else
     last = weighed(d, bond_sums(d, sites(d)), true);
-  if (clauses_.reduction.empty())
-    clauses_.reduction = style == "gpucoord" || style == "gpucoord/cluster" ? "sum" : "mean";
+  const bool adds_up = style == "gpucoord" || style == "gpucoord/cluster" ||
+                       style == "gpucoord/pair" || style == "gpucoord/map";
+  if (clauses_.reduction.empty()) clauses_.reduction = adds_up ? "sum" : "mean";
   total = reduce(clauses_.reduction, last);
+  const bool has_one_plain_side = clauses_.filter.empty() && !d.has("origin") && !d.has("group") &&
+                                  !d.has("neighbors") && !d.has("sites");
+  if (style == "gpucoord/pair" && has_one_plain_side && split(clauses_.reduction)[0] == "sum")
+    total.value /= 2;
   if (d.word("global") == "yes") total.value = align(last);
   computes_[id] = last;
 }

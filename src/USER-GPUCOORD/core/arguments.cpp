@@ -9,14 +9,15 @@
 
 namespace gpucoord {
 
-bool Arguments::next_starts_with(const std::string &prefix) const
+bool Arguments::next_starts_with(const std::string &prefix, std::size_t skipped) const
 {
-  return !done() && words_[next_].compare(0, prefix.size(), prefix) == 0;
+  return next_ + skipped < words_.size() &&
+         words_[next_ + skipped].compare(0, prefix.size(), prefix) == 0;
 }
 
 bool Arguments::accept(const std::string &literal)
 {
-  if (done() || words_[next_] != literal) return false;
+  if (!next_is(literal)) return false;
   ++next_;
   return true;
 }

@@ -15,7 +15,11 @@ public:
   explicit Arguments(std::vector<std::string> words) : words_(std::move(words)) {}
 
   [[nodiscard]] bool done() const { return next_ == words_.size(); }
-  [[nodiscard]] bool next_starts_with(const std::string &prefix) const;
+  [[nodiscard]] bool next_starts_with(const std::string &prefix, std::size_t skipped = 0) const;
+  [[nodiscard]] bool next_is(const std::string &literal) const
+  {
+    return !done() && words_[next_] == literal;
+  }
   bool accept(const std::string &literal);
 
   // The next word, which must not have been a keyword before.

@@ -19,14 +19,14 @@ Communicator::Merge maximum_of(std::size_t count)
 
 void Communicator::complete_exchanges()
 {
-  if (const auto owed = std::exchange(announced_, std::nullopt)) send_and_receive(*owed);
+  if (const auto promised = std::exchange(announced_, std::nullopt)) send_and_receive(*promised);
   finish_exchange();
 }
 
-bool Communicator::meet(bool failed, double *values, std::size_t count, const Merge &how)
+bool Communicator::reduce_checked(bool failed, double *values, std::size_t count, const Merge &how)
 {
   complete_exchanges();
-  ++meetings_;
+  ++all_reduces_;
   message_[0] = failed ? 1 : 0;
   std::copy_n(values, count, &message_[1]);
   fold(message_.data(), static_cast<int>(1 + room_), [&how](const double *from, double *into) {
@@ -42,13 +42,14 @@ void Communicator::merge(double *values, std::size_t count, const Merge &how)
 {
   if (size_ == 1) return;
   const bool rides = count <= room_;
-  if (meet(false, values, rides ? count : 0, rides ? how : keep_own)) share_failure(nullptr);
+  if (reduce_checked(false, values, rides ? count : 0, rides ? how : keep_own))
+    share_failure(nullptr);
   if (!rides) fold(values, static_cast<int>(count), how);
 }
 
 void Communicator::widen(std::size_t count)
 {
-  if (size_ == 1 || count <= room_ || count > widest_meeting) return;
+  if (size_ == 1 || count <= room_ || count > widest_all_reduce) return;
   message_.resize(1 + count);
   agree();
   room_ = count;
@@ -82,12 +83,12 @@ double Communicator::max(double value)
   return value;
 }
 
-std::vector<int> Communicator::all_gather(int mine)
+int Communicator::sum_before(int mine)
 {
   std::vector<double> all(size_);
   all[rank_] = mine;
   sum(all.data(), all.size());
-  return {all.begin(), all.end()};
+  return static_cast<int>(std::accumulate(all.begin(), all.begin() + rank_, 0.0));
 }
 
 void Communicator::all_gather(const double *mine, double *all, const std::vector<int> &counts,
@@ -114,7 +115,7 @@ void Communicator::gather(const double *mine, double *all, const std::vector<int
 
 void Communicator::fail(const Failure &failure)
 {
-  meet(true, nullptr, 0, keep_own);
+  reduce_checked(true, nullptr, 0, keep_own);
   const std::string message =
       std::to_string(failure.line()) + '\n' + failure.file() + '\n' + failure.what();
   share_failure(&message);
@@ -123,15 +124,14 @@ void Communicator::fail(const Failure &failure)
 // The lowest failed rank tells the others what happened.
 void Communicator::share_failure(const std::string *own_message)
 {
-  double teller = own_message != nullptr ? -rank_ : -size_;
-  fold(&teller, 1, maximum_of(1));
-  const bool telling = own_message != nullptr && teller == -rank_;
-  double length = telling ? static_cast<double>(own_message->size()) : 0;
-  add_up(&length, 1);
-  std::vector<double> letters(static_cast<std::size_t>(length));
-  if (telling) letters.assign(own_message->begin(), own_message->end());
-  add_up(letters.data(), static_cast<int>(length));
-  const std::string message(letters.begin(), letters.end());
+  double highest = own_message != nullptr ? -rank_ : -size_;
+  fold(&highest, 1, maximum_of(1));
+  const auto root = static_cast<int>(-highest);
+  std::string message = own_message != nullptr ? *own_message : "";
+  auto length = static_cast<int>(message.size());
+  broadcast(&length, sizeof length, root);
+  message.resize(length);
+  broadcast(message.data(), length, root);
   const std::size_t file = message.find('\n') + 1;
   const std::size_t text = message.find('\n', file) + 1;
   throw SharedFailure(message.substr(text), message.substr(file, text - 1 - file),

@@ -1,14 +1,15 @@
 // The ranks that share a variable, and how a failure on one of them reaches all.
 //
-// Every collective starts with a *meeting*: an all-reduce of one agreed size, which carries a
-// failure flag and, if they fit, the collective's own numbers. A rank that fails joins the next
-// meeting through guard(), wherever the others are, so nobody waits for ever.
+// Every collective starts with a *checked all-reduce*. That has one agreed size, and carries a
+// failure flag and, if they fit, the collective's own numbers. A rank that fails joins the next one
+// through guard(), wherever the others are, so nobody waits for ever.
 #pragma once
 
 #include "core/failure.h"
 
 #include <functional>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,7 +49,7 @@ public:
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] long all_reduces() const { return meetings_; }
+  [[nodiscard]] long all_reduces() const { return all_reduces_; }
 
   void agree() { sum(nullptr, 0); }
   void sum(double *values, std::size_t count);
@@ -57,27 +58,65 @@ public:
   double max(double value);
   void merge(double *values, std::size_t count, const Merge &how);
 
-  // Lets this many numbers ride in a meeting, unless they are too many to send in every one. A
-  // guard may then not mix this communicator's collectives with another's.
+  // Lets this many numbers ride in a checked all-reduce, unless they are too many to send in every
+  // one. A guard may then not mix this communicator's collectives with another's.
   void widen(std::size_t count);
 
-  // One number from each rank.
-  std::vector<int> all_gather(int mine);
+  // Over the ranks before this one.
+  int sum_before(int mine);
 
   // Takes `width` doubles an item, and counts of items by rank.
   void all_gather(const double *mine, double *all, const std::vector<int> &counts, int width);
 
-  // Between these two, the rank may do other work. A meeting finishes the exchange too.
+  // Sends items of doubles, which are in the order of the ranks that `counts` names. The same goes
+  // for those that arrive, from ranks that this one need not know of.
+  template <class Item> struct Parcels {
+    std::vector<Item> items;
+    std::vector<int> counts;
+  };
+  template <class Item> Parcels<Item> route(const Parcels<Item> &out)
+  {
+    if (size_ == 1) return out;
+    Parcels<Item> in{{}, std::vector<int>(size_)};
+    agree();
+    swap_counts(out.counts.data(), in.counts.data());
+    in.items.resize(std::accumulate(in.counts.begin(), in.counts.end(), std::size_t{0}));
+    exchange({reinterpret_cast<const double *>(out.items.data()), &out.counts,
+              reinterpret_cast<double *>(in.items.data()), &in.counts,
+              sizeof(Item) / sizeof(double)});
+    return in;
+  }
+
+  // Puts the items in the order of rank_of(item), and otherwise keeps theirs.
+  template <class Item, class RankOf>
+  [[nodiscard]] Parcels<Item> parcels_of(const std::vector<Item> &items,
+                                         const RankOf &rank_of) const
+  {
+    Parcels<Item> parcels{items, std::vector<int>(size_)};
+    for (const Item &item : items) ++parcels.counts[rank_of(item)];
+    std::vector<int> next(size_);
+    std::exclusive_scan(parcels.counts.begin(), parcels.counts.end(), next.begin(), 0);
+    for (const Item &item : items) parcels.items[next[rank_of(item)]++] = item;
+    return parcels;
+  }
+
+  void exchange(const Exchange &messages)
+  {
+    start_exchange(messages);
+    finish_exchange();
+  }
+
+  // Between these two, the rank may do other work. A checked all-reduce finishes the exchange too.
   void start_exchange(const Exchange &messages);
   void finish_exchange() { await_messages(); }
 
-  // Promises that the next collective is this exchange, which then needs no meeting: a rank that
+  // Promises that the next collective is this exchange, which then needs no all-reduce: a rank that
   // fails in between sends what its buffer holds, and tells the others afterwards. Nothing that can
   // fail may lie between the last collective and the promise, so it must have had room before.
   void announce(const Exchange &messages) { announced_ = messages; }
   virtual void make_room(const Exchange & /*messages*/) {}
 
-  // Keeps that promise, and finishes any exchange, as a meeting would.
+  // Keeps that promise, and finishes any exchange, as a checked all-reduce would.
   void complete_exchanges();
 
   // Runs `work`, whose last step that can fail must come before its last collective.
@@ -101,6 +140,8 @@ protected:
   virtual void add_up(double * /*values*/, int /*count*/) {}
   virtual void fold(double * /*values*/, int /*count*/, const Merge & /*how*/) {}
 
+  virtual void broadcast(void * /*bytes*/, int /*count*/, int /*root*/) {}
+  virtual void swap_counts(const int * /*to_each*/, int * /*from_each*/) {}
   virtual void gather(const double *mine, double *all, const std::vector<int> &counts, int width);
 
   // Neither may allocate. The second does nothing if no message is under way.
@@ -109,17 +150,17 @@ protected:
 
 private:
   // An all-reduce of up to this size costs little more than its latency.
-  static constexpr std::size_t widest_meeting = 4096;
+  static constexpr std::size_t widest_all_reduce = 4096;
 
   // Whether any rank has failed.
-  bool meet(bool failed, double *values, std::size_t count, const Merge &how);
+  bool reduce_checked(bool failed, double *values, std::size_t count, const Merge &how);
   [[noreturn]] void fail(const Failure &failure);
   [[noreturn]] void share_failure(const std::string *own_message);
 
   int size_ = 1;
   int rank_ = 0;
-  long meetings_ = 0;
-  std::size_t room_ = 15;
+  long all_reduces_ = 0;
+  std::size_t room_ = 15;                                        // With the flag, two cache lines.
   std::vector<double> message_ = std::vector<double>(1 + room_); // The flag comes first.
   std::optional<Exchange> announced_;
 };

@@ -25,6 +25,11 @@ std::string format_number(double value)
   return text.str();
 }
 
+std::string setting(const char *keyword, double value)
+{
+  return std::string(" ") + keyword + " " + format_number(value);
+}
+
 std::string format_bytes(double bytes)
 {
   const char *unit = "bytes";
@@ -55,5 +60,11 @@ void note_allocation()
 void note_release() noexcept { --allocations_live; }
 
 AllocationCounts allocation_counts() { return {allocations_made, allocations_live}; }
+
+WorkCounts &work_counts()
+{
+  thread_local WorkCounts counts{};
+  return counts;
+}
 
 } // namespace gpucoord

@@ -1,4 +1,4 @@
-// How the package reports errors, and the hooks with which tests provoke them.
+// How the package reports errors, and the hooks with which tests provoke them and count work.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +29,7 @@ private:
 Failure non_numeric_coordinate();
 
 std::string format_number(double value);
+std::string setting(const char *keyword, double value); // Both, each after a blank.
 std::string format_bytes(double bytes);
 
 // Every allocation and launch passes through here first.
@@ -46,5 +47,14 @@ struct AllocationCounts {
 void note_allocation();
 void note_release() noexcept;
 AllocationCounts allocation_counts();
+
+// What all engines of this thread have asked of their backends, for tests that count.
+struct WorkCounts {
+  long launches; // A flush of stages is one, as is a loop, a sort, a copy or a clearing.
+  long waits;
+  long bytes_to_host;
+};
+
+WorkCounts &work_counts();
 
 } // namespace gpucoord

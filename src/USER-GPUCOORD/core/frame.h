@@ -135,8 +135,9 @@ struct Bins {
   int known_atoms = 0;
   bool on_device = false;
   bool fresh = false; // Filled from this frame's positions.
+  long filling = 0;   // Changes whenever they are filled.
 
-  [[nodiscard]] bool usable() const { return count.x > 0; }
+  [[nodiscard]] bool hold(int atoms) const { return count.x > 0 && known_atoms >= atoms; }
 };
 
 struct Frame {

@@ -39,6 +39,7 @@ template <class T> GPUCOORD_HOST_INLINE T squared_cutoff(double cutoff)
 // 1 / (1 + (r/r0)^n) with n even, which is the rational function for m = 2n and needs no square
 // root. `fixed_half` is n/2 if that is known at compile time, else 0.
 template <class T, int fixed_half> struct EvenRationalForm {
+  static constexpr const char *name = "even rational";
   using Real = T;
 
   // Double has the range to take 1 / (r0^6 + r^6) instead, which saves a multiplication.
@@ -94,6 +95,7 @@ template <class T, int fixed_half> struct EvenRationalForm {
 // -y^(n-1) D(y) / G_m(y)^2, and D too has only positive coefficients. So nothing cancels, even at x
 // = 1.
 template <class T> struct PolynomialRatioForm {
+  static constexpr const char *name = "polynomial ratio";
   using Real = T;
   static constexpr int max_terms = 32; // Beyond this, doubling (see rational.h) is as quick.
 
@@ -209,9 +211,11 @@ template <class Form> constexpr bool takes_several_pairs = false;
 template <class T> inline constexpr bool takes_several_pairs<PolynomialRatioForm<T>> = true;
 
 template <class T> struct GeneralForm {
+  static constexpr const char *name = "any switch";
   using Real = T;
   T cutoff2;
   T floor;
+  T core;
   T d0;
   T inverse_r0;
   Vec3<T> metric;
@@ -221,10 +225,10 @@ template <class T> struct GeneralForm {
 
   GeneralForm() = default;
   GPUCOORD_HOST_INLINE GeneralForm(const Switch &s, double unit)
-      : cutoff2(squared_cutoff<T>(s.cutoff)), floor(T(s.floor)), d0(T(s.d0)),
+      : cutoff2(squared_cutoff<T>(s.cutoff)), floor(T(s.floor)), core(T(s.core)), d0(T(s.d0)),
         inverse_r0(T(1 / s.r0)), metric(as<T>(s.metric * unit)),
-        in_squares(s.shape.kind == SwitchKind::rational && s.d0 == 0 && s.shape.n % 2 == 0 &&
-                   s.shape.m % 2 == 0),
+        in_squares(s.shape.is_of_square || (s.shape.kind == SwitchKind::rational && s.d0 == 0 &&
+                                            s.shape.n % 2 == 0 && s.shape.m % 2 == 0)),
         shape{s.shape.kind,
               in_squares ? s.shape.n / 2 : s.shape.n,
               in_squares ? s.shape.m / 2 : s.shape.m,
@@ -241,7 +245,7 @@ template <class T> struct GeneralForm {
     return d * as<V>(metric);
   }
 
-  template <class V, class Mask>
+  template <bool elementary = false, class V, class Mask>
   [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
   {
     const V one = splat<V>(1);
@@ -253,11 +257,52 @@ template <class T> struct GeneralForm {
       growth = Lanes<V>::reciprocal(r);
     }
     const auto sloped = inside && x > splat<V>(std::numeric_limits<T>::min());
-    const ValueAndSlope<V> s = shape.at(sloped ? x : one, sloped);
-    const V value = sloped ? s.value : one;
+    const ValueAndSlope<V> s = shape.template at<elementary>(sloped ? x : one, sloped);
+    const V value = sloped ? s.value : splat<V>(core);
     return {inside ? value : V{}, sloped ? s.slope * growth : V{}};
   }
 };
+
+// For a loop that must make no call, which would cost it registers.
+struct ElementaryForm : GeneralForm<double> {
+  using GeneralForm::GeneralForm;
+
+  template <class V, class Mask>
+  [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V r2, Mask inside) const
+  {
+    return GeneralForm::at<true>(r2, inside);
+  }
+};
+
+// A user's formula, for loops that meet several pairs at once.
+struct FormulaForm : GeneralForm<double> {
+  using GeneralForm::GeneralForm;
+
+  template <class V> [[nodiscard]] GPUCOORD_INLINE Vec3<V> measure(const Vec3<V> &d) const
+  {
+    return d;
+  }
+
+  template <int pairs, class V, class Mask>
+  GPUCOORD_INLINE void at(const V (&r2)[pairs], const Mask (&inside)[pairs],
+                          ValueAndSlope<V> (&s)[pairs]) const
+  {
+    Mask sloped[pairs];
+    GPUCOORD_UNROLL
+    for (int p = 0; p < pairs; ++p) sloped[p] = inside[p] && r2[p] > V{};
+    FormulaMachine<pairs, V, Mask>(sloped, s).run(
+        shape.formula,
+        [&](int /*number*/, int p) GPUCOORD_LAMBDA { return Dual<V>{r2[p], splat<V>(2)}; });
+    GPUCOORD_UNROLL
+    for (int p = 0; p < pairs; ++p)
+      s[p] = {sloped[p]   ? s[p].value
+              : inside[p] ? splat<V>(core)
+                          : V{},
+              sloped[p] ? s[p].slope : V{}};
+  }
+};
+
+template <> inline constexpr bool takes_several_pairs<FormulaForm> = true;
 
 // Calls `use` with the quickest form that can express the switch.
 template <class T, class Use>
@@ -284,6 +329,27 @@ GPUCOORD_HOST_INLINE void with_form(const Switch &s, double unit, Use &&use)
     use(EvenRationalForm<T, 0>(s, unit));
 }
 
+// The same for the loops over tiles, which have one form more.
+template <class T, class Use>
+GPUCOORD_HOST_INLINE void with_sweep_form(const Switch &s, double unit, Use &&use)
+{
+  if constexpr (std::is_same_v<T, double>)
+    if (s.shape.is_of_square) return use(FormulaForm(s, unit));
+  with_form<T>(s, unit, use);
+}
+
+// For a separation, and the gradient by it.
+template <class V>
+GPUCOORD_INLINE void add_to_virial(const Vec3<V> &d, const Vec3<V> &g, V (&virial)[virial_size])
+{
+  virial[0] += d.x * g.x;
+  virial[1] += d.y * g.y;
+  virial[2] += d.z * g.z;
+  virial[3] += d.x * g.y;
+  virial[4] += d.x * g.z;
+  virial[5] += d.y * g.z;
+}
+
 template <class V> struct PairTerm {
   V value;
   V slope;
@@ -294,17 +360,6 @@ template <class V> struct PairTerm {
   decltype(V{} < V{}) inside;
 
   [[nodiscard]] GPUCOORD_INLINE Vec3<V> gradient() const { return d * slope; }
-
-  GPUCOORD_INLINE void add_virial_to(V (&virial)[virial_size]) const
-  {
-    const Vec3<V> g = gradient();
-    virial[0] += d.x * g.x;
-    virial[1] += d.y * g.y;
-    virial[2] += d.z * g.z;
-    virial[3] += d.x * g.y;
-    virial[4] += d.x * g.z;
-    virial[5] += d.y * g.z;
-  }
 };
 
 // A gradient is with respect to the site that its separation points to.

@@ -53,7 +53,7 @@
 
 namespace gpucoord {
 
-// The operations that C++ has no common spelling for. backend/host/simd.h adds the vector types.
+// The operations that C++ has no common spelling for. device/host/simd.h adds the vector types.
 template <class V> struct Lanes {
   using Scalar = V;
   static constexpr int width = 1;
@@ -99,6 +99,19 @@ template <class V> struct Lanes {
     }
 #else
     return wanted ? 1 / a : 0;
+#endif
+  }
+
+  // Also of zero and of infinity, for which the hardware's guess is right and its refinement isn't.
+  static GPUCOORD_INLINE V any_reciprocal(V a)
+  {
+#ifdef __CUDA_ARCH__
+    V guess;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(a));
+    const V residual = 1 - a * guess;
+    return std::abs(residual) < 0.5 ? guess + guess * (residual + residual * residual) : guess;
+#else
+    return 1 / a;
 #endif
   }
 };

@@ -1,6 +1,7 @@
 #include "core/switching.h"
 
 #include "core/failure.h"
+#include "core/formula_compiler.h"
 
 #include <algorithm>
 
@@ -36,6 +37,45 @@ void Switch::cut(double at, bool stretch)
     throw Failure("the switching function is still 1 at the cutoff, so it can't be stretched: "
                   "raise the cutoff or use 'stretch no'");
   gain = 1 / (1 - floor);
+}
+
+std::string Switch::words() const
+{
+  const std::string end = cutoff == no_cutoff ? " cutoff none" : setting("cutoff", cutoff);
+  if (d0 >= cutoff) return "{1 up to" + end + "}";
+  if (shape.is_of_square) return "{" + text_of(shape.formula) + end + "}";
+  std::string text = switch_names[static_cast<int>(shape.kind)];
+  if (shape.kind == SwitchKind::q)
+    text += setting("beta", 1 / r0) + setting("middle", d0 + shape.b * r0);
+  else if (metric.x != 1 || metric.y != 1 || metric.z != 1)
+    text += setting("r0xyz", 1 / metric.x) + " " + format_number(1 / metric.y) + " " +
+            format_number(1 / metric.z);
+  else
+    text += setting("r0", r0);
+  if (d0 != 0) text += setting("d0", d0);
+  if (shape.kind == SwitchKind::rational) text += setting("nn", shape.n) + setting("mm", shape.m);
+  if (shape.kind == SwitchKind::smap) text += setting("a", shape.a) + setting("b", shape.b);
+  return "{" + text + end + (floor != 0 ? " stretched}" : "}");
+}
+
+Switch Switch::step(double cutoff)
+{
+  Switch function;
+  function.shape.kind = SwitchKind::cubic; // The cheapest, and it is never reached.
+  function.d0 = function.cutoff = cutoff;
+  return function;
+}
+
+Switch Switch::of_square(const Instruction *formula, double cutoff)
+{
+  Switch function;
+  function.shape.kind = SwitchKind::custom;
+  function.shape.formula = formula;
+  function.shape.is_of_square = true;
+  function.cutoff = cutoff;
+  const Dual<double> zero{};
+  function.core = interpret(formula, &zero, true).value;
+  return function;
 }
 
 Switch Switch::q(double beta, double middle, double d0)

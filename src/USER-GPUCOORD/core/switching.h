@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <tuple>
 #include <type_traits>
 
@@ -36,6 +37,7 @@ template <class T> struct Shape {
   T b = 0;
   T log_smap_factor = 0;                // log(2^(a/b) - 1)
   const Instruction *formula = nullptr; // For custom. Equal formulas have the same address.
+  bool is_of_square = false;            // The formula's variable is x^2.
 
   // These reach zero at x = 1 and need no cutoff to be short-ranged.
   [[nodiscard]] bool ends_at_one() const
@@ -43,8 +45,14 @@ template <class T> struct Shape {
     return kind == SwitchKind::cosinus || kind == SwitchKind::cubic;
   }
 
+  // Whether at() needs no call of transcendental().
+  [[nodiscard]] bool is_elementary() const
+  {
+    return kind != SwitchKind::smap && kind != SwitchKind::cosinus && kind != SwitchKind::custom;
+  }
+
   // For x > 0. Lanes that are not `wanted` may hold anything afterwards.
-  template <class V, class Mask>
+  template <bool elementary = false, class V, class Mask>
   [[nodiscard]] GPUCOORD_INLINE ValueAndSlope<V> at(V x, Mask wanted) const
   {
     if (kind == SwitchKind::rational) {
@@ -68,7 +76,7 @@ template <class T> struct Shape {
       const V s = 2 * decay * Lanes<V>::reciprocal(1 + decay);
       return {s, -s * (2 - s)};
     }
-    if (kind == SwitchKind::q) {
+    if (elementary || kind == SwitchKind::q) {
       const V y = x - b;
       const V decay = Lanes<V>::decay(greater(y, -y));
       const V larger = Lanes<V>::reciprocal(1 + decay);
@@ -107,10 +115,11 @@ GPUCOORD_OUT_OF_LINE_ON_DEVICE ValueAndSlope<T> transcendental(Shape<T> shape, T
     default: break;
   }
   // A formula may cancel in any way, so it is never taken in float.
-  if constexpr (std::is_same_v<T, double>)
-    return interpret(shape.formula, x);
-  else
-    return {0, 0};
+  if constexpr (std::is_same_v<T, double>) {
+    const Dual<double> variable{x, 1};
+    return interpret(shape.formula, &variable, true);
+  }
+  return {0, 0};
 }
 
 constexpr double no_cutoff = std::numeric_limits<double>::infinity();
@@ -124,11 +133,13 @@ struct Switch {
   double cutoff = no_cutoff;
   double floor = 0;
   double gain = 1;
+  double core = 1; // The shape's value up to d0.
 
   [[nodiscard]] auto tied() const
   {
-    return std::tuple(shape.kind, shape.n, shape.m, shape.a, shape.b, shape.formula, metric.x,
-                      metric.y, metric.z, r0, d0, cutoff, floor, gain);
+    return std::tuple(shape.kind, shape.n, shape.m, shape.a, shape.b, shape.formula,
+                      shape.is_of_square, metric.x, metric.y, metric.z, r0, d0, cutoff, floor,
+                      gain);
   }
 
   // The largest real distance at which a pair can count.
@@ -137,7 +148,19 @@ struct Switch {
   // The cutoff at which the shape has fallen to `tolerance`.
   [[nodiscard]] double cutoff_for(double tolerance) const;
 
+  // Whether it changes only at the cutoff, and so has no slope.
+  [[nodiscard]] bool is_step() const { return tied() == step(cutoff).tied(); }
+
+  // As the log shows it.
+  [[nodiscard]] std::string words() const;
+
   void cut(double at, bool stretch);
+
+  // 1 up to the cutoff, and 0 from there.
+  static Switch step(double cutoff);
+
+  // A formula of r^2, as it is, up to the cutoff.
+  static Switch of_square(const Instruction *formula, double cutoff);
 
   // 1 / (1 + exp(beta (r - middle))) beyond d0.
   static Switch q(double beta, double middle, double d0);

@@ -6,7 +6,7 @@ AtomsById::AtomsById(std::unique_ptr<Backend> backend, Communicator &ranks)
     : backend_(std::move(backend)), ranks_(ranks), staging_(*backend_), id_(*backend_),
       memo_(*backend_), picked_(*backend_), atom_(*backend_), amounts_(*backend_)
 {
-  backend_->bind(step_);
+  backend_->bind(&step_);
 }
 
 void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
@@ -15,22 +15,21 @@ void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
   Needs needs;
   needs.ids = true;
   const Atoms &atoms = step_.bodies.atoms = staging_.reach(frame, needs).atoms;
-  Picks &picks = step_.picks;
   if (ids != ids_) {
     ids_.clear();
     remembered_ = 0;
-    picks = {static_cast<int>(ids.size()), id_.assign(ids), nullptr, picked_.reserve(ids.size()),
-             atom_.reserve(ids.size())};
+    picks_ = {static_cast<int>(ids.size()), id_.assign(ids), nullptr, picked_.reserve(ids.size()),
+              atom_.reserve(ids.size())};
     ids_ = ids;
   }
   if (atoms.count() > remembered_) {
     remembered_ = 0;
-    picks.memo = memo_.assign_zeros(atoms.count()); // No atom has the ID 0.
+    picks_.memo = memo_.assign_zeros(atoms.count()); // No atom has the ID 0.
     remembered_ = atoms.count();
   }
-  backend_->enqueue({Stage::clear_picks, picks.count});
-  backend_->enqueue({Stage::pick_atoms, atoms.count()});
-  picked_.read(picked_on_host_, picks.count);
+  backend_->enqueue(ClearPicks{picks_}, picks_.count);
+  backend_->enqueue(PickAtoms{picks_}, atoms.count());
+  picked_.read(picked_on_host_, picks_.count);
   ranks_.sum(&picked_on_host_.front().position.x, 4 * picked_on_host_.size());
 
   positions.clear();
@@ -45,7 +44,7 @@ void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
 void AtomsById::scatter(const std::vector<Vec3d> &amounts, const AtomArray &target)
 {
   step_.target = staging_.borrow(target);
-  backend_->enqueue({Stage::push_picks, step_.picks.count, 0, amounts_.assign(amounts)});
+  backend_->enqueue(AddToPicks{picks_.atom, amounts_.assign(amounts)}, picks_.count);
   staging_.give_back(target);
   ranks_.agree();
 }

@@ -1,9 +1,12 @@
 // A few atoms by ID, for a bias that runs on the host while the atoms may not.
 #pragma once
 
-#include "colvar/step.h"
 #include "core/communicator.h"
-#include "neighbor/staging.h"
+#include "device/staging.h"
+#include "graph/step.h"
+#include "neighbor/pick_stages.h"
+
+#include <memory>
 
 namespace gpucoord {
 
@@ -21,6 +24,7 @@ private:
   std::unique_ptr<Backend> backend_;
   Communicator &ranks_;
   Step step_;
+  Picks picks_;
   Staging staging_;
   std::vector<std::int64_t> ids_;
   int remembered_ = 0;

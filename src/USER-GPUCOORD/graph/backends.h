@@ -1,7 +1,7 @@
-// The backends that this build has. An absent.cpp stands in for each that it lacks.
+// The backends that this build has. In backends/, a file no_*.cpp stands in for each that it lacks.
 #pragma once
 
-#include "backend/backend.h"
+#include "device/backend.h"
 
 #include <memory>
 #include <string>

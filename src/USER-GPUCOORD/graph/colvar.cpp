@@ -1,40 +1,43 @@
 #include "graph/colvar.h"
 
-#include "core/failure.h"
+#include "ops/coordination.h"
+#include "ops/distance.h"
 
 namespace gpucoord {
+namespace {
 
-Field Field::of(const Chain &chain, int quantity)
+template <class Operation> Colvar sum_over(const Sides &sides, Operation operation)
 {
-  Field field;
-  field.chain.add_from(chain, quantity);
-  field.side[0] = chain.sites_of(quantity).sites;
-  field.exclude_molecules = chain.sites_of(quantity).exclude_molecules;
-  return field;
+  Colvar colvar;
+  std::vector<int> inputs;
+  for (const SiteList &side : sides.side)
+    if (inputs.empty() || !side.empty())
+      inputs.push_back(colvar.graph.add_sites(side, sides.excludes_molecules));
+  colvar.graph.add(std::move(operation), inputs);
+  colvar.counts_pairs_once = sides.within_one_side();
+  return colvar;
 }
 
-int Field::add_to(Chain &other) const
+} // namespace
+
+const SiteList *Colvar::partners() const
 {
-  if (is_order_parameter()) return other.add_from(chain, chain.size() - 1);
-  if (distance || pairs || !periodic)
-    throw Failure("distances, listed pairs and sums without images can't feed an order parameter");
-  const int sites = other.add_sites(side[0], exclude_molecules);
-  const int neighbors = within_one_side() ? sites : other.add_sites(side[1], exclude_molecules);
-  return other.add_coordination(sites, neighbors, function);
+  const std::vector<int> &inputs = graph.inputs(graph.last());
+  return is_plain() && inputs.size() > 1 ? &graph.sites_of(inputs[1]).list : nullptr;
 }
 
-std::vector<const SiteList *> Field::sides() const
+bool Colvar::has_slope() const
 {
-  std::vector<const SiteList *> all = chain.sides();
-  all.insert(all.end(), {&side[0], &side[1]});
-  return all;
+  return traits().weights_have_slope || (traits().values_have_slope && !reduction.is_step());
 }
 
-std::vector<SiteList *> Field::sides()
+Colvar coordination_of(const Sides &sides, const Switch &function)
 {
-  std::vector<SiteList *> all = chain.sides();
-  all.insert(all.end(), {&side[0], &side[1]});
-  return all;
+  return sum_over(sides, Coordination{function, sides.pairing});
+}
+Colvar distances_of(const Sides &sides, int component)
+{
+  return sum_over(sides, Distance{component, sides.pairing});
 }
 
 } // namespace gpucoord

@@ -1,3 +1,4 @@
+// A force call. engine_costs.cpp has what the log and the warnings ask of an engine.
 #include "graph/engine.h"
 
 #include <algorithm>
@@ -7,33 +8,23 @@ namespace gpucoord {
 Engine::Engine(std::unique_ptr<Backend> backend, Communicator &ranks,
                const std::vector<Colvar> &colvars, std::vector<std::vector<Weighted>> outputs)
     : backend_(std::move(backend)), ranks_(ranks), mailbox_(*backend_), staging_(*backend_),
-      neighborhood_(*backend_, mailbox_, ranks, step_), formulas_(*backend_),
-      network_({*backend_, mailbox_, ranks, neighborhood_, formulas_, nullptr, {}}, colvars),
-      terms_(*backend_, ranks, neighborhood_, formulas_, network_, colvars),
-      schedule_(*backend_, ranks, formulas_, step_, colvars, outputs), outputs_(std::move(outputs)),
-      outputs_of_colvar_(colvars.size()), posted_active_(*backend_, mailbox_),
-      posted_adjoints_(*backend_, mailbox_), surveyed_(terms_.size()), pulled_(terms_.size()),
-      late_failure_(ranks), results_(*backend_, mailbox_, ranks, terms_, schedule_, colvars),
+      neighborhood_(*backend_, mailbox_, ranks, step_),
+      work_{*backend_, mailbox_, ranks, neighborhood_, step_}, nodes_(work_, colvars),
+      reducer_(work_, step_, nodes_, colvars, outputs), results_(work_, nodes_, colvars),
+      late_failure_(ranks), outputs_(std::move(outputs)), posted_active_(*backend_, mailbox_),
+      posted_adjoints_(*backend_, mailbox_), candidates_(nodes_.array_count()),
       values_(outputs_.size())
 {
-  backend_->bind(step_);
-  for (int output = 0; output < output_count(); ++output)
-    for (const Weighted &entry : outputs_[output])
-      outputs_of_colvar_[entry.index].push_back(output);
+  backend_->bind(&step_);
 }
 
-template <class Work> auto Engine::or_start_afresh(const Work &work) -> decltype(work())
+void Engine::start_afresh()
 {
-  try {
-    return work();
-  } catch (...) {
-    owed_ = Renewal::regrouping;
-    awaited_ = owes_meeting_ = false;
-    posted_active_.forget();
-    posted_adjoints_.forget();
-    backend_->abandon();
-    throw;
-  }
+  debt_ = Debt::plan;
+  phase_ = Phase::has_values;
+  posted_active_.forget();
+  posted_adjoints_.forget();
+  backend_->abandon();
 }
 
 // All ranks find these alike, but one of them may have failed in another way first.
@@ -43,164 +34,90 @@ void Engine::blame(int colvar, const Failure &cause)
   throw ColvarFailure(colvar, cause);
 }
 
+// A migration or a new order of the atoms leaves the plan as it is.
+void Engine::regroup(const Frame &frame)
+{
+  late_failure_.forget_all_reduces();
+  const bool has_other_sites = neighborhood_.find_members(frame, results_.reset(step_));
+  if (has_other_sites || debt_ == Debt::plan || !nodes_.plan_suits(frame.box)) {
+    neighborhood_.begin_plan();
+    nodes_.plan(frame.box);
+    wanted_.clear();
+    engaged_.clear();
+  }
+  neighborhood_.fill_sets();
+  nodes_.regroup();
+}
+
 void Engine::renew(Frame frame, Renewal renewal)
 {
-  if (renewal == Renewal::regrouping) {
-    late_failure_.forget_meetings();
-    neighborhood_.begin_plan(frame, results_.begin_plan(step_));
-    network_.plan(frame.box);
-    terms_.plan(frame.box);
-    neighborhood_.finish_plan();
-    wanted_.clear();
-  }
   if (renewal < Renewal::sorting) return;
+  if (renewal == Renewal::regrouping) regroup(frame);
   frame.bins = staging_.reach(frame.bins);
   neighborhood_.sort(frame);
   // Halos change with each sort.
   if (renewal == Renewal::regrouping || ranks_.size() > 1) {
-    network_.lay_out();
-    schedule_.lay_out(terms_, network_, neighborhood_.sets());
+    nodes_.lay_out();
+    reducer_.lay_out();
   }
-  owed_ = Renewal::none;
-  owes_search_ = true;
-}
-
-std::vector<double> Engine::estimate_pairs(const Frame &frame)
-{
-  return or_start_afresh([&] {
-    values();
-    late_failure_.rethrow();
-    renew(staging_.reach(frame, needs()), Renewal::regrouping);
-    Buffer<double> candidates(*backend_);
-    backend_->enqueue(
-        {Stage::survey, terms_.size(), 0, nullptr, candidates.reserve(terms_.size())});
-    candidates.read(surveyed_, terms_.size());
-    std::vector<double> of_term = surveyed_;
-    ranks_.sum(of_term.data(), of_term.size());
-    std::vector<double> pairs;
-    for (std::size_t k = 0; k < outputs_of_colvar_.size(); ++k) {
-      const int number = terms_.of_colvar(static_cast<int>(k));
-      const Term &term = terms_[number];
-      // Within one side, every site has been counted as its own candidate.
-      const double met = term.view.cutoff == 0      ? 0
-                         : term.is_within_one_set() ? (of_term[number] - term.sites[0]) / 2
-                                                    : of_term[number];
-      pairs.push_back(term.field.pairs ? static_cast<double>(term.field.pairs->size()) : met);
-    }
-    return pairs;
-  });
+  debt_ = Debt::search;
 }
 
 void Engine::activate(const std::vector<char> &wanted)
 {
   if (wanted == wanted_) return;
-  active_.assign(terms_.size(), 0);
+  active_.assign(nodes_.array_count(), 0);
   for (int output = 0; output < output_count(); ++output) {
     if (wanted[output] == 0) continue;
     for (const Weighted &entry : outputs_[output]) {
-      const int term = terms_.of_colvar(entry.index);
-      active_[term] = 1;
-      const std::string problem = terms_.problem(term);
+      const int array = nodes_.array_of(entry.index);
+      active_[array] = 1;
+      const std::string problem = nodes_.problem(array);
       if (!problem.empty()) blame(entry.index, Failure(problem));
-      if (terms_[term].sites[0] == 0 &&
-          schedule_.colvar(entry.index).reduction.kind != Reduction::Kind::sum)
-        blame(entry.index, Failure("'reduce' needs atoms, but group '" +
-                                   terms_[term].field.side[0].front().group + "' is empty"));
+      const Node &sites = nodes_[array].sites();
+      if (sites.site_count[0] == 0 && !reducer_.reduction(entry.index).is("sum"))
+        blame(entry.index,
+              Failure("'reduce' needs atoms, but group '" +
+                      neighborhood_.membership().part(sites.parts[0]).group + "' is empty"));
     }
   }
-  active_quantities_.clear();
-  for (const int term : terms_.of_order())
-    if (active_[term] != 0) active_quantities_.push_back(terms_[term].quantity);
+  nodes_.activate(active_);
   wanted_ = wanted;
   step_.active = posted_active_.update(active_);
-}
-
-void Engine::sweep(int number, Pass pass, Portion portion, bool backward)
-{
-  Term &term = terms_[number];
-  const SiteSets &sets = neighborhood_.sets();
-  SweptSites side[2];
-  for (int s = 0; s < 2; ++s) {
-    const SetView &set = sets[s == 0 ? term.view.rows : term.view.columns];
-    const bool weighted = backward && (s == 0 || term.sweeps() == 1);
-    side[s] = {set.site, set.grid_site, weighted ? term.view.adjoint : nullptr, s == 0 ? 1.0 : 0.0};
-  }
-  for (int s = 0; s < (pass == Pass::counts ? 1 : term.sweeps()); ++s) {
-    const TileListView list = neighborhood_.list(term.list[s]).view();
-    double *output = term.linear ? nullptr : term.view.number;
-    if (pass != Pass::counts)
-      output = reinterpret_cast<double *>(term.gradient[s].reserve(list.row_count));
-    backend_->sweep({s == 1 && pass == Pass::virial ? Pass::weighted : pass, portion, number,
-                     formulas_.for_kernels(term.field.function), term.mixed ? step_.grid_step : 0,
-                     list, side[s], side[1 - s], backward ? step_.weight + number : nullptr, output,
-                     s == 0 && !backward ? &step_.total[number].value : nullptr,
-                     pass == Pass::virial ? step_.term_virial + virial_size * number : nullptr});
-  }
-}
-
-void Engine::sweep_forward(Portion portion)
-{
-  for (const int number : terms_.on_tiles()) {
-    if (active_[number] == 0) continue;
-    // A linear term's gradient doesn't depend on the bias, so one sweep serves both ways.
-    const bool at_once = terms_[number].linear && request_.gradient;
-    sweep(number,
-          !at_once          ? Pass::counts
-          : request_.virial ? Pass::virial
-                            : Pass::gradient,
-          portion, false);
-  }
-}
-
-void Engine::sum_pairs()
-{
-  if (neighborhood_.halos_are_on_their_way()) {
-    sweep_forward(Portion::interior);
-    neighborhood_.receive_halos();
-    sweep_forward(Portion::boundary);
-  } else {
-    sweep_forward(Portion::whole);
-  }
-  network_.forward(active_quantities_);
-  backend_->enqueue({Stage::walk_forward, schedule_.tasks});
-  if (step_.task_gradient != nullptr)
-    backend_->enqueue({Stage::sum_row_gradients, schedule_.tasks});
-  backend_->enqueue({Stage::sum_rows, schedule_.row_spans});
-  if (terms_.size() > static_cast<int>(terms_.on_tiles().size()))
-    backend_->enqueue({Stage::sum_terms, terms_.size()});
-}
-
-void Engine::reduce()
-{
-  if (!results_.has_reductions()) return;
-  backend_->enqueue({Stage::reduce_spans, schedule_.reduction_spans});
-  backend_->enqueue({Stage::conclude, static_cast<int>(outputs_of_colvar_.size())});
 }
 
 void Engine::prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted)
 {
   renew(frame, renewal);
   activate(wanted);
-  if (owes_search_) neighborhood_.search();
-  if (std::exchange(owes_search_, false) || renewal == Renewal::pruning) neighborhood_.prune();
-  schedule_.prepare(request_.gradient, request_.virial);
+  if (debt_ == Debt::search) neighborhood_.search();
+  if (debt_ == Debt::search || renewal == Renewal::pruning) neighborhood_.prune();
+  debt_ = Debt::none;
+  work_.points.prepare(request_.gradient, request_.virial);
 }
 
 // With its halo's numbers, a rank can form those sites' adjoints by itself. Sending the adjoints
-// instead would take a second wait for the kernels, and a meeting.
+// instead would take a second wait for the kernels, and an all-reduce.
 void Engine::pack_numbers_for_halos()
 {
   numbers_for_halos_.clear();
-  for (const int number : terms_.on_tiles())
-    if (request_.gradient && active_[number] != 0 && !terms_[number].linear)
-      numbers_for_halos_.push_back({terms_[number].view.rows, terms_[number].view.number});
+  for (const int array : nodes_.swept())
+    if (request_.gradient && active_[array] != 0 && nodes_[array].form == ArrayForm::numbers)
+      numbers_for_halos_.push_back({nodes_[array].set, nodes_[array].array.value.data});
   neighborhood_.sets().pack_values(numbers_for_halos_);
 }
 
 void Engine::start_sums()
 {
-  sum_pairs();
-  if (ranks_.size() == 1 || !results_.reductions_need_totals()) reduce();
+  const bool in_two_parts = neighborhood_.halos_are_on_their_way();
+  if (in_two_parts) {
+    nodes_.forward_interior(request_);
+    neighborhood_.receive_halos();
+  }
+  nodes_.forward(request_, in_two_parts ? Portion::boundary : Portion::whole);
+  reducer_.sum();
+  if (results_.has_reductions() && (ranks_.size() == 1 || !results_.reductions_need_totals()))
+    reducer_.reduce();
   if (ranks_.size() > 1) pack_numbers_for_halos();
   results_.deliver();
 }
@@ -210,11 +127,12 @@ bool Engine::add_ranks_sums()
 {
   results_.receive();
   results_.add_ranks_totals(neighborhood_.turn(), active_);
-  neighborhood_.sets().send_values_after_meeting();
+  neighborhood_.sets().send_values_after_all_reduce();
   if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
+  require_no_failed_node();
   if (results_.reductions_need_totals()) {
     results_.post();
-    reduce();
+    reducer_.reduce();
     results_.deliver();
     results_.receive();
     results_.add_ranks_reductions(active_);
@@ -227,7 +145,7 @@ void Engine::mark_positions(const Frame &frame)
 {
   const bool has_marked = late_failure_.run_ahead([&] {
     backend_->use_stream(frame.stream);
-    if (owed_ == Renewal::none) neighborhood_.pack_halos(frame.atoms);
+    if (debt_ < Debt::regrouping) neighborhood_.pack_halos(frame.atoms);
     mark_positions();
   });
   if (!has_marked) backend_->abandon();
@@ -237,8 +155,7 @@ void Engine::forward(const Frame &given, const std::vector<char> &wanted, Reques
 {
   or_start_afresh([&] {
     values();
-    const bool planned =
-        owed_ == Renewal::none && terms_.plan_suits(given.box) && network_.plan_suits(given.box);
+    const bool planned = debt_ < Debt::regrouping && nodes_.plan_suits(given.box);
     const bool follows_alone = planned && neighborhood_.foresee(given);
     results_.forget();
     request_ = request;
@@ -246,16 +163,15 @@ void Engine::forward(const Frame &given, const std::vector<char> &wanted, Reques
     Frame frame;
     const auto start = [&] {
       frame = staging_.reach(given, needs());
-      if (frame.marked && frame.steady) backend_->step_aside();
-      const bool can_sweep = !terms_.on_tiles().empty() && !owes_search_;
-      prepare(frame, planned ? neighborhood_.follow(frame, can_sweep) : Renewal::regrouping,
+      if (frame.marked && frame.steady) backend_->fork_stream();
+      const bool has_interior = !nodes_.swept().empty() && debt_ == Debt::none;
+      prepare(frame, planned ? neighborhood_.follow(frame, has_interior) : Renewal::regrouping,
               wanted);
       start_sums();
     };
-    // The chains of order parameters have meetings of their own.
     if (request.defers_all_reduce && follows_alone && wanted == wanted_ &&
-        active_quantities_.empty())
-      return start_without_meeting(start);
+        !nodes_.has_active_weighted())
+      return start_without_all_reduce(start);
 
     late_failure_.rethrow();
     start();
@@ -265,12 +181,12 @@ void Engine::forward(const Frame &given, const std::vector<char> &wanted, Reques
       prepare(frame, Renewal::sorting, wanted);
       start_sums();
     }
-    awaited_ = true;
+    phase_ = Phase::before_delivery;
   });
 }
 
 // The other ranks go on to the MD program's messages, so one that fails must do so too.
-void Engine::start_without_meeting(const std::function<void()> &start)
+void Engine::start_without_all_reduce(const std::function<void()> &start)
 {
   late_failure_.run_ahead([&] {
     start();
@@ -278,29 +194,39 @@ void Engine::start_without_meeting(const std::function<void()> &start)
     backend_->mark_stream();
   });
   ranks_.complete_exchanges();
-  owes_meeting_ = true;
+  phase_ = Phase::before_all_reduce;
 }
 
 void Engine::finish_all_reduce(const std::function<Frame()> &frame_now)
 {
-  owes_meeting_ = false;
+  phase_ = Phase::has_values;
   const bool were_in_reach = or_start_afresh([&] {
     late_failure_.rethrow();
     if (!numbers_for_halos_.empty()) backend_->await_mark();
     return add_ranks_sums();
   });
   if (were_in_reach) return;
-  owed_ = Renewal::regrouping;
+  debt_ = Debt::regrouping;
   forward(frame_now(), std::vector(wanted_), {request_.gradient, request_.virial});
 }
 
 void Engine::flush()
 {
-  if (ranks_.size() > 1) return; // They have launched it all, and no meeting follows.
+  if (ranks_.size() > 1) return; // They have launched it all, and no all-reduce follows.
   or_start_afresh([&] {
     backend_->flush();
-    backend_->rejoin();
+    backend_->join_stream();
   });
+}
+
+void Engine::require_no_failed_node()
+{
+  const double reported = results_.status(neighborhood_.turn()).failed_node;
+  if (reported == 0) return;
+  for (int array = 0; array < nodes_.array_count(); ++array)
+    for (const Node *node : nodes_.ancestry(array))
+      if (active_[array] != 0 && node->number == Status::most_nodes - reported)
+        blame(nodes_.colvars_of(array)[0], Failure(node->failure));
 }
 
 void Engine::read_values()
@@ -308,95 +234,81 @@ void Engine::read_values()
   for (int output = 0; output < output_count(); ++output) {
     if (wanted_[output] == 0) continue;
     values_[output] = 0;
-    for (const Weighted &entry : outputs_[output]) {
-      const ColvarView &colvar = schedule_.colvar(entry.index);
-      const PairSum &total = results_.total(colvar.term);
-      if (colvar.reduction.over_pairs && colvar.reduction.kind != Reduction::Kind::sum &&
-          total.steepness == 0)
-        blame(entry.index, Failure("'reduce' needs a pair of two different sites, but has none"));
-      const double value = colvar.value(total, results_.reduced(entry.index));
-      if (!std::isfinite(value))
-        blame(entry.index,
-              Failure("the value has overflowed, or a custom function or its slope is undefined"));
-      values_[output] += entry.coefficient * value;
+    for (const auto &[colvar, coefficient] : outputs_[output]) {
+      const int array = nodes_.array_of(colvar);
+      const PairSum &total = results_.total(array);
+      const Reduction &reduction = reducer_.reduction(colvar);
+      if (reduction.over_pairs && total.steepness == 0 && !reduction.is("sum"))
+        blame(colvar, Failure("'reduce' needs a pair of two different sites, but has none"));
+      const double value = reducer_.value(colvar, total, results_.reduced(colvar));
+      if (!std::isfinite(value)) {
+        // A plain sum has no kernel to report its own failure.
+        const Node &node = nodes_[array];
+        const bool is_its_own = node.form != ArrayForm::weighted && !node.failure.empty() &&
+                                !std::isfinite(total.value);
+        blame(
+            colvar,
+            Failure(
+                is_its_own
+                    ? node.failure
+                    : "the value has overflowed, or a custom function or its slope is undefined"));
+      }
+      values_[output] += coefficient * value;
     }
   }
 }
 
 const std::vector<double> &Engine::values()
 {
-  if (!std::exchange(awaited_, false)) return values_;
+  if (phase_ != Phase::before_delivery) return values_;
+  phase_ = Phase::has_values;
   or_start_afresh([&] {
     results_.receive();
     neighborhood_.conclude(results_.status(neighborhood_.turn()));
+    require_no_failed_node();
     read_values();
   });
   return values_;
 }
 
-void Engine::find_pulled_terms(const std::vector<OutputAdjoint> &adjoints)
+void Engine::engage(const std::vector<OutputAdjoint> &adjoints)
 {
-  for (int number = 0; number < terms_.size(); ++number) {
-    char pulled = 0;
-    for (const int colvar : terms_[number].colvars)
-      for (const int output : outputs_of_colvar_[colvar])
-        if (!adjoints[output].is_idle()) pulled = 1;
-    if (std::exchange(pulled_[number], pulled) != pulled) late_failure_.forget_meetings();
-  }
-}
-
-// Those whose gradient depends on the bias.
-void Engine::pull_tiles()
-{
-  for (const int number : terms_.on_tiles())
-    if (!terms_[number].linear && pulled_[number] != 0)
-      sweep(number, request_.virial ? Pass::virial : Pass::weighted, Portion::whole, true);
-}
-
-void Engine::pull_order_parameters()
-{
-  std::vector<Network::PulledTerm> pulled;
-  for (const int number : terms_.of_order())
-    if (pulled_[number] != 0) pulled.push_back({number, terms_[number].quantity});
-  network_.backward(pulled, request_.virial);
+  next_engaged_.assign(nodes_.array_count(), 0);
+  for (int output = 0; output < output_count(); ++output)
+    if (!adjoints[output].is_idle())
+      for (const Weighted &entry : outputs_[output])
+        next_engaged_[nodes_.array_of(entry.index)] = 1;
+  if (next_engaged_ == engaged_) return;
+  engaged_ = next_engaged_;
+  nodes_.engage(engaged_);
+  late_failure_.forget_all_reduces();
 }
 
 Forces Engine::add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target)
 {
+  // This is a launch of its own, so it comes before the stages that can share one.
+  nodes_.clear_adjoints();
   results_.post();
-  if (std::find(pulled_.begin(), pulled_.end(), 1) == pulled_.end()) {
+  if (std::find(engaged_.begin(), engaged_.end(), 1) == engaged_.end()) {
     backend_->flush();
-    backend_->rejoin();
+    backend_->join_stream();
     return {};
   }
+  VirtualBodies &virtuals = neighborhood_.virtuals();
   step_.target = staging_.borrow(target);
-  step_.pull = posted_adjoints_.update(adjoints);
+  step_.output_adjoint = posted_adjoints_.update(adjoints);
   neighborhood_.sets().place_values(numbers_for_halos_);
   numbers_for_halos_.clear();
-  neighborhood_.shared().clear_gradients();
-  backend_->enqueue({Stage::form_slopes, output_count()});
-  backend_->enqueue({Stage::weigh_terms, terms_.size()});
-  backend_->enqueue({Stage::form_adjoints, schedule_.adjoint_spans});
-  backend_->enqueue({Stage::walk_backward, schedule_.tasks});
-  if (terms_.sum_row_gradients()) backend_->enqueue({Stage::pull_shared_rows, schedule_.tasks});
-  pull_tiles();
-  pull_order_parameters();
+  virtuals.clear_gradients();
+  reducer_.form_adjoints(engaged_);
+  nodes_.backward(request_);
 
   // Only from here on are the forces touched.
-  backend_->rejoin();
-  backend_->enqueue({Stage::apply_scattered, schedule_.touchers});
-  for (const int number : terms_.on_tiles()) {
-    const Term &term = terms_[number];
-    if (pulled_[number] == 0) continue;
-    for (int s = 0; s < term.sweeps(); ++s) {
-      const SetView &set = neighborhood_.sets()[s == 0 ? term.view.rows : term.view.columns];
-      backend_->enqueue({Stage::spread_tiles, set.count, 2 * number + s, term.gradient[s].data(),
-                         nullptr, set.body});
-    }
-  }
-  network_.spread_gradients();
-  neighborhood_.shared().spread_gradients(terms_.sum_row_gradients());
-  Forces forces = request_.virial ? add_up_virial() : Forces{};
+  backend_->join_stream();
+  nodes_.spread();
+  virtuals.spread_gradients(work_.points.sums_row_gradients());
+  Forces forces;
+  if (request_.virial) forces = {reducer_.virial(), virtuals.point_gradients()};
   staging_.give_back(target);
   return forces;
 }
@@ -404,7 +316,7 @@ Forces Engine::add_forces(const std::vector<OutputAdjoint> &adjoints, const Atom
 Forces Engine::backward(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target)
 {
   return or_start_afresh([&] {
-    find_pulled_terms(adjoints);
+    engage(adjoints);
     Forces forces;
     if (!late_failure_.run(steady_, [&] { forces = add_forces(adjoints, target); }))
       backend_->abandon();
@@ -417,94 +329,34 @@ void Engine::confirm()
   or_start_afresh([&] { late_failure_.confirm(); });
 }
 
-Forces Engine::add_up_virial()
+void Engine::add_values(int colvar, const AtomArray &target)
 {
-  backend_->enqueue({Stage::sum_virial, schedule_.virial_spans});
-  scratch_.resize(std::size_t{virial_size} * schedule_.virial_spans);
-  backend_->download(scratch_.data(), step_.span_virial, scratch_.size() * sizeof(double));
-  Forces forces{network_.virial(), neighborhood_.shared().point_gradients()};
-  for (std::size_t k = 0; k < scratch_.size(); ++k) forces.virial[k % virial_size] += scratch_[k];
-  return forces;
-}
-
-void Engine::add_field(int colvar, const AtomArray &target)
-{
-  const TermView &term = terms_[terms_.of_colvar(colvar)].view;
-  add_by_atom(term, term.of_order ? term.order.value.data : term.number, target);
+  const Node &node = nodes_[nodes_.array_of(colvar)];
+  add_by_atom(node, node.array.value.data, target);
 }
 
 void Engine::add_weights(int colvar, const AtomArray &target)
 {
-  const TermView &term = terms_[terms_.of_colvar(colvar)].view;
-  add_by_atom(term, term.order.weight.data, target);
+  const Node &node = nodes_[nodes_.array_of(colvar)];
+  add_by_atom(node, node.array.weight.data, target);
 }
 
-// Null numbers are all 1.
-void Engine::add_by_atom(const TermView &term, const double *numbers, const AtomArray &target)
+void Engine::add_by_atom(const Node &node, const double *numbers, const AtomArray &target)
 {
+  if (node.form == ArrayForm::pairs) return; // Its sites have no numbers.
   or_start_afresh([&] {
-    if (term.over_pairs) return; // Its sites have no numbers.
     results_.post();
-    const SetView &rows = neighborhood_.sets()[term.rows];
-    std::vector<int> bodies(rows.count);
-    scratch_.assign(rows.count, 1);
-    backend_->download(bodies.data(), term.is_walked() ? rows.member : rows.body,
-                       bodies.size() * sizeof(int));
-    if (numbers != nullptr)
-      backend_->download(scratch_.data(), numbers, scratch_.size() * sizeof(double));
-    for (int row = 0; row < rows.count; ++row) {
-      const int atom = neighborhood_.shared().atom_of(bodies[row]);
-      if (atom >= 0) target.add(atom, 0, scratch_[row]);
-    }
+    const std::vector<int> atoms = node.atoms();
+    const std::vector<double> copy = node.download(numbers);
+    for (std::size_t row = 0; row < atoms.size(); ++row)
+      if (atoms[row] >= 0) target.add(atoms[row], 0, copy[row]);
     ranks_.agree();
   });
 }
 
-Plan Engine::plan(int colvar) const
-{
-  const Term &term = terms_[terms_.of_colvar(colvar)];
-  const bool on_tiles = term.wants_tiles && term.obstacle == nullptr;
-  Plan plan{on_tiles           ? "tiles"
-            : term.field.pairs ? "pairs"
-                               : "points",
-            term.obstacle != nullptr ? term.obstacle : "", term.mixed};
-  const CellGrid &grid = neighborhood_.sets()[term.view.columns].grid;
-  if (grid.table != nullptr && grid.bins_per_cell == 0 && term.view.cutoff != no_cutoff)
-    plan.remark += std::string(plan.remark.empty() ? "" : "; ") +
-                   (grid.orthogonal ? "LAMMPS has no usable bins" : "LAMMPS's bins don't tilt") +
-                   ", so on a grid of its own";
-  return plan;
-}
-
-Cost Engine::cost(int colvar)
-{
-  return or_start_afresh([&] {
-    const int number = terms_.of_colvar(colvar);
-    const Term &term = terms_[number];
-    const bool within = term.is_within_one_set();
-    Cost cost{surveyed_[number] - (within ? term.view.row_count : 0),
-              static_cast<double>(term.partner.capacity() * sizeof(int))};
-    const std::vector<int> lists = terms_.lists(number);
-    if (!lists.empty()) cost.pairs = neighborhood_.list(lists.front()).pairs();
-    if (term.view.cutoff == 0) cost.pairs = 0;
-    for (const int list : lists)
-      cost.list_bytes += static_cast<double>(neighborhood_.list(list).bytes());
-    ranks_.sum(&cost.pairs, sizeof cost / sizeof(double));
-    if (within) cost.pairs /= 2;
-    if (term.field.pairs) cost.pairs = static_cast<double>(term.field.pairs->size());
-    return cost;
-  });
-}
-
-Engine::Sides Engine::sides(int colvar) const
-{
-  const double *sites = terms_[terms_.of_colvar(colvar)].sites;
-  return {std::min(sites[0], sites[1]), std::max(sites[0], sites[1])};
-}
-
 double Engine::array_total(int colvar) const
 {
-  return results_.total(terms_.of_colvar(colvar)).value;
+  return results_.total(nodes_.array_of(colvar)).value;
 }
 
 } // namespace gpucoord

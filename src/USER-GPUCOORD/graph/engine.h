@@ -1,19 +1,13 @@
 // All the variables of a force call, on one processor. They share their site sets, lists and
-// fields, and are evaluated together.
+// nodes, and are evaluated together.
 #pragma once
 
-#include "colvar/late_failure.h"
-#include "colvar/results.h"
-#include "neighbor/staging.h"
+#include "device/staging.h"
+#include "graph/late_failure.h"
+#include "graph/reducer.h"
+#include "graph/results.h"
 
 namespace gpucoord {
-
-// The values are always computed.
-struct Request {
-  bool gradient = false; // Whether backward() may follow.
-  bool virial = false;
-  bool defers_all_reduce = false; // Where it can, to meet().
-};
 
 // A failure that is one colvar's fault.
 class ColvarFailure : public SharedFailure {
@@ -54,7 +48,7 @@ public:
   Engine &operator=(const Engine &) = delete;
   ~Engine() = default;
 
-  [[nodiscard]] Needs needs() const { return neighborhood_.roster().needs(); }
+  [[nodiscard]] Needs needs() const { return neighborhood_.membership().needs(); }
   [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
 
   // The names that stand for coordinates of points. They need values before each frame.
@@ -78,10 +72,10 @@ public:
   // earlier calls is checked against it.
   void forward(const Frame &frame, const std::vector<char> &wanted, Request request);
 
-  // If the ranks meet only after the MD program has had to wait for the GPU anyway, they need not
-  // wait for it themselves. A meeting that is owed must come before any other collective call. It
-  // asks for the frame again if the sites turn out to have outrun the halos.
-  [[nodiscard]] bool all_reduce_is_pending() const { return owes_meeting_; }
+  // An all-reduce that comes after the MD program has had to wait for the GPU needs no wait of its
+  // own. One that is pending must come before any other collective call. It asks for the frame
+  // again if the sites turn out to have outrun the halos.
+  [[nodiscard]] bool all_reduce_is_pending() const { return phase_ == Phase::before_all_reduce; }
   void finish_all_reduce(const std::function<Frame()> &frame_now);
 
   // Without this, the last of that work may wait to share a launch with backward().
@@ -90,29 +84,29 @@ public:
   // By output. Waits for the last forward(), and reports a failure that the kernels have found.
   const std::vector<double> &values();
 
-  // Adds the forces of a pull on each output, which must be idle unless that was wanted. It may be
-  // called several times for one forward(), and waits only if that asked for the virial.
+  // Adds the forces of an adjoint on each output, which must be idle unless that was wanted. It may
+  // be called several times for one forward(), and waits only if that asked for the virial.
   Forces backward(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
 
   // After a steady frame, one rank's failure in backward() may reach the others only through this
   // or the next forward().
   void confirm();
 
-  // Add the field of a `per_site` colvar, or its sites' weights, to the first column of their
+  // Add the values of a `per_site` colvar, or its sites' weights, to the first column of their
   // atoms, on the host.
-  void add_field(int colvar, const AtomArray &target);
+  void add_values(int colvar, const AtomArray &target);
   void add_weights(int colvar, const AtomArray &target);
 
   [[nodiscard]] Plan plan(int colvar) const;
   Cost cost(int colvar);
 
   // The numbers of sites.
-  struct Sides {
+  struct SiteCounts {
     double fewer, more;
   };
-  [[nodiscard]] Sides sides(int colvar) const;
+  [[nodiscard]] SiteCounts site_counts(int colvar) const;
 
-  // The sum of a colvar's field, as of the last values().
+  // The sum of a colvar's array, as of the last values().
   [[nodiscard]] double array_total(int colvar) const;
 
   [[nodiscard]] const NeighborCounts &counts() const { return neighborhood_.counts(); }
@@ -120,26 +114,38 @@ public:
   [[nodiscard]] const Backend &backend() const { return *backend_; }
 
 private:
-  template <class Work> auto or_start_afresh(const Work &work) -> decltype(work());
+  // Where the last forward() stands.
+  enum class Phase : std::uint8_t { has_values, before_all_reduce, before_delivery };
+
+  // What the next frame needs, whatever it is like. Each includes those before it.
+  enum class Debt : std::uint8_t { none, search, regrouping, plan };
+
+  template <class Work> auto or_start_afresh(const Work &work) -> decltype(work())
+  {
+    try {
+      return work();
+    } catch (...) {
+      start_afresh();
+      throw;
+    }
+  }
+
+  void start_afresh();
   [[noreturn]] void blame(int colvar, const Failure &cause);
+  void regroup(const Frame &frame);
   void renew(Frame frame, Renewal renewal);
   void activate(const std::vector<char> &wanted);
-  void sweep(int term, Pass pass, Portion portion, bool backward);
-  void sweep_forward(Portion portion);
   void prepare(const Frame &frame, Renewal renewal, const std::vector<char> &wanted);
-  void sum_pairs();
-  void reduce();
   void pack_numbers_for_halos();
   void start_sums();
-  void start_without_meeting(const std::function<void()> &start);
+  void start_without_all_reduce(const std::function<void()> &start);
   bool add_ranks_sums();
+  void require_no_failed_node();
   void read_values();
-  void find_pulled_terms(const std::vector<OutputAdjoint> &adjoints);
-  void pull_tiles();
-  void pull_order_parameters();
+  void engage(const std::vector<OutputAdjoint> &adjoints);
   Forces add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
-  Forces add_up_virial();
-  void add_by_atom(const TermView &term, const double *numbers, const AtomArray &target);
+  void add_by_atom(const Node &node, const double *numbers, const AtomArray &target);
+  [[nodiscard]] PairPlan leading_pairs(int array) const;
 
   std::unique_ptr<Backend> backend_;
   Communicator &ranks_;
@@ -147,32 +153,26 @@ private:
   Mailbox mailbox_;
   Staging staging_;
   Neighborhood neighborhood_;
-  Formulas formulas_;
-  Network network_;
-  Terms terms_;
-  Schedule schedule_;
+  Workspace work_;
+  Nodes nodes_;
+  Reducer reducer_;
+  Results results_;
+  LateFailure late_failure_;
   std::vector<std::vector<Weighted>> outputs_;
-  std::vector<std::vector<int>> outputs_of_colvar_;
 
-  Renewal owed_ = Renewal::regrouping; // Whatever the next frame is like.
-  bool owes_search_ = false;
+  Phase phase_ = Phase::has_values;
+  Debt debt_ = Debt::plan;
+  Request request_;
+  bool steady_ = false;
   std::vector<char> wanted_; // Empty if it must be looked at again.
-  std::vector<Word> active_;
-  std::vector<int> active_quantities_;
+
+  // By array: those that are wanted, and those that a bias may act on.
+  std::vector<Word> active_, engaged_, next_engaged_;
   Posted<Word> posted_active_;
   Posted<OutputAdjoint> posted_adjoints_;
-  Request request_;
-  std::vector<double> surveyed_;               // By term.
-  std::vector<char> pulled_;                   // Likewise.
+  std::vector<double> candidates_;             // By array, as last estimated.
   std::vector<ValuesOfSet> numbers_for_halos_; // From their packing until they are in place.
-  bool steady_ = false;
-  LateFailure late_failure_;
-
-  Results results_;
-  bool awaited_ = false;
-  bool owes_meeting_ = false;
   std::vector<double> values_;
-  std::vector<double> scratch_;
 };
 
 } // namespace gpucoord

@@ -65,7 +65,7 @@ Sample Sample::atoms_of(const std::vector<std::vector<Colvar>> &variables) const
   std::vector<char> is_read(ids.size());
   for (const std::vector<Colvar> &terms : variables)
     for (const Colvar &term : terms)
-      for (const SiteList *side : term.field.sides())
+      for (const SiteList *side : term.graph.sides())
         for (const SitePart &part : *side)
           for_each_id(part.ids, [&](std::int64_t id) { is_read[index_of(id)] = 1; });
   Sample few{box, is_flat, {}, {}, {}, {}, {}};
@@ -160,9 +160,9 @@ SpotCheck::SpotCheck(const std::vector<std::vector<Colvar>> &variables, const Sa
   frame.atoms.id = {sample.ids.data(), true};
   frame.atoms.image = {packed_images_.data(), true};
   frame.atoms.atom_mass = {const_cast<double *>(sample.masses.data())};
-  batch_ = std::make_unique<Engine>(make_host_backend(), alone_, colvars, std::move(outputs));
-  batch_->forward(frame, std::vector<char>(variables.size(), 1), {true, false});
-  values_ = batch_->values();
+  engine_ = std::make_unique<Engine>(make_host_backend(), alone_, colvars, std::move(outputs));
+  engine_->forward(frame, std::vector<char>(variables.size(), 1), {true, false});
+  values_ = engine_->values();
 }
 
 Gradient SpotCheck::gradient(const std::vector<double> &weights)
@@ -172,7 +172,7 @@ Gradient SpotCheck::gradient(const std::vector<double> &weights)
   adjoints.reserve(weights.size());
   for (const double weight : weights) adjoints.push_back({-weight});
   Gradient gradient(sample_.ids.size());
-  batch_->backward(adjoints, {{gradient.data()}, static_cast<int>(gradient.size())});
+  engine_->backward(adjoints, {{gradient.data()}, static_cast<int>(gradient.size())});
   return gradient;
 }
 

@@ -12,7 +12,7 @@ bool EnvironmentParser::read(const std::string &key)
   if (key == "lattice") {
     read_lattice();
   } else if (key == "files") {
-    files_.resize(in_.integer("the number of files", 1, Environment::capacity));
+    files_.resize(in_.integer("the number of files", 1, most_references));
     for (std::string &file : files_) file = in_.word(key);
   } else if (key == "names") {
     read_names();

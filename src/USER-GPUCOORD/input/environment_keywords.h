@@ -1,8 +1,8 @@
 // The keywords that say which reference environments a site is compared with.
 #pragma once
 
-#include "colvar/order/chain.h"
 #include "core/arguments.h"
+#include "ops/environment.h"
 
 namespace gpucoord {
 

@@ -1,8 +1,8 @@
 #include "input/function_keywords.h"
 
-#include "colvar/order/chain.h"
 #include "core/failure.h"
-#include "input/custom_switch.h"
+#include "graph/reductions.h"
+#include "input/expression.h"
 
 #include <algorithm>
 #include <iterator>
@@ -124,7 +124,7 @@ bool SwitchParser::read(const std::string &key)
 Switch SwitchParser::finish()
 {
   check_combinations();
-  if (is_step_) return sharp_cutoff(cutoff_);
+  if (is_step_) return Switch::step(cutoff_);
   Shape<double> &shape = function_.shape;
   finish_powers(shape, "nn and mm");
   if (shape.kind == SwitchKind::q) function_ = Switch::q(beta_, lambda_ * reference_, function_.d0);
@@ -181,11 +181,10 @@ void SwitchParser::check_combinations() const
     throw Failure("a and b must not exceed " + std::to_string(max_power));
 }
 
-Reduction parse_count(Arguments &in, Reduction::Kind kind, const std::string &what)
+Reduction parse_count(Arguments &in, std::string_view name, const std::string &what)
 {
-  Reduction count;
-  count.kind = kind;
-  if (kind == Reduction::Kind::between)
+  Reduction count = reduction_named(name);
+  if (count.style.takes == ReductionStyle::Takes::window)
     count.window = parse_window(in, what);
   else if (in.accept("{"))
     count.threshold = parse_braced_threshold(in);
@@ -198,22 +197,16 @@ Reduction parse_count(Arguments &in, Reduction::Kind kind, const std::string &wh
 
 Reduction parse_reduction(Arguments &in)
 {
-  using Kind = Reduction::Kind;
-  Reduction reduction;
-  reduction.kind = static_cast<Kind>(
-      in.choice("reduce", {"sum", "mean", "lessthan", "morethan", "between", "moment", "softmax",
-                           "softmin", "min", "lowest", "highest"}));
-  if (reduction.kind == Kind::lessthan || reduction.kind == Kind::morethan) {
-    reduction = parse_count(in, reduction.kind, "reduce");
-  } else if (reduction.kind == Kind::between) {
-    reduction = parse_count(in, reduction.kind, "reduce between");
-  } else if (reduction.kind == Kind::moment) {
-    reduction.order = in.integer("reduce moment's K", 2, max_moment);
-  } else if (reduction.kind == Kind::softmax || reduction.kind == Kind::softmin) {
-    reduction.width = in.positive("reduce's W");
-  } else if (reduction.kind == Kind::min) {
-    reduction.width = in.positive("reduce min's BETA");
-  }
+  using Takes = ReductionStyle::Takes;
+  std::vector<std::string> names;
+  for (const Reduction &known : all_reductions()) names.emplace_back(known.style.name);
+  Reduction reduction = all_reductions()[in.choice("reduce", names)];
+  const ReductionStyle style = reduction.style;
+  const std::string what = std::string("reduce ") + style.name;
+  if (style.takes == Takes::threshold) return parse_count(in, style.name, "reduce");
+  if (style.takes == Takes::window) return parse_count(in, style.name, what);
+  if (style.takes == Takes::order) reduction.order = in.integer(what + "'s K", 2, max_moment);
+  if (style.takes == Takes::width) reduction.width = in.positive(style.width_name);
   return reduction;
 }
 

@@ -1,8 +1,8 @@
 // The keywords of switching functions and reductions.
 #pragma once
 
-#include "colvar/reductions/reduction.h"
 #include "core/arguments.h"
+#include "ops/base/reduction.h"
 
 namespace gpucoord {
 
@@ -34,7 +34,7 @@ private:
 };
 
 // The words after lessthan, morethan or between. `what` names them in errors.
-Reduction parse_count(Arguments &in, Reduction::Kind kind, const std::string &what);
+Reduction parse_count(Arguments &in, std::string_view name, const std::string &what);
 
 // The words after `reduce`.
 Reduction parse_reduction(Arguments &in);

@@ -1,7 +1,7 @@
 #include "input/id_list.h"
 
 #include "core/failure.h"
-#include "core/tiles.h"
+#include "kernels/tiles.h"
 
 #include <charconv>
 #include <optional>

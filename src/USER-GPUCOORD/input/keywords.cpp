@@ -3,11 +3,11 @@
 #include "core/failure.h"
 #include "input/function_keywords.h"
 #include "input/pair_file.h"
-#include "input/shared_keywords.h"
+#include "ops/coordination.h"
 
 namespace gpucoord {
 
-Colvar parse_coordination(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_coordination(const std::string &group, Arguments in, const FindGraph &find)
 {
   SharedParser shared(in, group, find);
   SwitchParser function(in);
@@ -19,48 +19,54 @@ Colvar parse_coordination(const std::string &group, Arguments in, const FindFiel
     else if (!function.read(key))
       shared.read(key);
   }
+  return finish_coordination(in, shared, [&] { return function.finish(); }, pair_file);
+}
+
+Colvar finish_coordination(const Arguments &in, SharedParser &shared,
+                           const std::function<Switch()> &function, const std::string &pair_file)
+{
   for (const char *other : {"group", "point"}) in.forbid_together(other, "pairs");
   for (const char *other : {"ids1", "ids2", "sites", "neighbors", "filter", "slab", "sphere"})
     in.forbid_together("pairs", other);
-  if (shared.asks_for_chain()) {
+  if (shared.needs_other_nodes()) {
     const int sites = shared.add_sites();
     const int neighbors = shared.add_neighbors();
-    const int counts = shared.chain.add_coordination(sites, neighbors, function.finish());
+    const int counts = shared.graph.add(Coordination{function()}, {sites, neighbors});
     return shared.colvar_of(shared.weigh_sites(counts));
   }
 
-  Field &field = shared.colvar.field;
   SiteParser &sites = shared.sites;
-  const bool reduced = shared.colvar.reduction.kind != Reduction::Kind::sum;
+  const bool reduced = !shared.reduction.is("sum");
   if (in.saw("pairs") && (sites.is_centred(0) || sites.is_centred(1) || reduced))
     throw Failure(std::string("'pairs' can't be combined with ") +
                   (reduced ? "'reduce'" : "'center'"));
   sites.settle_neighbors();
   if (sites.side[0].kind == SitePart::Kind::centre && reduced)
     throw Failure("'reduce' needs group1 to be atoms, not a 'center'");
-  field.function = function.finish();
+  const Switch finished = function();
+  Sides sides = sites.finish(sites.has_second());
   if (!pair_file.empty()) {
-    field.pairs = std::make_shared<PairList>(read_pair_file(pair_file));
-    for (const std::int64_t id : field.pairs->ids) add_id(sites.side[0].ids, id);
+    sides.pairing.listed = std::make_shared<PairList>(read_pair_file(pair_file));
+    for (const std::int64_t id : sides.pairing.listed->ids) add_id(sides.side[0][0].ids, id);
   }
-  sites.finish(field, sites.has_second());
-  return shared.colvar;
+  return shared.with_settings(coordination_of(sides, finished));
 }
 
-Colvar parse_distance(const std::string &group, Arguments in)
+Colvar parse_distance(const std::string &group, Arguments in, const FindGraph & /*find*/)
 {
-  Colvar colvar;
-  colvar.field.distance = -1;
+  int component = -1;
+  Reduction reduction;
+  Device device = Device::automatic;
   SiteParser sites(in, group);
   sites.side[1].group = in.word("group2");
   while (!in.done()) {
     const std::string key = in.keyword();
     if (key == "component")
-      colvar.field.distance = static_cast<int>(in.choice(key, {"x", "y", "z"}));
+      component = static_cast<int>(in.choice(key, {"x", "y", "z"}));
     else if (key == "reduce")
-      colvar.reduction = parse_reduction(in);
+      reduction = parse_reduction(in);
     else if (key == "device")
-      colvar.device = parse_device(in);
+      device = parse_device(in);
     else if (!sites.read(key))
       throw Failure("unknown keyword '" + key + "'");
   }
@@ -69,14 +75,16 @@ Colvar parse_distance(const std::string &group, Arguments in)
     throw Failure("a group2 of NULL needs 'reduce', and takes no 'ids2'");
   if (in.saw("reduce")) {
     for (const char *other : {"component", "weight", "whole"}) in.forbid_together("reduce", other);
-    colvar.reduction.over_pairs = true;
-    sites.finish(colvar.field, !one_group);
-    return colvar;
+    reduction.over_pairs = true;
+  } else {
+    for (int s = 0; s < 2; ++s) sites.centre_side(s, false);
   }
-  for (int s = 0; s < 2; ++s) sites.centre_side(s, false);
-  sites.finish(colvar.field, true);
+  Sides sides = sites.finish(!one_group);
   // A separation points to the row, and a component is of the second centre less the first.
-  std::swap(colvar.field.side[0], colvar.field.side[1]);
+  if (!reduction.over_pairs) std::swap(sides.side[0], sides.side[1]);
+  Colvar colvar = distances_of(sides, component);
+  colvar.reduction = reduction;
+  colvar.device = device;
   return colvar;
 }
 

@@ -1,9 +1,16 @@
 #include "input/order_keywords.h"
 
 #include "core/failure.h"
+#include "graph/reductions.h"
 #include "input/environment_keywords.h"
 #include "input/function_keywords.h"
 #include "input/shared_keywords.h"
+#include "ops/alignment.h"
+#include "ops/cluster.h"
+#include "ops/cubic_harmonic.h"
+#include "ops/filter.h"
+#include "ops/local.h"
+#include "ops/unit_vectors.h"
 
 namespace gpucoord {
 namespace {
@@ -11,10 +18,10 @@ namespace {
 // An order parameter that is made of a site's bonds.
 class BondParser : public SharedParser {
 public:
-  BondParser(Arguments &arguments, const std::string &group, const FindField &find)
+  BondParser(Arguments &arguments, const std::string &group, const FindGraph &find)
       : SharedParser(arguments, group, find), function(arguments), in_(arguments)
   {
-    colvar.reduction.kind = Reduction::Kind::mean;
+    reduction = reduction_named("mean");
   }
 
   // `read_own` returns false for a keyword that is not the style's own.
@@ -27,13 +34,12 @@ public:
   }
 
   // If it is `global`, the value is the length of the sites' mean vector.
-  Colvar finish(int quantity, bool global = false)
+  Colvar finish(int node, bool global = false)
   {
-    quantity = weigh_sites(quantity);
-    if (!global) return colvar_of(quantity);
-    if (colvar.reduction.kind != Reduction::Kind::mean)
-      throw Failure("'global yes' takes no reduction but the mean");
-    return colvar_of(chain.add({quantity, Alignment{}}));
+    node = weigh_sites(node);
+    if (!global) return colvar_of(node);
+    if (!reduction.is("mean")) throw Failure("'global yes' takes no reduction but the mean");
+    return colvar_of(graph.add(Alignment{}, {node}));
   }
 
   SwitchParser function;
@@ -45,8 +51,8 @@ private:
 // Whether it leaves some weight on sites far from its threshold, so that none is absent.
 bool has_tail(const Reduction &bound, bool inverted = false)
 {
-  if (bound.kind == Reduction::Kind::between) return !bound.window.triangular;
-  const bool keeps_high = (bound.kind == Reduction::Kind::morethan) != inverted;
+  if (bound.is("between")) return !bound.window.triangular;
+  const bool keeps_high = bound.is("morethan") != inverted;
   return keeps_high ? bound.threshold.d0 == 0 : bound.threshold.cutoff == no_cutoff;
 }
 
@@ -59,16 +65,16 @@ bool has_tail(const Region &region)
 
 // A cluster joins all sites that aren't absent. Weights may have tails beside a filter that has
 // none, which then chooses the sites. `ends_in_own_filter` is for the cluster's own keyword.
-void require_absent_sites(const Chain &chain, int quantity, bool ends_in_own_filter)
+void require_absent_sites(const Graph &graph, int node, bool ends_in_own_filter)
 {
   bool filter_has_tail = false;
   bool sphere_has_tail = false;
   bool region_ends = false;
-  for (int k = quantity; k >= 0; k = chain[k].source) {
-    if (std::holds_alternative<Cluster>(chain[k].operation)) return;
-    if (const auto *region = std::get_if<Region>(&chain[k].operation))
+  for (int k = node; !graph.inputs(k).empty(); k = graph.inputs(k)[0]) {
+    if (graph.as<Cluster>(k) != nullptr) return;
+    if (const auto *region = graph.as<Region>(k))
       (has_tail(*region) ? sphere_has_tail : region_ends) = true;
-    const auto *filter = std::get_if<Filter>(&chain[k].operation);
+    const auto *filter = graph.as<Filter>(k);
     if (filter == nullptr) continue;
     if (!has_tail(filter->bound)) return;
     filter_has_tail = true;
@@ -88,7 +94,7 @@ void require_absent_sites(const Chain &chain, int quantity, bool ends_in_own_fil
 
 } // namespace
 
-Colvar parse_steinhardt(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_steinhardt(const std::string &group, Arguments in, const FindGraph &find)
 {
   BondParser bonds(in, group, find);
   int degree = 6;
@@ -100,11 +106,11 @@ Colvar parse_steinhardt(const std::string &group, Arguments in, const FindField 
   });
   const int sites = bonds.add_sites();
   const int neighbors = bonds.add_neighbors();
-  return bonds.finish(bonds.chain.add_steinhardt(sites, neighbors, bonds.function.finish(), degree),
-                      global);
+  return bonds.finish(
+      bonds.graph.add(Steinhardt{bonds.function.finish(), degree}, {sites, neighbors}), global);
 }
 
-Colvar parse_local(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_local(const std::string &group, Arguments in, const FindGraph &find)
 {
   const bool dots = in.choice("the operation", {"average", "dot"}) == 1;
   const std::string source = in.compute_id("the compute after the operation");
@@ -116,15 +122,14 @@ Colvar parse_local(const std::string &group, Arguments in, const FindField &find
     if (key == "global") global = in.yes_or_no(key);
     return key == "global";
   });
-  const int sites = bonds.add_sites(source);
-  const int neighbors = bonds.add_neighbors();
+  std::vector<int> inputs{bonds.add_sites(source), bonds.add_neighbors()};
   const Switch function = bonds.function.finish();
-  return bonds.finish(dots ? bonds.chain.add_local_dot(sites, neighbors, function)
-                           : bonds.chain.add_local_average(sites, neighbors, function),
-                      global);
+  if (dots)
+    for (int &input : inputs) input = bonds.graph.add(UnitVectors{}, {input});
+  return bonds.finish(bonds.graph.add(LocalOrder{function, dots}, inputs), global);
 }
 
-Colvar parse_fccubic(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_fccubic(const std::string &group, Arguments in, const FindGraph &find)
 {
   BondParser bonds(in, group, find);
   double alpha = 3;
@@ -135,34 +140,31 @@ Colvar parse_fccubic(const std::string &group, Arguments in, const FindField &fi
     return key == "alpha" || key == "angles";
   });
   if (alpha < 0 || alpha > 1e30) throw Failure("alpha must lie between 0 and 1e30");
-  const CubicHarmonic harmonic(alpha, degrees * (std::acos(-1.0) / 180));
+  const Vec3d radians = degrees * (M_PI / 180);
   const int sites = bonds.add_sites();
   const int neighbors = bonds.add_neighbors();
   return bonds.finish(
-      bonds.chain.add_cubic_harmonic(sites, neighbors, bonds.function.finish(), harmonic));
+      bonds.graph.add(FccOrder{bonds.function.finish(), alpha, radians}, {sites, neighbors}));
 }
 
-Colvar parse_environment(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_environment(const std::string &group, Arguments in, const FindGraph &find)
 {
   BondParser bonds(in, group, find);
   EnvironmentParser environment(in);
   bonds.read_all([&](const std::string &key) { return environment.read(key); });
   environment.finish();
-  const int sites = bonds.add_sites();
-  std::vector<int> neighbors;
-  neighbors.reserve(environment.groups.size());
-  for (const std::string &named : environment.groups)
-    neighbors.push_back(bonds.add_neighbors(named));
-  if (neighbors.empty()) neighbors = {bonds.add_neighbors()};
+  std::vector<int> inputs{bonds.add_sites()};
+  for (const std::string &named : environment.groups) inputs.push_back(bonds.add_neighbors(named));
+  if (environment.groups.empty()) inputs.push_back(bonds.add_neighbors());
   const Switch function =
       bonds.function.has_keywords() ? bonds.function.finish() : environment.default_switch();
   environment.require_reach(function);
-  return bonds.finish(bonds.chain.add_environment(sites, neighbors, function,
-                                                  environment.references, environment.sigma,
-                                                  environment.sharpness));
+  const EnvironmentSimilarity similarity{function, environment.references, environment.sigma,
+                                         environment.sharpness};
+  return bonds.finish(bonds.graph.add(similarity, inputs));
 }
 
-Colvar parse_cluster(const std::string &group, Arguments in, const FindField &find)
+Colvar parse_cluster(const std::string &group, Arguments in, const FindGraph &find)
 {
   SharedParser shared(in, group, find);
   Cluster cluster{0};
@@ -191,8 +193,8 @@ Colvar parse_cluster(const std::string &group, Arguments in, const FindField &fi
                   "from 'sites'");
   cluster.counts_sites = summed.empty() && !counts_weights;
   const int sites = shared.weigh_sites(shared.add_sites(summed));
-  require_absent_sites(shared.chain, sites, in.saw("filter"));
-  return shared.colvar_of(shared.chain.add({sites, cluster}));
+  require_absent_sites(shared.graph, sites, in.saw("filter"));
+  return shared.colvar_of(shared.graph.add(cluster, {sites}));
 }
 
 } // namespace gpucoord

@@ -1,7 +1,7 @@
 // The file of the `pairs` keyword.
 #pragma once
 
-#include "colvar/pair_list.h"
+#include "ops/base/pair_list.h"
 
 #include <istream>
 

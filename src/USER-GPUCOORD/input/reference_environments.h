@@ -1,7 +1,7 @@
 // Where the neighbours of a site lie in a perfect crystal: from a lattice's name, or a PDB file.
 #pragma once
 
-#include "colvar/order/chain.h"
+#include "ops/environment.h"
 
 #include <istream>
 

@@ -10,7 +10,7 @@ Device parse_device(Arguments &in)
   return static_cast<Device>(in.choice("device", {"auto", "cpu", "gpu", "kokkos"}));
 }
 
-SharedParser::SharedParser(Arguments &arguments, const std::string &group, FindField find)
+SharedParser::SharedParser(Arguments &arguments, const std::string &group, FindGraph find)
     : sites(arguments, group), in_(arguments), find_(std::move(find)), weights_(arguments)
 {
 }
@@ -22,20 +22,20 @@ void SharedParser::read(const std::string &key)
   else if (key == "neighbors")
     neighbors_ = in_.compute_id(key);
   else if (key == "reduce")
-    colvar.reduction = parse_reduction(in_);
+    reduction = parse_reduction(in_);
   else if (key == "precision")
-    colvar.field.mixed = in_.choice(key, {"double", "mixed"}) == 1;
+    mixed_ = in_.choice(key, {"double", "mixed"}) == 1;
   else if (key == "path")
-    colvar.field.path = static_cast<Path>(in_.choice(key, {"auto", "tiles", "points"}));
+    path_ = static_cast<Path>(in_.choice(key, {"auto", "tiles", "points"}));
   else if (key == "device")
-    colvar.device = parse_device(in_);
+    device_ = parse_device(in_);
   else if (key == "nmax")
     throw Failure("'nmax' must come once, right after 'reduce lessthan' or 'morethan' N0 N M");
   else if (!sites.read_for_neighbors(key) && !weights_.read(key))
     throw Failure("unknown keyword '" + key + "'");
 }
 
-bool SharedParser::asks_for_chain() const
+bool SharedParser::needs_other_nodes() const
 {
   return weights_.has_any() || in_.saw("origin") || in_.saw("outside") || in_.saw("apply") ||
          in_.saw("sites") || in_.saw("neighbors");
@@ -60,45 +60,45 @@ int SharedParser::add_sites(const std::string &source)
   for (const char *other : {"group", "ids2", "point"}) in_.forbid_together("neighbors", other);
   weights_.finish(sites);
   sites.settle_neighbors();
-  Field &field = colvar.field;
-  sites.finish(field, sites.has_second());
-  if (!field.periodic) throw Failure("order parameters and weights can't have 'pbc no'");
-  sites_ = source_.empty() ? chain.add_sites(field.side[0], field.exclude_molecules)
-                           : add_compute(chain, source_, find_);
+  sides_ = sites.finish(sites.has_second());
+  if (!sides_.pairing.periodic) throw Failure("order parameters and weights can't have 'pbc no'");
+  sites_ = source_.empty() ? graph.add_sites(sides_.side[0], sides_.excludes_molecules)
+                           : add_source(source_);
   return sites_;
 }
 
 int SharedParser::add_neighbors()
 {
-  if (!neighbors_.empty()) return weigh_neighbors(add_compute(chain, neighbors_, find_));
+  if (!neighbors_.empty()) return weigh_neighbors(add_source(neighbors_));
   if (!sites.has_second()) return weigh_neighbors(sites_);
-  return weigh_neighbors(
-      chain.add_sites(colvar.field.side[1], chain.sites_of(sites_).exclude_molecules));
+  return weigh_neighbors(graph.add_sites(sides_.side[1], graph.traits(sites_).excludes_molecules));
 }
 
 int SharedParser::add_neighbors(const std::string &group)
 {
   SitePart atoms;
   atoms.group = group;
-  return weigh_neighbors(chain.add_sites({atoms}, chain.sites_of(sites_).exclude_molecules));
+  return weigh_neighbors(graph.add_sites({atoms}, graph.traits(sites_).excludes_molecules));
 }
 
-int SharedParser::weigh_neighbors(int quantity)
+int SharedParser::weigh_neighbors(int node)
 {
-  return weights_.are_for_neighbors() ? weights_.add_to(chain, quantity, find_) : quantity;
+  return weights_.are_for_neighbors() ? weights_.add_to(graph, node, find_) : node;
 }
 
-int SharedParser::weigh_sites(int quantity)
+int SharedParser::weigh_sites(int node)
 {
-  return weights_.are_for_sites() ? weights_.add_to(chain, quantity, find_) : quantity;
+  return weights_.are_for_sites() ? weights_.add_to(graph, node, find_) : node;
 }
 
-Colvar SharedParser::colvar_of(int quantity)
+Colvar SharedParser::colvar_of(int node) const { return with_settings({graph.up_to(node)}); }
+
+Colvar SharedParser::with_settings(Colvar made) const
 {
-  Colvar made = colvar;
-  made.field = Field::of(chain, quantity);
-  made.field.mixed = colvar.field.mixed;
-  made.field.path = colvar.field.path;
+  made.reduction = reduction;
+  made.mixed = mixed_;
+  made.path = path_;
+  made.device = device_;
   return made;
 }
 

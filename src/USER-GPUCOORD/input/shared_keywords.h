@@ -10,39 +10,47 @@ Device parse_device(Arguments &in);
 
 class SharedParser {
 public:
-  SharedParser(Arguments &arguments, const std::string &group, FindField find);
+  SharedParser(Arguments &arguments, const std::string &group, FindGraph find);
 
   // Reads the keyword's values. Throws if it is not one of these.
   void read(const std::string &key);
 
-  // Whether the keywords can be met only by a chain.
-  [[nodiscard]] bool asks_for_chain() const;
+  // Whether the sites or their neighbours have weights, or are those of another compute.
+  [[nodiscard]] bool needs_other_nodes() const;
 
-  // After the last keyword: checks them, and adds the sites to the chain. With a `source`, the
+  // After the last keyword: checks them, and adds the sites to the graph. With a `source`, the
   // sites are that compute's.
   int add_sites(const std::string &source = "");
 
-  // These return quantities that have the weights meant for them.
+  // These return nodes that have the weights meant for them.
   int add_neighbors();
   int add_neighbors(const std::string &group);
-  int weigh_sites(int quantity);
+  int weigh_sites(int node);
 
-  Colvar colvar_of(int quantity);
+  // These have the reduction and the settings that were read.
+  [[nodiscard]] Colvar colvar_of(int node) const;
+  [[nodiscard]] Colvar with_settings(Colvar made) const;
 
-  Colvar colvar;
+  int add_source(const std::string &id) { return add_compute(graph, id, find_); }
+
+  Reduction reduction;
   SiteParser sites;
-  Chain chain;
+  Graph graph;
 
 private:
-  int weigh_neighbors(int quantity);
+  int weigh_neighbors(int node);
   void check_source() const;
 
   Arguments &in_;
-  FindField find_;
+  FindGraph find_;
   WeightParser weights_;
   std::string source_;
   std::string neighbors_;
+  Sides sides_;
   int sites_ = -1;
+  bool mixed_ = false;
+  Path path_ = Path::automatic;
+  Device device_ = Device::automatic;
 };
 
 } // namespace gpucoord

@@ -93,19 +93,21 @@ void SiteParser::settle_neighbors()
   }
 }
 
-void SiteParser::finish(Field &field, bool has_second)
+Sides SiteParser::finish(bool has_second)
 {
-  field.periodic = periodic_;
-  field.exclude_molecules = exclude_molecules_;
+  Sides sides;
+  sides.pairing.periodic = periodic_;
+  sides.excludes_molecules = exclude_molecules_;
   for (int s = 0; s < (has_second ? 2 : 1); ++s) {
-    if (!side[s].ids.empty() && !field.pairs) {
+    if (!side[s].ids.empty()) {
       if (!side[s].group.empty() && side[s].group != "all")
         throw Failure("with 'ids" + std::to_string(s + 1) + "', group" + std::to_string(s + 1) +
                       " must be all, not '" + side[s].group + "'");
       side[s].group.clear();
     }
-    field.side[s] = {side[s]};
+    sides.side[s] = {side[s]};
   }
+  return sides;
 }
 
 } // namespace gpucoord

@@ -31,7 +31,7 @@ public:
   // Checks the keywords of a sum over neighbours against each other, and applies `center`.
   void settle_neighbors();
 
-  void finish(Field &field, bool has_second);
+  Sides finish(bool has_second);
 
   SitePart side[2];
 

@@ -3,32 +3,30 @@
 #include "core/failure.h"
 #include "input/function_keywords.h"
 #include "input/id_list.h"
+#include "ops/filter.h"
 
 namespace gpucoord {
 
-int add_compute(Chain &chain, const std::string &id, const FindField &find)
+int add_compute(Graph &graph, const std::string &id, const FindGraph &find)
 {
   if (!find) throw Failure("compute " + id + " does not exist");
-  Field field = find(id);
-  // Sites that are new to the chain have no bits yet, and equal sites must compare as equal.
-  for (SiteList *side : field.sides())
+  Graph source = find(id);
+  // Sites that are new to the graph have no bits yet, and equal sites must compare as equal.
+  for (SiteList *side : source.sides())
     for (SitePart &part : *side) part.bit = 0;
-  try {
-    return field.add_to(chain);
-  } catch (const Failure &failure) {
-    throw Failure("c_" + id + ": " + failure.what());
-  }
+  if (const char *why = source.traits().own.why_last) throw Failure("c_" + id + ": " + why);
+  return graph.add_all(source);
 }
 
 bool WeightParser::read(const std::string &key)
 {
-  using Kind = Reduction::Kind;
+
   if (key == "filter") {
     judge_ = in_.compute_id("filter's compute");
-    const Kind kinds[] = {Kind::lessthan, Kind::morethan, Kind::between};
-    filter_ = parse_count(in_, kinds[in_.choice(key, {"lessthan", "morethan", "between"})], key);
+    const std::vector<std::string> names = {"lessthan", "morethan", "between"};
+    filter_ = parse_count(in_, names[in_.choice(key, names)], key);
   } else if (key == "sphere") {
-    region_.bound[3] = parse_count(in_, Kind::lessthan, key);
+    region_.bound[3] = parse_count(in_, "lessthan", key);
   } else if (key == "slab") {
     read_slab();
   } else if (key == "origin") {
@@ -53,17 +51,17 @@ void WeightParser::read_slab()
   };
   for (std::size_t axis = in_.choice("slab's axis", axes); axis < axes.size(); axis = next_axis()) {
     if (region_.bound[axis]) throw Failure("slab's axis " + axes[axis] + " is repeated");
-    region_.bound[axis] = parse_count(in_, Reduction::Kind::between, "slab");
+    region_.bound[axis] = parse_count(in_, "between", "slab");
   }
 }
 
 void WeightParser::read_origin()
 {
-  region_.origin = {SitePart{}};
+
   if (in_.accept("point"))
-    region_.origin[0] = parse_point(in_, "origin point");
+    origin_ = parse_point(in_, "origin point");
   else
-    region_.origin[0].ids = parse_id_list(in_.word("origin"), "origin");
+    origin_.ids = parse_id_list(in_.word("origin"), "origin");
 }
 
 void WeightParser::finish(const SiteParser &sites)
@@ -72,19 +70,19 @@ void WeightParser::finish(const SiteParser &sites)
   for (const std::string key : {"origin", "outside"})
     if (in_.saw(key) && !has_region()) throw Failure("'" + key + "' needs 'slab' or 'sphere'");
   if (in_.saw("apply") && !has_any()) throw Failure("'apply' needs 'slab', 'sphere' or 'filter'");
-  if (has_region() && id_count(region_.origin[0].ids) > 1) sites.centre(region_.origin[0], false);
+  if (has_region() && id_count(origin_.ids) > 1) sites.centre(origin_, false);
 }
 
-int WeightParser::add_to(Chain &chain, int quantity, const FindField &find) const
+int WeightParser::add_to(Graph &graph, int node, const FindGraph &find) const
 {
-  if (has_region()) quantity = chain.add({quantity, region_});
-  if (judge_.empty()) return quantity;
-  const int judge = add_compute(chain, judge_, find);
-  if (chain.start_of(judge) != chain.start_of(quantity))
+  if (has_region()) node = graph.add(region_, {node, graph.add_sites({origin_})});
+  if (judge_.empty()) return node;
+  const int judge = add_compute(graph, judge_, find);
+  if (graph.traits(judge).sites != graph.traits(node).sites)
     throw Failure("the filter's c_" + judge_ +
                   " must have the same sites as what it weights: the same group or list, "
                   "'center' and 'exclude'");
-  return chain.add({quantity, Filter{judge, filter_}});
+  return graph.add(Filter{filter_}, {node, judge});
 }
 
 } // namespace gpucoord

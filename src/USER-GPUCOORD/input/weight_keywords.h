@@ -2,16 +2,17 @@
 #pragma once
 
 #include "input/site_keywords.h"
+#include "ops/region.h"
 
 #include <functional>
 
 namespace gpucoord {
 
-// The field of the compute with this ID. Throws if there is none.
-using FindField = std::function<Field(const std::string &id)>;
+// The graph of the compute with this ID. Throws if there is none.
+using FindGraph = std::function<Graph(const std::string &id)>;
 
-// Returns the number of the compute's quantity in the chain.
-int add_compute(Chain &chain, const std::string &id, const FindField &find);
+// Returns the number of the compute's last node in the graph.
+int add_compute(Graph &graph, const std::string &id, const FindGraph &find);
 
 class WeightParser {
 public:
@@ -25,8 +26,8 @@ public:
   [[nodiscard]] bool are_for_sites() const { return target_ != Target::neighbors; }
   [[nodiscard]] bool are_for_neighbors() const { return target_ != Target::sites; }
 
-  // Returns the weighted quantity.
-  int add_to(Chain &chain, int quantity, const FindField &find) const;
+  // Returns the weighted node.
+  int add_to(Graph &graph, int node, const FindGraph &find) const;
 
 private:
   enum class Target : std::uint8_t { sites, neighbors, both };
@@ -37,6 +38,7 @@ private:
 
   Arguments &in_;
   Region region_;
+  SitePart origin_;
   std::string judge_;
   Reduction filter_;
   Target target_ = Target::sites;

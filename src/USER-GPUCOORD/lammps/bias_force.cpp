@@ -1,6 +1,6 @@
 #include "lammps/bias_force.h"
 
-#include "compute_gpucoord_base.h"
+#include "compute_gpucoord.h"
 #include "lammps/other_fixes.h"
 #include "lammps/run_command.h"
 
@@ -40,7 +40,7 @@ BiasForce::BiasForce(LAMMPS *lmp, Fix *fix, const std::string &who, WarnOnce &wa
   else
     driver_ = make_restraint_driver(lmp, warn, parse_restraint(restraint_kinds()[choice], in));
   computes_ = driver_->computes();
-  for (const std::string &id : computes_) ComputeGpucoordBase::find(lmp, id);
+  for (const std::string &id : computes_) ComputeGpucoord::find(lmp, id);
   make_room(computes_.size());
   if (driver_->print().stride > 0)
     printer_ = std::make_unique<ColvarPrinter>(lmp, fix->id, *driver_, warn);
@@ -58,8 +58,9 @@ void BiasForce::init(bool inner_level)
 {
   scheduler_->init();
   std::vector<Combination> variables;
+  variables.reserve(computes_.size());
   for (const std::string &id : computes_)
-    variables.push_back(ComputeGpucoordBase::find(lmp_, id).combination());
+    variables.push_back(ComputeGpucoord::find(lmp_, id).combination());
   for (Combination &own : driver_->own_variables()) variables.push_back(std::move(own));
   if (variables != variables_) scheduler_->forget_engines();
   variables_ = std::move(variables);
@@ -133,7 +134,7 @@ double BiasForce::output(int index)
   if (index % 2 == 1) return state_.slopes[variable];
   if (needs(variable)) return state_.values[variable];
   // PLUMED skipped it on this step.
-  return scheduler_->value(ComputeGpucoordBase::find(lmp_, computes_[variable]).combination());
+  return scheduler_->value(ComputeGpucoord::find(lmp_, computes_[variable]).combination());
 }
 
 void BiasForce::prepare(ForceCall call)

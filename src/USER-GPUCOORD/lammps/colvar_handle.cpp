@@ -1,6 +1,5 @@
 #include "lammps/colvar_handle.h"
 
-#include "colvar/traits.h"
 #include "graph/backends.h"
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
@@ -24,18 +23,17 @@ std::vector<std::string> parameters_of(const Colvar &colvar)
 
 void require_atom_data(const LAMMPS_NS::Atom &atom, const Colvar &colvar)
 {
-  const Field &field = colvar.field;
-  if (field.exclude_molecules && atom.molecule_flag == 0)
+  const Traits &traits = colvar.traits();
+  if (traits.excludes_molecules && atom.molecule_flag == 0)
     throw Failure("'exclude molecule' needs an atom style with molecule IDs");
-  for (int k = 0; k < field.chain.size() && atom.tag_enable == 0; ++k)
-    if (std::holds_alternative<Cluster>(field.chain[k].operation))
-      throw Failure("a cluster needs atom IDs");
+  if (traits.needs_ids && atom.tag_enable == 0) throw Failure("a cluster needs atom IDs");
   for (const SitePart *part : parts_of(colvar)) {
     if (part->kind == SitePart::Kind::molecule_centres && atom.molecule_flag == 0)
       throw Failure("'per molecule' needs an atom style with molecule IDs");
     if (atom.tag_enable == 0 && (!part->ids.empty() || part->whole == Whole::by_chain))
-      throw Failure(std::string(field.pairs ? "'pairs'" : "a list of IDs or 'whole chain'") +
-                    " needs atom IDs");
+      throw Failure(
+          std::string(traits.own.listed_pairs != 0 ? "'pairs'" : "a list of IDs or 'whole chain'") +
+          " needs atom IDs");
   }
 }
 
@@ -43,7 +41,7 @@ void require_atom_data(const LAMMPS_NS::Atom &atom, const Colvar &colvar)
 
 ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colvar)
     : point(lmp, parameters_of(colvar)), lmp_(lmp), who_(std::move(who)),
-      colvar_(std::move(colvar)), moves_in_steps_(!has_slope(colvar_))
+      colvar_(std::move(colvar)), moves_in_steps_(!colvar_.has_slope())
 {
   find_groups();
   MpiCommunicator ranks(lmp->world);
@@ -63,7 +61,7 @@ bool ColvarHandle::is_tied_to_box() const
 {
   for (const SitePart *part : parts_of(colvar_))
     if (part->kind == SitePart::Kind::point) return true;
-  return colvar_.field.distance.value_or(-1) >= 0 || colvar_.field.chain.has_axes();
+  return colvar_.traits().has_axes;
 }
 
 Colvar ColvarHandle::to_evaluate() const

@@ -13,8 +13,8 @@ namespace gpucoord {
 // The parts of all its sides. They are const if the colvar is.
 template <class AnyColvar> auto parts_of(AnyColvar &colvar)
 {
-  std::vector<decltype(colvar.field.sides().front()->data())> parts;
-  for (auto *side : colvar.field.sides())
+  std::vector<decltype(colvar.graph.sides().front()->data())> parts;
+  for (auto *side : colvar.graph.sides())
     for (auto &part : *side) parts.push_back(&part);
   return parts;
 }
@@ -35,7 +35,7 @@ public:
   [[nodiscard]] Colvar to_evaluate() const; // With the chains that mend its split centres.
   [[nodiscard]] bool is_length() const
   {
-    return colvar_.field.distance && colvar_.reduction.keeps_unit();
+    return colvar_.traits().own.is_length && colvar_.reduction.style.keeps_unit;
   }
   [[nodiscard]] bool has_dynamic_group() const { return has_dynamic_group_; }
 

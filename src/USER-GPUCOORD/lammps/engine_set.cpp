@@ -1,10 +1,10 @@
 #include "lammps/engine_set.h"
 
-#include "colvar/traits.h"
 #include "lammps/errors.h"
 #include "lammps/run_command.h"
 
 #include "atom.h"
+#include "ops/coordination.h"
 #include "update.h"
 
 #include <algorithm>
@@ -14,22 +14,22 @@ namespace gpucoord {
 namespace {
 
 // A warning, or nothing if so many pairs are no surprise.
-std::string cost_warning(const Field &field, double pairs, double sites)
+std::string cost_warning(const Colvar &colvar, double pairs, double sites)
 {
   constexpr double cheap = 1e7; // About 10 ms on one core.
   constexpr double crowd =
       3000; // A site in water has a tenth of this at the longest usual cutoffs.
-  if (pairs <= cheap || field.pairs) return "";
+  if (pairs <= cheap || colvar.traits().own.listed_pairs != 0) return "";
   const std::string visits = format_number(pairs) + " pairs are visited on each step";
-  if (field.cutoff() != no_cutoff) {
+  if (colvar.cutoff() != no_cutoff) {
     if (pairs <= crowd * sites) return "";
     return "about " + visits + ", " + format_number(std::round(pairs / sites)) +
-           " for each site. Check that the cutoff of " + format_number(field.cutoff()) +
+           " for each site. Check that the cutoff of " + format_number(colvar.cutoff()) +
            " is meant, and is in LAMMPS's units";
   }
-  if (field.distance || field.is_order_parameter() || field.function.shape.formula != nullptr)
-    return "all " + visits;
-  Switch cut = field.function;
+  const auto *count = colvar.graph.as<Coordination>(colvar.graph.last());
+  if (count == nullptr || !colvar.is_plain() || colvar.traits().has_formula) return "all " + visits;
+  Switch cut = count->function;
   cut.cutoff = cut.cutoff_for(0.001);
   return "with no cutoff, all " + visits + ". 'tolerance 0.001' would imply a cutoff of " +
          format_number(cut.reach());
@@ -53,7 +53,7 @@ EngineSet::EngineSet(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, b
       output = static_cast<int>(outputs_.size());
       outputs_.push_back({{handle, 1}});
     }
-    const double reach = handle->is_compute ? bond_reach(handle->colvar().field.chain) : 0;
+    const double reach = handle->is_compute ? handle->colvar().traits().bond_reach : 0;
     if (reach > bond_reach_) furthest_reaching_ = handle.get();
     bond_reach_ = std::max(bond_reach_, reach);
   }
@@ -190,7 +190,7 @@ void EngineSet::set_up()
     for (int k = 0; k < static_cast<int>(pairs.size()); ++k) {
       const ColvarHandle &handle = *placed.handles[k];
       const std::string warning =
-          cost_warning(handle.colvar().field, pairs[k], placed.engine->sides(k).more);
+          cost_warning(handle.colvar(), pairs[k], placed.engine->site_counts(k).more);
       if (!warning.empty()) warn(lmp_, handle.who(), warning);
     }
   });
@@ -202,19 +202,19 @@ void EngineSet::set_up()
 
 bool EngineSet::has_no_pair_in_reach(const ColvarHandle &handle) const
 {
-  const Field &field = handle.colvar().field;
-  if (field.distance || field.function.shape.formula != nullptr) return false;
+  const Colvar &colvar = handle.colvar();
+  if (colvar.traits().own.is_length || colvar.traits().has_formula) return false;
   const Slot &slot = slots_.at(&handle);
   const Engine &engine = *engines_.at(slot.placement).engine;
   // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
-  if (field.is_order_parameter())
-    return !field.chain.has_weights(field.chain.size() - 1) && engine.array_total(slot.colvar) == 0;
+  if (!colvar.is_plain())
+    return !colvar.traits().has_weights && engine.array_total(slot.colvar) == 0;
   // What a function leaves of a pair that is several times too far apart. With a cutoff, one real
   // pair is enough, however many sites have none.
   constexpr double next_to_nothing = 1e-3;
-  const double least = next_to_nothing * std::max(engine.sides(slot.colvar).fewer, 1.0);
+  const double least = next_to_nothing * std::max(engine.site_counts(slot.colvar).fewer, 1.0);
   return engine.array_total(slot.colvar) <
-         (field.cutoff() == no_cutoff ? least : std::min(least, 0.5));
+         (colvar.cutoff() == no_cutoff ? least : std::min(least, 0.5));
 }
 
 // Once a run, and again if the path changes.
@@ -229,13 +229,23 @@ void EngineSet::log_plans(PlacedEngine &placed)
     slot.logged_path = plan.path;
     const Cost cost = placed.engine->cost(slot.colvar);
     if (ranks_.rank() != 0) continue;
-    const double cutoff = handle->colvar().field.cutoff();
+    const double cutoff = handle->colvar().cutoff();
     LAMMPS_NS::utils::logmesg(
         lmp_, "{}: device {}, path {}{}, precision {}, cutoff {}, pairs {}, list memory {}\n",
         handle->who(), device_name(placed.placement), plan.path,
         plan.remark.empty() ? "" : " (" + plan.remark + ")", plan.mixed ? "mixed" : "double",
         cutoff == no_cutoff ? "none" : format_number(cutoff), std::llround(cost.pairs),
         format_bytes(cost.list_bytes));
+  }
+}
+
+void EngineSet::take_list_counts(ListCounts &counts)
+{
+  for (auto &[placement, placed] : engines_) {
+    const NeighborCounts &now = placed.engine->counts();
+    counts.from_bins += now.lists_from_bins - placed.reported.from_bins;
+    counts.of_own_bins += now.lists_of_own_bins - placed.reported.of_own_bins;
+    placed.reported = {now.lists_from_bins, now.lists_of_own_bins};
   }
 }
 
@@ -335,7 +345,7 @@ void EngineSet::add_per_atom(double factor, double *table, int columns)
     };
     // The force of a negative slope is the gradient.
     placed.engine->backward({{-factor}}, from_column(0));
-    if (columns > 3) placed.engine->add_field(0, from_column(3));
+    if (columns > 3) placed.engine->add_values(0, from_column(3));
     if (columns > 4) placed.engine->add_weights(0, from_column(4));
   });
 }

@@ -12,6 +12,11 @@
 
 namespace gpucoord {
 
+struct ListCounts {
+  long from_bins = 0;
+  long of_own_bins = 0;
+};
+
 class EngineSet {
 public:
   // Each handle also gets an output of its own, after these, unless it has one among them.
@@ -31,6 +36,9 @@ public:
 
   // Of the set-up's evaluation.
   [[nodiscard]] bool has_no_pair_in_reach(const ColvarHandle &handle) const;
+
+  // Adds those of the lists that this rank has built since the last call.
+  void take_list_counts(ListCounts &counts);
 
   // Has KOKKOS bring up to date what the next forward() will read on its device.
   void upload_atoms() const;
@@ -58,6 +66,7 @@ private:
     Handles handles{}; // By the engine's number for the colvar.
     std::unique_ptr<Engine> engine{};
     long logged_plan = 0;
+    ListCounts reported{};
   };
 
   // Where a handle's colvar is.

@@ -53,6 +53,7 @@ Bins bins(const LAMMPS *lmp)
 #endif
     bins.known_atoms = bins.of_atom != nullptr ? lesser(bins.known_atoms, lmp->atom->nlocal) : 0;
     bins.fresh = neighbor.ago == 0;
+    bins.filling = neighbor.ncalls + neighbor.lastcall;
     return bins;
   }
   return {};

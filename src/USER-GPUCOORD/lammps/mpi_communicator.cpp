@@ -64,6 +64,16 @@ void MpiCommunicator::fold(double *values, int count, const Merge &how)
   MPI_Type_free(&item);
 }
 
+void MpiCommunicator::broadcast(void *bytes, int count, int root)
+{
+  MPI_Bcast(bytes, count, MPI_CHAR, root, world_);
+}
+
+void MpiCommunicator::swap_counts(const int *to_each, int *from_each)
+{
+  MPI_Alltoall(const_cast<int *>(to_each), 1, MPI_INT, from_each, 1, MPI_INT, world_);
+}
+
 void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts,
                              int width)
 {

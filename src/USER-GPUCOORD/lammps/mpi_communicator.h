@@ -23,6 +23,8 @@ public:
 private:
   void add_up(double *values, int count) override;
   void fold(double *values, int count, const Merge &how) override;
+  void broadcast(void *bytes, int count, int root) override;
+  void swap_counts(const int *to_each, int *from_each) override;
   void gather(const double *mine, double *all, const std::vector<int> &counts, int width) override;
   void send_and_receive(const Exchange &messages) override;
   void await_messages() override;

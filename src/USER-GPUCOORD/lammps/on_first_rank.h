@@ -15,7 +15,10 @@ std::vector<Item> on_first_rank(const LAMMPS_NS::LAMMPS *lmp, Communicator &rank
                                 std::vector<Item> own)
 {
   if (ranks.size() == 1) return own;
-  std::vector<int> counts = ranks.all_gather(static_cast<int>(own.size()));
+  auto own_count = static_cast<int>(own.size());
+  std::vector<int> counts(ranks.size());
+  ranks.agree();
+  MPI_Allgather(&own_count, 1, MPI_INT, counts.data(), 1, MPI_INT, lmp->world);
   const std::int64_t total = std::accumulate(counts.begin(), counts.end(), std::int64_t{0});
   if (total > MAXSMALLINT) throw Failure("there are too many atoms to be checked on one rank");
   std::vector<int> starts(counts.size());

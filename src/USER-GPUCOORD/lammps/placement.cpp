@@ -53,9 +53,9 @@ public:
   {
   }
 
-  bool pays(const Field &field)
+  bool pays(const Colvar &colvar)
   {
-    const HostTime time = on_host(field);
+    const HostTime time = on_host(colvar);
     return time.sites + time.pairs >
            (gpu_latency + copy_per_atom * members(1) / ranks_.size()) * ranks_in_node_;
   }
@@ -65,7 +65,7 @@ public:
   {
     HostTime all{};
     for (const auto &handle : handles) {
-      const HostTime time = on_host(handle->colvar().field);
+      const HostTime time = on_host(handle->colvar());
       all = {std::max(all.sites, time.sites), all.pairs + time.pairs};
     }
     return all.sites + all.pairs > gpu_latency * ranks_in_node_;
@@ -77,21 +77,22 @@ private:
     double pairs;
   };
 
-  HostTime on_host(const Field &field)
+  HostTime on_host(const Colvar &colvar)
   {
-    const double first = sites(field.side[0]);
-    const double second = field.within_one_side() ? 0 : sites(field.side[1]);
+    const double first = sites(colvar.sites());
+    const SiteList *partners = colvar.partners();
+    const double second = partners != nullptr ? sites(*partners) : 0;
 
     // Visits to pairs, from both ends. Clusters widen the cutoff by about a third.
     const Vec3d *edge = frame_.box.edge;
-    const double reach = 1.3 * field.cutoff();
+    const double reach = 1.3 * colvar.cutoff();
     const double sphere = 4.19 * reach * reach * reach;
     const double in_range = std::min(sphere / (edge[0].x * edge[1].y * edge[2].z), 1.0);
-    const double visits = in_range * first * (field.within_one_side() ? first : 2 * second);
+    const double visits = in_range * first * (partners == nullptr ? first : 2 * second);
 
-    const bool is_round_a_point = !field.within_one_side() && std::min(first, second) <= 1;
+    const bool is_round_a_point = partners != nullptr && std::min(first, second) <= 1;
     const double per_site = is_round_a_point ? host_per_site_round_a_point : host_per_site;
-    const double per_visit = field.is_order_parameter() ? host_per_bond : host_per_pair;
+    const double per_visit = colvar.is_plain() ? host_per_pair : host_per_bond;
     return {per_site * (first + second) / threads_, per_visit * visits / threads_};
   }
 
@@ -167,9 +168,9 @@ std::vector<Placement> place(LAMMPS *lmp, const Handles &handles, MpiCommunicato
     } else if (colvar.device == Device::gpu) {
       insists = true;
       placements[k] = Placement::gpu_with_copies;
-    } else if (!handles[k]->is_length() && !colvar.field.pairs) {
+    } else if (!handles[k]->is_length() && colvar.traits().own.listed_pairs == 0) {
       if (!model) model.emplace(lmp, ranks);
-      if (model->pays(colvar.field)) placements[k] = Placement::gpu_with_copies;
+      if (model->pays(colvar)) placements[k] = Placement::gpu_with_copies;
     }
   }
   if (std::count(placements.begin(), placements.end(), Placement::gpu_with_copies) == 0)

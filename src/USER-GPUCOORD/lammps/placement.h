@@ -1,7 +1,7 @@
 // Where each colvar is evaluated.
 #pragma once
 
-#include "backend/backend.h"
+#include "device/backend.h"
 #include "lammps/colvar_handle.h"
 #include "lammps/mpi_communicator.h"
 

@@ -94,7 +94,7 @@ PlumedTakeover decide(LAMMPS_NS::LAMMPS *lmp, Takeover wish, const PlumedInput &
 
 bool has_point(const Colvar &colvar)
 {
-  for (const SiteList *side : colvar.field.sides())
+  for (const SiteList *side : colvar.graph.sides())
     for (const SitePart &part : *side)
       if (part.kind == SitePart::Kind::point) return true;
   return false;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/pair_term.h"
-#include "neighbor/shared_bodies.h"
+#include "neighbor/virtual_bodies.h"
 
 #include "fix.h"
 #include "lammps.h"

@@ -168,9 +168,9 @@ void join_by_chain(LAMMPS *lmp, ColvarHandle &handle, const SitePart &part, Whol
 {
   // Without images, it would matter that a chain's centre jumps when its first atom leaves the box.
   const bool can_join = whole.by_chain && lmp->atom->tag_enable != 0;
-  const std::string obstacle = !can_join                         ? "'whole chain' can't join it"
-                               : !handle.colvar().field.periodic ? "'pbc no' relies on them"
-                                                                 : "";
+  const std::string obstacle = !can_join                            ? "'whole chain' can't join it"
+                               : !handle.colvar().traits().periodic ? "'pbc no' relies on them"
+                                                                    : "";
   if (!obstacle.empty())
     raise(lmp, handle.who(),
           Failure(complaint_about(part) + ", and " + obstacle + ". " + repair +

@@ -327,7 +327,18 @@ void StepScheduler::post_run()
   finish_turns();
   groups_ = Groups::unknown;
   if (biased_) biased_->confirm();
+  report_lists();
   cost_.report();
+}
+
+void StepScheduler::report_lists()
+{
+  ListCounts lists;
+  for (EngineSet *engines : {biased_.get(), unbiased_.get()})
+    if (engines != nullptr) engines->take_list_counts(lists);
+  if (lmp_->comm->me == 0 && lists.from_bins + lists.of_own_bins > 0)
+    utils::logmesg(lmp_, "Lists of gpucoord: {} from LAMMPS's bins, {} from its own\n",
+                   lists.from_bins, lists.of_own_bins);
 }
 
 void StepScheduler::prepare_output(const Combination &combination)

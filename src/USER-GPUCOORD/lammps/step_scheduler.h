@@ -76,6 +76,7 @@ private:
   void act(BiasForce &bias, ForceCall call);
   void add_forces();
   void deliver_values();
+  void report_lists();
 
   LAMMPS_NS::LAMMPS *lmp_;
   CostMeter cost_;

@@ -14,7 +14,7 @@ void require_room(std::size_t sites)
 HaloPlanner::HaloPlanner(Backend &backend, Mailbox &mailbox, Communicator &ranks,
                          const SiteTables &tables)
     : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables), spread_(backend),
-      reach_(backend), block_(backend), count_(backend), choice_(backend)
+      reach_(backend), compaction_(backend, mailbox)
 {
 }
 
@@ -26,8 +26,7 @@ Extent HaloPlanner::own_region(const std::vector<NumberedSet> &sets)
   if (filled == sets.end()) return region;
   spread_.assign_zeros(1);
   for (const auto &[number, view] : sets)
-    backend_.enqueue({Stage::measure_region, view.members, number, nullptr, spread_.data(),
-                      filled->view.member});
+    backend_.enqueue(MeasureRegion{number, filled->view.member, spread_.data()}, view.members);
   Spread spread{};
   backend_.download(&spread, spread_.data(), sizeof spread);
   for (int axis = 0; axis < 3; ++axis) {
@@ -71,29 +70,14 @@ std::vector<int> HaloPlanner::find_peers(double radius, std::vector<Extent> &rea
 void HaloPlanner::choose(const NumberedSet &set, const std::vector<int> &peers,
                          const std::vector<Extent> &reaches, HaloPlan &plan)
 {
-  plan.sent = 0;
+  const Marks marks = compaction_.begin(count_of(peers), set.view.members);
+  mailbox_.post(reach_.reserve(peers.size()), reaches.data(), reaches.size() * sizeof(Extent));
+  backend_.enqueue(MarkHalo{set.number, count_of(peers), reach_.data(), marks}, set.view.members);
+  const std::vector<int> starts = compaction_.finish(plan.members);
+  require_room(plan.sent = starts.back());
   plan.sent_counts.assign(ranks_.size(), 0);
-  const int blocks = ceil_div(set.view.members, HaloBlock::size);
-  const std::size_t all_blocks = peers.size() * blocks;
-  if (all_blocks == 0) return;
-  require_room(all_blocks);
-  const HaloChoice choice{reach_.reserve(peers.size()), block_.assign_zeros(all_blocks),
-                          count_.assign_zeros(all_blocks), static_cast<int>(peers.size()), blocks};
-  mailbox_.post(reach_.data(), reaches.data(), reaches.size() * sizeof(Extent));
-  mailbox_.post(choice_.reserve(1), &choice, sizeof choice);
-  backend_.enqueue({Stage::mark_halo, set.view.members, set.number, choice_.data()});
-
-  std::vector<Word> places;
-  count_.read(places, all_blocks);
-  places.push_back(0);
-  std::exclusive_scan(places.begin(), places.end(), places.begin(), Word{0});
-  require_room(places.back());
-  plan.sent = static_cast<int>(places.back());
   for (std::size_t k = 0; k < peers.size(); ++k)
-    plan.sent_counts[peers[k]] = static_cast<int>(places[(k + 1) * blocks] - places[k * blocks]);
-  mailbox_.post(count_.data(), places.data(), all_blocks * sizeof(Word));
-  backend_.enqueue({Stage::list_halo, static_cast<int>(all_blocks), 0, choice_.data(),
-                    plan.members.reserve(plan.sent)});
+    plan.sent_counts[peers[k]] = starts[k + 1] - starts[k];
 }
 
 void HaloPlanner::exchange_counts(const std::vector<int> &peers, HaloPlan &plan)
@@ -106,8 +90,7 @@ void HaloPlanner::exchange_counts(const std::vector<int> &peers, HaloPlan &plan)
   }
   std::vector<double> incoming(peers.size());
   plan.received_counts.assign(ranks_.size(), 0);
-  ranks_.start_exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
-  ranks_.finish_exchange();
+  ranks_.exchange({outgoing.data(), &is_peer, incoming.data(), &is_peer, 1});
   require_room(static_cast<std::size_t>(std::accumulate(incoming.begin(), incoming.end(), 0.0)));
   plan.received = 0;
   for (std::size_t k = 0; k < peers.size(); ++k)

@@ -6,9 +6,9 @@
 // own in any periodic image, and the tiles supply the image.
 #pragma once
 
-#include "backend/mailbox.h"
 #include "core/communicator.h"
-#include "neighbor/halo_kernels.h"
+#include "device/mailbox.h"
+#include "neighbor/halo_stages.h"
 
 #include <vector>
 
@@ -56,9 +56,7 @@ private:
   std::vector<Extent> regions_; // By rank.
   Buffer<Spread> spread_;
   Buffer<Extent> reach_;
-  Buffer<HaloBlock> block_;
-  Buffer<Word> count_;
-  Buffer<HaloChoice> choice_;
+  Compaction compaction_;
 };
 
 } // namespace gpucoord

@@ -1,23 +1,28 @@
 #include "neighbor/neighborhood.h"
 
+#include "neighbor/set_stages.h"
+
 namespace gpucoord {
 namespace {
 
-// Costs in sweeps over the same sites, and in launches.
+// Costs in sweeps over the same sites, and in launches, as an H100 has them: a search takes about
+// 1,500 us for 10^6 sites, a pruning 260 and a sweep 240, and a sort ends in several waits.
 constexpr double search_sweeps = 6;
 constexpr double search_launches = 30;
 constexpr double pruning_sweeps = 1.1;
 
-// A list that is used up this far is renewed early if LAMMPS has just filled its bins.
+// A list that is used up this far is renewed early if LAMMPS has just filled its bins, since that
+// step waits for the kernels anyway, and its cells need no slack.
 constexpr double nearly_used_up = 0.85;
 
 } // namespace
 
 Neighborhood::Neighborhood(Backend &backend, Mailbox &mailbox, Communicator &ranks,
                            SiteTables &tables)
-    : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables), roster_(backend, ranks),
-      shared_(backend, mailbox, ranks, roster_, tables),
-      sets_(backend, mailbox, ranks, shared_, tables)
+    : backend_(backend), mailbox_(mailbox), ranks_(ranks), tables_(tables),
+      membership_(backend, mailbox, ranks, tables),
+      virtuals_(backend, mailbox, ranks, membership_, tables),
+      sets_(backend, mailbox, ranks, membership_, virtuals_, tables)
 {
   tables_.bodies.rank = ranks.rank();
 }
@@ -26,8 +31,8 @@ std::vector<int> Neighborhood::add_side(const SiteList &side)
 {
   std::vector<int> numbers;
   for (const SitePart &part : side) {
-    numbers.push_back(roster_.add(part));
-    if (static_cast<int>(points_.size()) == roster_.size()) continue;
+    numbers.push_back(membership_.add(part));
+    if (static_cast<int>(points_.size()) == membership_.size()) continue;
     points_.push_back(part.point);
     for (int axis = 0; axis < 3; ++axis) {
       if (part.parameter[axis].empty()) continue;
@@ -35,6 +40,7 @@ std::vector<int> Neighborhood::add_side(const SiteList &side)
       parameters_.push_back(part.parameter[axis]);
     }
   }
+  virtuals_.note_side(numbers);
   return numbers;
 }
 
@@ -48,21 +54,35 @@ void Neighborhood::set_parameters(const std::vector<double> &values)
   }
 }
 
-void Neighborhood::begin_plan(const Frame &frame, Status *two_statuses)
+bool Neighborhood::find_members(const Frame &frame, Status *two_statuses)
 {
   backend_.flush();
-  ++counts_.plans;
+  ++counts_.regroupings;
   statuses_ = two_statuses;
   status_unread_ = false;
   atom_count_ = frame.atoms.count();
   tables_.bodies.atoms = frame.atoms;
-  tables_.snapshot = roster_.resolve(frame.atoms);
-  shared_.begin_plan();
+  const bool has_other_atoms = membership_.resolve();
+  return virtuals_.begin() || has_other_atoms;
+}
+
+void Neighborhood::fill_sets()
+{
+  membership_.catch_up();
+  sets_.fill();
+  virtuals_.finish();
+  if (std::exchange(has_new_plan_, false)) choose_skins();
+}
+
+void Neighborhood::begin_plan()
+{
+  ++counts_.plans;
+  has_new_plan_ = true;
   sets_.begin_plan();
   for (TileList &list : lists_) list.cutoff = 0;
-  image_cutoff_ = tile_cutoff_ = walked_share_ = 0;
-  for (int k = 0; k < roster_.size(); ++k)
-    if (roster_.part(k).whole == Whole::by_chain) want_nearest_images(no_cutoff);
+  image_cutoff_ = tile_cutoff_ = points_share_ = 0;
+  for (int k = 0; k < membership_.size(); ++k)
+    if (membership_.part(k).whole == Whole::by_chain) want_nearest_images(no_cutoff);
 }
 
 int Neighborhood::use_tiles(int rows, int columns, double cutoff, bool mixed)
@@ -81,10 +101,8 @@ int Neighborhood::use_tiles(int rows, int columns, double cutoff, bool mixed)
   return static_cast<int>(number);
 }
 
-void Neighborhood::finish_plan()
+void Neighborhood::choose_skins()
 {
-  shared_.finish_plan();
-  sets_.finish_plan();
   double shortest = no_cutoff;
   double rows = 0;
   for (const TileList &list : lists_) {
@@ -96,10 +114,11 @@ void Neighborhood::finish_plan()
   cutoff_ = has_tiles ? tile_cutoff_ : sets_.shortest_cutoff();
   // All ranks must choose the same skins.
   if (has_tiles) rows = ranks_.max(rows);
+  // Below a thousand rows, a sweep takes no less than a launch does.
   const double launch = backend_.processor().launch_cost / std::max(rows, 1000.0);
   skins_.plan(has_tiles ? shortest : cutoff_, has_tiles, search_sweeps + search_launches * launch,
               pruning_sweeps + launch);
-  if (walked_share_ > 0 && !backend_.processor().is_device) skins_.widen_for_walks(walked_share_);
+  if (points_share_ > 0 && !backend_.processor().is_device) skins_.widen_for_points(points_share_);
   // The grid spans four radii each way, which no listed pair can drift out of.
   tables_.grid_step = (tile_cutoff_ + skins_.widest()) / (1 << 29);
 }
@@ -107,26 +126,39 @@ void Neighborhood::finish_plan()
 double Neighborhood::site_count(const std::vector<int> &side) const
 {
   double count = 0;
-  for (const int part : side) count += static_cast<double>(shared_.site_count(part));
+  for (const int part : side) count += static_cast<double>(virtuals_.site_count(part));
   return count;
 }
 
 std::string Neighborhood::problem(const std::vector<int> &side) const
 {
   for (const int part : side)
-    if (std::string problem = shared_.problem(part); !problem.empty()) return problem;
+    if (std::string problem = virtuals_.problem(part); !problem.empty()) return problem;
   return "";
 }
 
-bool Neighborhood::has_repeats(const std::vector<int> &side)
+// It goes by the definition, so a group might repeat any other part.
+bool Neighborhood::has_repeats(const std::vector<int> &side) const
 {
-  if (side.size() == 1 && roster_.part(side[0]).ids.empty()) return false;
-  std::vector<int> bodies;
-  for (const int part : side) shared_.add_bodies(part, false, bodies);
-  std::vector<char> seen(bodies.empty() ? 0 : *std::max_element(bodies.begin(), bodies.end()) + 1);
-  const bool repeats = std::any_of(bodies.begin(), bodies.end(),
-                                   [&](int body) { return std::exchange(seen[body], 1) != 0; });
-  return ranks_.sum(repeats ? 1 : 0) != 0;
+  std::vector<int> others;
+  std::vector<IdRange> ranges;
+  for (const int k : side) {
+    const SitePart &part = membership_.part(k);
+    if (part.kind != SitePart::Kind::atoms)
+      others.push_back(k);
+    else if (part.ids.empty())
+      return side.size() > 1;
+    else if (membership_.members(k).missing < 0)
+      ranges.insert(ranges.end(), part.ids.begin(), part.ids.end());
+  }
+  const auto has_twice = [](auto &items) {
+    std::sort(items.begin(), items.end());
+    return std::adjacent_find(items.begin(), items.end()) != items.end();
+  };
+  std::sort(ranges.begin(), ranges.end());
+  std::vector<std::int64_t> ids;
+  if (!is_rising(ranges)) for_each_id(ranges, [&](std::int64_t id) { ids.push_back(id); });
+  return has_twice(others) || has_twice(ids);
 }
 
 void Neighborhood::see(const Frame &frame)
@@ -175,7 +207,8 @@ Status Neighborhood::read_status()
 void Neighborhood::require_no_failure(const Status &status) const
 {
   if (status.massless != 0)
-    throw Failure(shared_.massless_problem(static_cast<int>(status.massless) - 1));
+    throw Failure(membership_.part(static_cast<int>(status.massless) - 1).name() +
+                  " has no mass, so it has no centre");
   if (status.not_finite != 0) throw non_numeric_coordinate();
 }
 
@@ -201,8 +234,8 @@ bool Neighborhood::is_spent(const Frame &frame) const
 
 void Neighborhood::pack_halos(const Atoms &atoms)
 {
-  // Shared bodies are placed only in the force call.
-  has_packed_ = shared_.count() == 0 && atoms.count() == atom_count_;
+  // Virtual bodies are placed only in the force call.
+  has_packed_ = virtuals_.count() == 0 && atoms.count() == atom_count_;
   if (!has_packed_) return;
   backend_.flush();
   tables_.bodies.atoms = atoms;
@@ -212,7 +245,7 @@ void Neighborhood::pack_halos(const Atoms &atoms)
 
 bool Neighborhood::foresee(const Frame &frame)
 {
-  if (ranks_.size() == 1 || !frame.steady || shared_.are_in_parts()) return false;
+  if (ranks_.size() == 1 || !frame.steady || virtuals_.need_messages()) return false;
   see(frame);
   if (is_spent(frame)) return false;
   sets_.announce_halos();
@@ -227,10 +260,10 @@ Renewal Neighborhood::follow(const Frame &frame, bool has_interior)
   if (is_spent(frame)) return frame.steady ? Renewal::sorting : Renewal::regrouping;
 
   next_status();
-  if (!frame.steady) backend_.enqueue({Stage::census, atom_count_});
-  shared_.sum_parts(points_);
-  if (shared_.are_in_parts()) sets_.announce_halos();
-  shared_.place();
+  if (!frame.steady) backend_.enqueue(CheckAtoms{}, atom_count_);
+  virtuals_.sum_parts(points_);
+  if (virtuals_.need_messages()) sets_.announce_halos();
+  virtuals_.place();
   sets_.send_halos(std::exchange(has_packed_, false) && frame.marked && frame.steady);
   if (predicts(frame)) {
     status_unread_ = true;
@@ -275,6 +308,16 @@ double Neighborhood::search_radius(double cutoff) const
   return cutoff + skins_.outer() + 1e-14 * sorted_box_.distance_bound(tables_.bodies.origin);
 }
 
+Status Neighborhood::sort_sets(const Frame &frame, const Bins &bins)
+{
+  tables_.bins = bins;
+  sets_.sort(frame, search_radius(tile_cutoff_));
+  track(Tracking::at_pruning);
+  const Status status = read_status();
+  require_no_failure(status);
+  return status;
+}
+
 void Neighborhood::sort(const Frame &frame)
 {
   ++counts_.sorts;
@@ -283,14 +326,19 @@ void Neighborhood::sort(const Frame &frame)
   skins_.renew_outer();
   sorted_box_ = pruned_box_ = frame.box;
   tables_.bodies.origin = frame.box.origin();
-  tables_.bins = frame.bins;
   seen_box_.reset();
   see(frame);
-  shared_.sum_parts(points_);
-  shared_.place();
-  sets_.sort(frame, search_radius(tile_cutoff_));
-  track(Tracking::at_pruning);
-  require_no_failure(read_status());
+  virtuals_.sum_parts(points_);
+  virtuals_.place();
+  const Bins &bins = frame.bins;
+  const bool bins_serve = bins.hold(atom_count_) && (bins.fresh || bins.filling != outrun_filling_);
+  if (sort_sets(frame, bins_serve ? bins : Bins{}).outside_bins != 0) {
+    outrun_filling_ = bins.filling;
+    next_status();
+    sort_sets(frame, {});
+  }
+  counts_.lists_from_bins += sets_.sorted_sets(true);
+  counts_.lists_of_own_bins += sets_.sorted_sets(false);
 }
 
 void Neighborhood::search()

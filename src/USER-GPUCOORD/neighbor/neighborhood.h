@@ -1,4 +1,4 @@
-// Keeps a batch's site sets and tile lists true to the atoms, with as few waits as it can.
+// Keeps an engine's site sets and tile lists true to the atoms, with as few waits as it can.
 //
 // Every force call tracks how far the sites have drifted. In steady dynamics, the host doesn't wait
 // for that: it prunes and sorts by what the calls before have shown. Should a site outrun a list
@@ -20,7 +20,10 @@ enum class Renewal : std::uint8_t { none, pruning, sorting, regrouping };
 
 struct NeighborCounts {
   long plans = 0;
+  long regroupings = 0; // Each finds the members anew, and keeps the plan if it can.
   long sorts = 0;
+  long lists_from_bins = 0; // Each sorted set counts as a list, of the one kind or the other.
+  long lists_of_own_bins = 0;
   long prunings = 0;
   long waits = 0;   // For the kernels to say what a frame calls for.
   long outruns = 0; // Force calls that could not use their tiles.
@@ -39,10 +42,10 @@ public:
   // The numbers of a side's parts.
   std::vector<int> add_side(const SiteList &side);
 
-  [[nodiscard]] Roster &roster() { return roster_; }
-  [[nodiscard]] const Roster &roster() const { return roster_; }
-  [[nodiscard]] const SharedBodies &shared() const { return shared_; }
-  [[nodiscard]] SharedBodies &shared() { return shared_; }
+  [[nodiscard]] Membership &membership() { return membership_; }
+  [[nodiscard]] const Membership &membership() const { return membership_; }
+  [[nodiscard]] const VirtualBodies &virtuals() const { return virtuals_; }
+  [[nodiscard]] VirtualBodies &virtuals() { return virtuals_; }
   [[nodiscard]] SiteSets &sets() { return sets_; }
   [[nodiscard]] const SiteSets &sets() const { return sets_; }
   [[nodiscard]] const TileList &list(int number) const { return lists_[number]; }
@@ -52,17 +55,22 @@ public:
   [[nodiscard]] const std::vector<std::string> &parameters() const { return parameters_; }
   void set_parameters(const std::vector<double> &values);
 
-  // Planning. `two_statuses` is where the kernels will report, in turns.
-  void begin_plan(const Frame &frame, Status *two_statuses);
-  int use_tiles(int rows, int columns, double cutoff, bool mixed);
-  void note_walk(double share_of_sites) { walked_share_ += share_of_sites; }
-  void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
-  void finish_plan();
+  // A regrouping, which is collective: the first call, perhaps a plan, and then the second. The
+  // first is true if a part has other sites than before, so that a new plan is needed.
+  // `two_statuses` is where the kernels will report, in turns.
+  bool find_members(const Frame &frame, Status *two_statuses);
+  void fill_sets();
 
-  // Of a side, once a plan has begun. The last is collective.
+  // Planning.
+  void begin_plan();
+  int use_tiles(int rows, int columns, double cutoff, bool mixed);
+  void note_points(double share_of_sites) { points_share_ += share_of_sites; }
+  void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
+
+  // Of a side, once its members have been found.
   [[nodiscard]] double site_count(const std::vector<int> &side) const;
   [[nodiscard]] std::string problem(const std::vector<int> &side) const;
-  bool has_repeats(const std::vector<int> &side);
+  [[nodiscard]] bool has_repeats(const std::vector<int> &side) const;
 
   // For work that can't start on sites that may have failed, or outrun their halos.
   void never_predict() { may_predict_ = false; }
@@ -70,8 +78,8 @@ public:
   // From the atoms of the next marked frame, in case that turns out to be steady.
   void pack_halos(const Atoms &atoms);
 
-  // Ahead of follow() and of anything that can fail. It spares a steady frame one meeting. True if
-  // there are several ranks, and follow() will need no meeting at all.
+  // Ahead of follow() and of anything that can fail. It spares a steady frame one all-reduce. True
+  // if there are several ranks, and follow() will need no all-reduce at all.
   bool foresee(const Frame &frame);
 
   // Tracks the sites, unless it is clear beforehand that they must be sorted. With `has_interior`,
@@ -95,6 +103,8 @@ public:
   bool conclude(const Status &status);
 
 private:
+  void choose_skins();
+  Status sort_sets(const Frame &frame, const Bins &bins);
   void see(const Frame &frame);
   [[nodiscard]] bool predicts(const Frame &frame) const;
   [[nodiscard]] bool is_spent(const Frame &frame) const;
@@ -110,8 +120,8 @@ private:
   Mailbox &mailbox_;
   Communicator &ranks_;
   SiteTables &tables_;
-  Roster roster_;
-  SharedBodies shared_;
+  Membership membership_;
+  VirtualBodies virtuals_;
   SiteSets sets_;
   std::deque<TileList> lists_;
   Skins skins_;
@@ -128,7 +138,7 @@ private:
 
   int atom_count_ = 0;
   double image_cutoff_ = 0;
-  double walked_share_ = 0;
+  double points_share_ = 0;
   double tile_cutoff_ = 0; // The longest; zero without tiles.
   double cutoff_ = 0;      // That which limits the drift.
   Box sorted_box_, pruned_box_;
@@ -136,6 +146,8 @@ private:
   Status *statuses_ = nullptr;
   int turn_ = 0;
 
+  bool has_new_plan_ = false;
+  long outrun_filling_ = -1; // Of bins that the atoms have left too far behind.
   bool may_predict_ = true;
   bool status_unread_ = false;
   bool has_packed_ = false;

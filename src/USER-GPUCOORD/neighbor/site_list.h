@@ -18,6 +18,7 @@ struct IdRange {
   std::int64_t stride;
   std::int64_t count;
 
+  [[nodiscard]] GPUCOORD_INLINE std::int64_t last() const { return first + (count - 1) * stride; }
   [[nodiscard]] auto tied() const { return std::tie(first, stride, count); }
   bool operator<(const IdRange &other) const { return tied() < other.tied(); }
 };
@@ -49,6 +50,10 @@ struct SitePart {
   // count of them and whether their weights are equal.
   std::vector<std::pair<int, bool>> inner;
 
+  // If these aren't zero, each molecule has two sites in place of its centre: the atoms at these
+  // places among its members, from 1.
+  std::array<int, 2> ends{};
+
   Vec3d point{};
   std::array<std::string, 3> parameter; // Where not empty, it gives that coordinate of the point.
 
@@ -71,8 +76,8 @@ struct SitePart {
 
   [[nodiscard]] auto tied() const
   {
-    return std::tie(kind, bit, group, ids, equal_weights, whole, inner, point.x, point.y, point.z,
-                    parameter, is_anchored, instance, held_masses);
+    return std::tie(kind, bit, group, ids, equal_weights, whole, inner, ends, point.x, point.y,
+                    point.z, parameter, is_anchored, instance, held_masses);
   }
   bool operator<(const SitePart &other) const { return tied() < other.tied(); }
 };
@@ -84,6 +89,17 @@ inline std::int64_t id_count(const std::vector<IdRange> &ranges)
   std::int64_t count = 0;
   for (const IdRange &range : ranges) count += range.count;
   return count;
+}
+
+// Whether each ID is above the one before it.
+inline bool is_rising(const std::vector<IdRange> &ranges)
+{
+  std::int64_t last = 0;
+  for (const IdRange &range : ranges) {
+    if (range.first <= last || (range.count > 1 && range.stride <= 0)) return false;
+    last = range.last();
+  }
+  return true;
 }
 
 template <class Use> void for_each_id(const std::vector<IdRange> &ranges, const Use &use)

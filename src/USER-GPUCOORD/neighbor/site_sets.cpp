@@ -1,6 +1,6 @@
 #include "neighbor/site_sets.h"
 
-#include "neighbor/set_kernels.h"
+#include "neighbor/set_stages.h"
 
 #include <algorithm>
 #include <climits>
@@ -18,12 +18,12 @@ SiteSets::Set::Set(Backend &backend)
 {
 }
 
-SiteSets::SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, SharedBodies &shared,
-                   SiteTables &tables)
-    : backend_(backend), ranks_(ranks), shared_(shared), tables_(tables),
-      planner_(backend, mailbox, ranks, tables), member_(backend), view_(backend), span_(backend),
-      halo_(backend), sort_scratch_(backend), sites_out_(backend), sites_in_(backend),
-      values_out_(backend), values_in_(backend)
+SiteSets::SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, Membership &membership,
+                   VirtualBodies &virtuals, SiteTables &tables)
+    : backend_(backend), ranks_(ranks), membership_(membership), virtuals_(virtuals),
+      tables_(tables), planner_(backend, mailbox, ranks, tables), member_(backend), view_(backend),
+      span_(backend), halo_(backend), sort_scratch_(backend), sites_out_(backend),
+      sites_in_(backend), values_out_(backend), values_in_(backend)
 {
 }
 
@@ -44,20 +44,18 @@ void SiteSets::Counts::add(const HaloPlan &halo)
 
 void SiteSets::begin_plan()
 {
-  members_.clear();
   uses_of_shared_ = 0;
   for (Set &set : sets_) {
     set.in_use = set.mixed = set.whole = false;
     set.cell_cutoff = no_cutoff;
     set.tile_cutoff = 0;
-    set.view = {};
   }
 }
 
 int SiteSets::use(const std::vector<int> &parts, bool by_molecule, Scope scope)
 {
   if (ranks_.size() == 1) scope = Scope::own;
-  const auto is_shared = [&](int part) { return shared_.has_sites_of(part, scope == Scope::all); };
+  const auto is_shared = [&](int part) { return virtuals_.are_shared(part, scope == Scope::all); };
   if (std::any_of(parts.begin(), parts.end(), is_shared)) ++uses_of_shared_;
   const auto [entry, is_new] =
       number_.emplace(std::tuple(parts, by_molecule, scope), static_cast<int>(sets_.size()));
@@ -66,18 +64,14 @@ int SiteSets::use(const std::vector<int> &parts, bool by_molecule, Scope scope)
   if (std::exchange(set.in_use, true)) return entry->second;
 
   set.scope = scope;
+  set.parts = parts;
+  set.by_molecule = by_molecule;
   set.total = 0;
-  set.first_member = members_.size();
   for (const int part : parts) {
-    shared_.add_bodies(part, scope == Scope::all, members_);
-    set.total += static_cast<double>(shared_.site_count(part));
+    set.total += static_cast<double>(virtuals_.site_count(part));
+    if (membership_.part(part).kind == SitePart::Kind::atoms) set.has_atoms = scope != Scope::all;
+    if (parts.size() > 1 || scope == Scope::all) membership_.keep_on_host(part);
   }
-  require_room(members_.size() - set.first_member);
-  set.view.count = set.view.members = static_cast<int>(members_.size() - set.first_member);
-  set.view.by_molecule = by_molecule;
-  set.view.only_atoms = scope != Scope::with_halo &&
-                        std::all_of(members_.end() - set.view.count, members_.end(),
-                                    [&](int body) { return body < tables_.bodies.atoms.count(); });
   return entry->second;
 }
 
@@ -98,11 +92,47 @@ void SiteSets::want_whole(int set, double cell_cutoff)
   sets_[set].whole = true;
 }
 
-void SiteSets::finish_plan()
+void SiteSets::fill()
 {
-  int *member = member_.assign(members_);
-  for (Set &set : sets_)
-    if (set.in_use) set.view.member = set.view.body = member + set.first_member;
+  std::vector<int> bodies;
+  std::vector<std::pair<SetView *, std::size_t>> from_host;
+  for (Set &set : sets_) {
+    SetView &view = set.view = {};
+    if (!set.in_use) continue;
+    const std::size_t first = bodies.size();
+    std::size_t count = 0;
+    if (set.parts.size() == 1 && !membership_.is_on_host(set.parts[0])) {
+      view.member = membership_.members(set.parts[0]).on_backend;
+      count = membership_.members(set.parts[0]).count;
+    } else {
+      for (const int part : set.parts) virtuals_.add_bodies(part, set.scope == Scope::all, bodies);
+      from_host.emplace_back(&view, first);
+      count = bodies.size() - first;
+    }
+    require_room(count);
+    view.count = view.members = static_cast<int>(count);
+    view.by_molecule = set.by_molecule;
+    view.only_atoms = set.scope != Scope::with_halo &&
+                      std::all_of(bodies.begin() + static_cast<std::ptrdiff_t>(first), bodies.end(),
+                                  [&](int body) { return body < tables_.bodies.atoms.count(); });
+  }
+  const int *uploaded = member_.assign(bodies);
+  for (const auto &[view, first] : from_host) view->member = uploaded + first;
+  // Nothing is written there unless the set is sorted, and it then gets memory of its own.
+  for (Set &set : sets_) set.view.body = const_cast<int *>(set.view.member);
+}
+
+int SiteSets::sorted_sets(bool from_bins) const
+{
+  return static_cast<int>(std::count_if(sets_.begin(), sets_.end(), [&](const Set &set) {
+    return set.has_cells() && set.view.grid.from_bins == from_bins;
+  }));
+}
+
+bool SiteSets::lacks_bins(int number) const
+{
+  const Set &set = sets_[number];
+  return set.has_cells() && set.has_atoms && !set.view.grid.from_bins;
 }
 
 double SiteSets::shortest_cutoff() const
@@ -176,8 +206,7 @@ void SiteSets::pack_halos()
   for (std::size_t k = 0; k < sets_.size(); ++k) {
     if (!sets_[k].has_halo()) continue;
     const HaloPlan &halo = sets_[k].halo;
-    backend_.enqueue(
-        {Stage::collect_halo, halo.sent, static_cast<int>(k), nullptr, next, halo.members.data()});
+    backend_.enqueue(PackSites{static_cast<int>(k), halo.members.data(), next}, halo.sent);
     next += halo.sent;
   }
 }
@@ -197,8 +226,9 @@ void SiteSets::send_halos(bool packed_by_mark)
 void SiteSets::receive_halos()
 {
   ranks_.finish_exchange();
-  backend_.enqueue({Stage::copy_words, words_in_site * static_cast<int>(site_counts_.all_received),
-                    0, sites_in_.data(), halo_.data()});
+  backend_.enqueue(CopyWords{reinterpret_cast<const Word *>(sites_in_.data()),
+                             reinterpret_cast<Word *>(halo_.data())},
+                   words_in_site * static_cast<int>(site_counts_.all_received));
 }
 
 Exchange SiteSets::value_messages() const
@@ -221,25 +251,18 @@ void SiteSets::pack_values(const std::vector<ValuesOfSet> &arrays, int width)
   for (const auto &[number, values] : arrays) {
     const HaloPlan &halo = sets_[number].halo;
     const int count = sets_[number].has_halo() ? halo.sent * width : 0;
-    backend_.enqueue(
-        {Stage::collect_values, count, number, values, next, halo.members.data(), false, width});
+    backend_.enqueue(PackValues{number, width, halo.members.data(), values, next}, count);
     next += count;
   }
   values_in_.reserve(value_counts_.all_received * width);
   ranks_.make_room(value_messages());
 }
 
-void SiteSets::send_values()
-{
-  ranks_.start_exchange(value_messages());
-  ranks_.finish_exchange();
-}
-
-void SiteSets::send_values_after_meeting()
+void SiteSets::send_values_after_all_reduce()
 {
   if (value_counts_.sent.empty()) return;
   ranks_.announce(value_messages());
-  send_values();
+  ranks_.exchange(value_messages());
 }
 
 void SiteSets::place_values(const std::vector<ValuesOfSet> &arrays, int width)
@@ -247,7 +270,7 @@ void SiteSets::place_values(const std::vector<ValuesOfSet> &arrays, int width)
   const double *next = values_in_.data();
   for (const auto &[number, values] : arrays) {
     const int count = sets_[number].has_halo() ? sets_[number].halo.received * width : 0;
-    backend_.enqueue({Stage::place_values, count, number, next, values, nullptr, false, width});
+    backend_.enqueue(PlaceValues{number, width, next, values}, count);
     next += count;
   }
 }
@@ -257,7 +280,7 @@ void SiteSets::exchange_values(const std::vector<ValuesOfSet> &arrays, int width
   pack_values(arrays, width);
   if (value_counts_.sent.empty()) return;
   backend_.finish();
-  send_values();
+  ranks_.exchange(value_messages());
   place_values(arrays, width);
 }
 
@@ -265,8 +288,8 @@ void SiteSets::make_room(Set &set, const Frame &frame)
 {
   SetView &view = set.view;
   const int count = view.count;
-  view.grid = CellGrid(frame.box, frame.bins, set.has_tiles() ? set.tile_cutoff : set.cell_cutoff,
-                       count, set.total);
+  view.grid = CellGrid(frame.box, set.has_atoms ? tables_.bins : Bins{},
+                       set.has_tiles() ? set.tile_cutoff : set.cell_cutoff, count, set.total);
   view.grid.table = set.cells.assign_zeros(view.grid.entries);
   view.body = set.body.reserve(count);
   view.reference = set.reference.reserve(count);
@@ -285,13 +308,21 @@ void SiteSets::sort(int number)
   const int count = view.count;
   if (count == 0) return;
   // The sites are about to be packed anew, so their memory is free.
-  static_assert(sizeof(Site) >= sort_bytes_per_site);
-  void *scratch = view.site != nullptr ? view.site : sort_scratch_.data();
-  auto *keys = static_cast<std::uint64_t *>(scratch);
-  int *order = sort_order(scratch, count);
-  backend_.enqueue({Stage::sort_keys, count, number, nullptr, scratch});
-  const int start = backend_.sort(keys, order, count, 3 * view.grid.axis_bits);
-  backend_.enqueue({Stage::anchor_sites, count, number, keys + start, nullptr, order + start});
+  static_assert(sizeof(Site) >= SortScratch::bytes_per_site);
+  auto *long_keys =
+      reinterpret_cast<Word *>(view.site != nullptr ? view.site : sort_scratch_.data());
+  auto *keys = reinterpret_cast<std::uint32_t *>(long_keys + count);
+  auto *order = reinterpret_cast<int *>(keys + std::ptrdiff_t{2} * count);
+  const int bits = 3 * view.grid.axis_bits;
+  const SortScratch scratch{keys, order, bits > 32 ? long_keys : nullptr};
+  backend_.enqueue(FormSortKeys{view_.data() + number, scratch}, count);
+  int start = backend_.sort(keys, order, count, std::min(bits, 32));
+  if (bits > 32) {
+    backend_.enqueue(TakeHighKeys{scratch, start}, count);
+    start = backend_.sort(keys, order, count, bits - 32);
+  }
+  backend_.enqueue(
+      AnchorSites{view_.data() + number, {keys + start, order + start, scratch.long_keys}}, count);
 }
 
 void SiteSets::sort(const Frame &frame, double halo_radius)
@@ -312,8 +343,7 @@ void SiteSets::sort(const Frame &frame, double halo_radius)
 
 void SiteSets::track(Tracking tracking, Status *next_status)
 {
-  backend_.enqueue({Stage::track, static_cast<int>(spans_.size()), static_cast<int>(tracking),
-                    nullptr, next_status});
+  backend_.enqueue(TrackSites{tracking, next_status}, count_of(spans_));
 }
 
 } // namespace gpucoord

@@ -1,8 +1,8 @@
-// The site sets of a batch: their members, their order in cells, and their halos.
+// The site sets of an engine: their members, their order in cells, and their halos.
 #pragma once
 
 #include "neighbor/halo_plan.h"
-#include "neighbor/shared_bodies.h"
+#include "neighbor/virtual_bodies.h"
 
 #include <deque>
 
@@ -18,10 +18,10 @@ struct ValuesOfSet {
 
 class SiteSets {
 public:
-  SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, SharedBodies &shared,
-           SiteTables &tables);
+  SiteSets(Backend &backend, Mailbox &mailbox, Communicator &ranks, Membership &membership,
+           VirtualBodies &virtuals, SiteTables &tables);
 
-  // Planning, which is collective. Sets keep their numbers and their memory from plan to plan.
+  // Planning. Sets keep their numbers and their memory from plan to plan.
   void begin_plan();
   int use(const std::vector<int> &parts, bool by_molecule, Scope scope);
   void want_cells(int set, double cutoff);
@@ -29,7 +29,9 @@ public:
 
   // Packs the set as for tiles, and makes all other ranks' sites its halo.
   void want_whole(int set, double cell_cutoff);
-  void finish_plan();
+
+  // Gives the sets their members, after a plan or a regrouping. Collective.
+  void fill();
 
   [[nodiscard]] const SetView &operator[](int set) const { return sets_[set].view; }
 
@@ -39,8 +41,15 @@ public:
   // The shortest cutoff of a set that has cells; infinite if none has.
   [[nodiscard]] double shortest_cutoff() const;
 
-  // Plans the halos for this radius, and sorts the sets that have cells.
+  // Plans the halos for this radius, and sorts the sets that have cells, by the tables' bins if
+  // those have any.
   void sort(const Frame &frame, double halo_radius);
+
+  // Of the last sort.
+  [[nodiscard]] int sorted_sets(bool from_bins) const;
+
+  // Whether a set has atoms, and yet was sorted without LAMMPS's bins.
+  [[nodiscard]] bool lacks_bins(int set) const;
 
   // The positions in all halos, as one exchange. See Communicator::announce().
   void announce_halos();
@@ -52,9 +61,9 @@ public:
   void exchange_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
 
   // The same in three parts. If the second comes straight after an all-reduce, and the backend has
-  // finished the first before that, it needs no meeting of its own.
+  // finished the first before that, it needs none of its own.
   void pack_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
-  void send_values_after_meeting();
+  void send_values_after_all_reduce();
   void place_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
 
   void track(Tracking tracking, Status *next_status);
@@ -66,7 +75,9 @@ private:
     bool in_use = false;
     Scope scope = Scope::own;
     double total = 0;
-    std::size_t first_member = 0;
+    std::vector<int> parts;
+    bool by_molecule = false;
+    bool has_atoms = false;
     double cell_cutoff = no_cutoff;
     double tile_cutoff = 0;
     bool mixed = false;
@@ -99,19 +110,18 @@ private:
   void publish();
   [[nodiscard]] Exchange halo_messages() const;
   [[nodiscard]] Exchange value_messages() const;
-  void send_values();
   void plan_halos(double radius);
   void make_room(Set &set, const Frame &frame);
   void sort(int number);
 
   Backend &backend_;
   Communicator &ranks_;
-  SharedBodies &shared_;
+  Membership &membership_;
+  VirtualBodies &virtuals_;
   SiteTables &tables_;
   HaloPlanner planner_;
   std::map<std::tuple<std::vector<int>, bool, Scope>, int> number_;
   std::deque<Set> sets_;
-  std::vector<int> members_;
   int uses_of_shared_ = 0;
   std::vector<Span> spans_;
 

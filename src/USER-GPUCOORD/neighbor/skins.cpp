@@ -7,10 +7,10 @@ namespace gpucoord {
 namespace {
 
 // In cutoffs.
-constexpr double narrowest = 0.02;
-constexpr double first_outer = 0.3;
+constexpr double narrowest = 0.02;  // Keeps the rounding of float offsets from ever mattering.
+constexpr double first_outer = 0.3; // These two suit a liquid, until the drift has been seen.
 constexpr double first_inner = 0.1;
-constexpr double without_tiles = 0.8;
+constexpr double without_tiles = 0.8; // A stencil grows only with the real drift, so this is cheap.
 
 } // namespace
 
@@ -28,7 +28,7 @@ void Skins::plan(double cutoff, bool has_tiles, double search_cost, double pruni
 }
 
 // A sort costs about a quarter of a pair for each site and step, so stencils may grow to that.
-void Skins::widen_for_walks(double share)
+void Skins::widen_for_points(double share)
 {
   if (!has_tiles_) outer_ = without_tiles * cutoff_ * std::clamp(std::cbrt(0.25 / share), 1.0, 3.0);
 }

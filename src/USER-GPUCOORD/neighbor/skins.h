@@ -12,11 +12,13 @@ public:
   // The costs of a search and a pruning are in sweeps.
   void plan(double cutoff, bool has_tiles, double search_cost, double pruning_cost);
 
-  // Without tiles, on a CPU: the walks together meet this share of the sites.
-  void widen_for_walks(double share);
+  // Without tiles, on a CPU: the sums of the points path together meet this share of the sites.
+  void widen_for_points(double share);
 
   [[nodiscard]] double outer() const { return outer_; }
   [[nodiscard]] double inner() const { return inner_; }
+
+  // With more, a pair at half the box could be listed in an image that is two boxes away.
   [[nodiscard]] double widest() const { return 0.5 * cutoff_; }
 
   // After each force call. `steady` if it was one step of dynamics after the last.

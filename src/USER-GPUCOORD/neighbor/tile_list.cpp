@@ -1,5 +1,7 @@
 #include "neighbor/tile_list.h"
 
+#include "neighbor/halo_stages.h"
+
 namespace gpucoord {
 namespace {
 
@@ -24,7 +26,7 @@ std::size_t TileList::bytes() const { return view().tiles.capacity * tile_bytes;
 
 std::int64_t TileList::count_tiles(double radius, int cluster_stride)
 {
-  backend_.search({view(radius), cluster_stride, tiles_and_pairs_.assign_zeros(2)});
+  backend_.run(TileSearch{view(radius), cluster_stride, tiles_and_pairs_.assign_zeros(2)});
   Word found = 0;
   backend_.download(&found, tiles_and_pairs_.data(), sizeof found);
   return static_cast<std::int64_t>(found) * cluster_stride;
@@ -46,8 +48,7 @@ void TileList::search(int row_count, double radius)
 
 void TileList::mark_boundary()
 {
-  backend_.enqueue({Stage::mark_boundary, ceil_div(row_count_, cluster_size), columns_,
-                    column_.data(), range_.data()});
+  backend_.enqueue(MarkBoundary{columns_, view().tiles}, ceil_div(row_count_, cluster_size));
 }
 
 void TileList::reserve(std::int64_t count)
@@ -66,8 +67,8 @@ void TileList::reserve(std::int64_t count)
 void TileList::prune(double radius, bool compares_keys)
 {
   if (row_count_ == 0) return;
-  backend_.prune({view(radius), compares_keys,
-                  std::exchange(counted_, true) ? nullptr : tiles_and_pairs_.data() + 1});
+  backend_.run(TilePruning{view(radius), compares_keys,
+                           std::exchange(counted_, true) ? nullptr : tiles_and_pairs_.data() + 1});
 }
 
 double TileList::pairs() const

@@ -1,7 +1,8 @@
 // The stored tiles from one site set's rows to another's columns.
 #pragma once
 
-#include "backend/buffer.h"
+#include "device/buffer.h"
+#include "kernels/tiles.h"
 
 namespace gpucoord {
 
@@ -26,7 +27,7 @@ public:
   // Those that were listed at the first pruning after the search. Waits.
   [[nodiscard]] double pairs() const;
 
-  double cutoff = 0; // Zero while no term uses the list.
+  double cutoff = 0; // Zero while no node uses the list.
 
 private:
   std::int64_t count_tiles(double radius, int cluster_stride);

@@ -1,16 +1,10 @@
 // Registers the styles with a running LAMMPS, once the loader has checked it.
 #include "compute_gpucoord.h"
-#include "compute_gpucoord_cluster.h"
-#include "compute_gpucoord_combine.h"
-#include "compute_gpucoord_distance.h"
-#include "compute_gpucoord_environment.h"
-#include "compute_gpucoord_fccubic.h"
-#include "compute_gpucoord_local.h"
-#include "compute_gpucoord_steinhardt.h"
 #include "fix_gpucoord.h"
 #include "plugin/interface.h"
 
 #include "comm.h"
+#include "input/styles.h"
 #include "version.h"
 
 #include <set>
@@ -49,20 +43,16 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
       reinterpret_cast<gpucoord::RegisterStyle>(register_style)(&style, lmp);
     }
   };
-  add("compute", "gpucoord", create<ComputeGpucoord>);
-  add("compute", "gpucoord/distance", create<ComputeGpucoordDistance>);
-  add("compute", "gpucoord/combine", create<ComputeGpucoordCombine>);
-  add("compute", "gpucoord/steinhardt", create<ComputeGpucoordSteinhardt>);
-  add("compute", "gpucoord/local", create<ComputeGpucoordLocal>);
-  add("compute", "gpucoord/environment", create<ComputeGpucoordEnvironment>);
-  add("compute", "gpucoord/fccubic", create<ComputeGpucoordFccubic>);
-  add("compute", "gpucoord/cluster", create<ComputeGpucoordCluster>);
+  for (const gpucoord::ColvarStyle &style : gpucoord::colvar_styles)
+    add("compute", style.name, create<ComputeGpucoord>);
+  add("compute", "gpucoord/combine", create<ComputeGpucoord>);
   add("fix", "gpucoord", create<FixGpucoord>);
 #ifdef GPUCOORD_INSTALLED_LAMMPS
   auto *lammps = static_cast<LAMMPS *>(lmp);
   if (lammps->comm->me == 0)
     utils::logmesg(lammps, "USER-GPUCOORD was built without LAMMPS's sources, so it does without "
                            "LAMMPS's bins, KOKKOS, Colvars, rRESPA, custom switching functions, "
+                           "gpucoord/pair and gpucoord/map, "
                            "and biases on a point under fix npt or nph\n");
 #endif
 }

@@ -1,7 +1,7 @@
 #include "colvars/read/coordination.h"
 
 #include "core/failure.h"
-#include "core/tiles.h"
+#include "kernels/tiles.h"
 
 #include "colvarmodule.h"
 #include "colvarparse.h"
@@ -117,9 +117,9 @@ void read_function(Block &block, CoordNumText &text)
   if (form.n < 1 || form.n > 1000 || form.m > 2000)
     throw Obstacle("expNumer must be from 1 to 1000, and expDenom at most 2000");
   for (const double length : {form.r0.x, form.r0.y, form.r0.z})
-    if (!(length >= 1e-30 && length <= 1e30))
+    if (!(length >= 1e-30) || length > 1e30)
       throw Obstacle("its cutoff must lie between 1e-30 and 1e30, not " + format_number(length));
-  if (form.tolerance != 0 && !(form.tolerance >= 1e-30 && form.tolerance < 1))
+  if (form.tolerance != 0 && (!(form.tolerance >= 1e-30) || form.tolerance >= 1))
     throw Obstacle("its tolerance must lie between 1e-30 and 1, not " +
                    format_number(form.tolerance));
 }

@@ -12,9 +12,9 @@ namespace gpucoord {
 Colvar to_colvar(const CoordNum &sum)
 try {
   const CoordNum::Form &form = sum.form;
-  Colvar made;
+  Sides sides;
   for (int s = 0; s < (form.kind == CoordNum::Kind::one_group ? 1 : 2); ++s) {
-    SitePart &part = made.field.side[s].emplace_back();
+    SitePart &part = sides.side[s].emplace_back();
     part.ids = sum.ids[s];
     if (part.ids.empty()) {
       part.kind = SitePart::Kind::point;
@@ -24,16 +24,15 @@ try {
       part.instance = s; // Two groups have two centres, even if their atoms are the same.
     }
   }
-  Switch &function = made.field.function;
+  Switch function;
   function.shape.n = form.n;
   function.shape.m = form.m;
   if (form.has_cutoff3)
     function.metric = {1 / form.r0.x, 1 / form.r0.y, 1 / form.r0.z};
   else
     function.r0 = form.r0.x;
-  if (form.tolerance == 0) return made;
-  function.cut(function.cutoff_for(form.tolerance), true);
-  return made;
+  if (form.tolerance != 0) function.cut(function.cutoff_for(form.tolerance), true);
+  return coordination_of(sides, function);
 } catch (const Failure &) {
   throw Obstacle("its tolerance is too close to 1");
 }

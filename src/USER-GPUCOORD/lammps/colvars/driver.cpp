@@ -1,7 +1,7 @@
 // Runs Colvars on the first rank, and tells the others what it needs and what it found.
 #include "colvars/run/session.h"
 #include "colvars/translate/pair_sums.h"
-#include "compute_gpucoord_base.h"
+#include "compute_gpucoord.h"
 #include "lammps/bias_driver.h"
 #include "lammps/colvars/atoms.h"
 #include "lammps/colvars/pressure.h"
@@ -258,7 +258,7 @@ private:
   Combination combination_for(const ComponentPort &port)
   {
     if (port.sum.ids[0].empty())
-      return LAMMPS_NS::ComputeGpucoordBase::find(lmp_, port.compute).combination();
+      return LAMMPS_NS::ComputeGpucoord::find(lmp_, port.compute).combination();
     std::shared_ptr<ColvarHandle> &handle = handles_[port.sum];
     if (!handle) {
       require_room_for_colvars(handles_.size());
@@ -266,7 +266,7 @@ private:
                                               to_colvar(port.sum));
       handle->prefer_device = prefer_device_;
     }
-    longest_cutoff_ = std::max(longest_cutoff_, handle->colvar().field.cutoff());
+    longest_cutoff_ = std::max(longest_cutoff_, handle->colvar().cutoff());
     return {{handle, 1}};
   }
 

@@ -1,6 +1,6 @@
 // Stands in for the files that need headers which LAMMPS doesn't install. Those of another release
 // would compile, but their classes may have another layout.
-#include "input/custom_switch.h"
+#include "input/expression.h"
 #include "lammps/bias_driver.h"
 #include "lammps/internals.h"
 
@@ -19,10 +19,9 @@ namespace {
 
 } // namespace
 
-Switch custom_switch(const std::string & /*expression*/,
-                     const std::map<std::string, double> & /*constants*/)
+Expression parse_expression(const std::string & /*text*/)
 {
-  refuse("a custom switching function", "use a built-in one");
+  refuse("a custom switching function or variable", "use a built-in one");
 }
 
 std::unique_ptr<BiasDriver> make_colvars_driver(LAMMPS_NS::LAMMPS * /*lmp*/,

@@ -24,32 +24,28 @@ constexpr std::size_t crowded_sites = 60;
 // PLUMED reads an input in quadratic time.
 constexpr std::size_t most_sums_at_once = 128;
 
-const Field &field_of(const TranslatedAction &translation)
+const Graph &graph_of(const TranslatedAction &translation)
 {
-  return translation.site_values ? translation.site_values->field
-                                 : translation.values[0].terms[0].field;
+  return translation.site_values ? translation.site_values->graph
+                                 : translation.values[0].terms[0].graph;
 }
 
 // The shortest distance beyond which PLUMED may stop looking for neighbours.
 double reach_of(const TranslatedAction &translation)
 {
-  double reach = field_of(translation).cutoff();
+  double reach = graph_of(translation).traits().cutoff;
   for (const TranslatedValue &value : translation.values) {
     const Colvar &term = value.terms[0];
-    const bool is_bin = term.field.distance && term.reduction.kind == Reduction::Kind::between;
-    reach = std::min(reach, is_bin ? term.reduction.window.upper : term.field.cutoff());
+    const bool is_bin = term.traits().own.is_length && term.reduction.is("between");
+    reach = std::min(reach, is_bin ? term.reduction.window.upper : term.cutoff());
   }
   return reach > 0 ? reach : no_cutoff;
 }
 
 // An environment's table has three numbers for each of its points.
-double cost_of_bond(const Field &field)
+double cost_of_bond(const Traits &traits)
 {
-  if (!field.is_order_parameter()) return 3;
-  double cost = 60;
-  if (const auto *bonds = std::get_if<BondSum>(&field.chain[field.chain.size() - 1].operation))
-    for (const Shell &shell : bonds->shells) cost += 0.5 * static_cast<double>(shell.table.size());
-  return cost;
+  return traits.own.is_plain ? 3 : 60 + 0.5 * static_cast<double>(traits.own.table_size);
 }
 
 // Sites that are in both lists go to each in turn.
@@ -120,10 +116,10 @@ private:
   {
     const PlumedAction &action = input_.actions[index];
     const TranslatedAction &translation = translated_.at(index);
-    const Field &field = field_of(translation);
+    const Colvar sum{graph_of(translation)};
     double sites = 0;
     double widest = 0;
-    for (const SiteList *side : field.sides())
+    for (const SiteList *side : sum.graph.sides())
       widest = std::max(widest, std::min<double>(most, site_count(*side)));
     // PLUMED takes the longer to read a virtual atom, the more it has.
     for (const auto &list : translation.lists) {
@@ -131,13 +127,14 @@ private:
       sites += 2 * std::min<double>(most, site_count(list.second)) + parts * (50 + parts / 2);
     }
     if (action.has({"PAIR"}) || !is_neighbor_sum(action)) return sites + 10 * widest;
-    const double rows = std::min<double>(most, site_count(field.side[0]));
-    const bool has_columns = !field.is_order_parameter() && !field.within_one_side();
-    const double columns = has_columns ? std::min<double>(most, site_count(field.side[1])) : widest;
+    const double rows = std::min<double>(most, site_count(sum.sites()));
+
+    const double columns =
+        sum.partners() != nullptr ? std::min<double>(most, site_count(*sum.partners())) : widest;
     if (action.name == "COORDINATION") return sites + 0.03 * rows * columns;
     if (action.name == "DISTANCES") return sites + rows * columns * (20 + 1e-3 * rows * columns);
-    const double ball = 4.2 * std::pow(field.cutoff() / system_.sample.spacing(), 3);
-    return sites + rows * (0.3 * columns + cost_of_bond(field) * std::min(columns, ball));
+    const double ball = 4.2 * std::pow(sum.cutoff() / system_.sample.spacing(), 3);
+    return sites + rows * (0.3 * columns + cost_of_bond(sum.traits()) * std::min(columns, ball));
   }
 
   // All these actions' lists, cut to one ball.

@@ -1,6 +1,7 @@
 #include "plumed/translate/reductions.h"
 
 #include "core/failure.h"
+#include "graph/reductions.h"
 #include "input/function_keywords.h"
 #include "plumed/translate/switch.h"
 
@@ -70,8 +71,7 @@ private:
     Reduction reduction;
     PlumedKeywords in(words, oracle_);
     if (keyword == "LESS_THAN" || keyword == "MORE_THAN") {
-      reduction.kind =
-          keyword == "LESS_THAN" ? Reduction::Kind::lessthan : Reduction::Kind::morethan;
+      reduction = reduction_named(component_of(keyword));
       reduction.threshold = translate_threshold(unlabelled, unit_, oracle_);
     } else if (keyword == "BETWEEN") {
       const Bins bins = read_bins(in, words);
@@ -116,9 +116,8 @@ private:
     const double count = in.required_number("NBINS");
     if (count < 1 || count > max_bins || count != std::floor(count))
       throw Failure("we take 1 to " + std::to_string(max_bins) + " bins");
-    if (std::any_of(found.begin(), found.end(), [](const NamedReduction &other) {
-          return other.reduction.kind == Reduction::Kind::between;
-        }))
+    if (std::any_of(found.begin(), found.end(),
+                    [](const NamedReduction &other) { return other.reduction.is("between"); }))
       throw Failure("PLUMED's versions name HISTOGRAM's bins differently beside BETWEEN");
     Bins bins = read_bins(in, words);
     if (oracle_.is_2_10_or_later()) bins.smear = with_six_digits(bins.smear);

@@ -1,7 +1,7 @@
 // MEAN, MORE_THAN, MIN and the like: the keywords that make components of an action's many numbers.
 #pragma once
 
-#include "colvar/reductions/reduction.h"
+#include "ops/base/reduction.h"
 #include "plumed/read/keywords.h"
 
 namespace gpucoord {

@@ -12,7 +12,7 @@ struct SiteValues {
   enum class Weights : std::uint8_t { none, presence, smooth };
 
   std::string action; // Its name.
-  Field field;
+  Graph graph;
   Weights weights = Weights::none;
   bool may_be_negative = false;
 

@@ -1,6 +1,8 @@
 #include "plumed/translate/source.h"
 
 #include "core/failure.h"
+#include "ops/alignment.h"
+#include "ops/presence.h"
 #include "plumed/translate/reductions.h"
 
 #include <algorithm>
@@ -32,27 +34,31 @@ void require_distinct(const SiteList &sites)
 
 void require_same_meaning(const NamedReduction &named, const SiteValues &values)
 {
-  using Kind = Reduction::Kind;
+
   const Reduction &reduction = named.reduction;
-  const Kind kind = reduction.kind;
+
   if (values.may_be_negative) require_same_below_zero(reduction);
   const bool of_cluster = values.action == "CLUSTER_PROPERTIES";
   const bool weighted = values.weights != Weights::none;
-  if (weighted && (kind == Kind::min || kind == Kind::softmax))
+  if (weighted && (reduction.is("min") || reduction.is("softmax")))
     throw Failure("PLUMED has no MIN or MAX of sites with weights");
   const bool counts_zeros =
-      kind == Kind::lowest || (kind == Kind::highest && values.may_be_negative);
-  if (kind == Kind::moment ? weighted || of_cluster : counts_zeros && weighted && !of_cluster)
+      reduction.is("lowest") || (reduction.is("highest") && values.may_be_negative);
+  if (reduction.is("moment") ? weighted || of_cluster : counts_zeros && weighted && !of_cluster)
     throw Failure("PLUMED's " + named.component + " counts a zero for each site that is left out");
 }
 
 } // namespace
 
-Colvar sum_of(Field field)
+TranslatedAction BondSumEnding::operator()(PlumedSource &source, int node,
+                                           const SiteInput &centres) const
 {
-  Colvar colvar;
-  colvar.field = std::move(field);
-  return colvar;
+  const bool is_smooth = centres.weights() == Weights::smooth;
+  if (is_smooth) node = source.graph.add(Presence{scales}, {node});
+  SiteValues values = source.values_of(node, centres);
+  if (is_smooth) values.weights = Weights::presence;
+  values.may_be_negative = may_be_negative;
+  return source.reduce(std::move(values), reductions);
 }
 
 void merge_coinciding(SiteList &sites)
@@ -78,17 +84,17 @@ SiteList PlumedSource::list(const std::string &key, bool periodic)
   return lists[key] = sites.resolve(in.list(key).value_or(Words{}), periodic);
 }
 
-Field PlumedSource::field(const std::string &single, const std::string &first,
+Sides PlumedSource::sides(const std::string &single, const std::string &first,
                           const std::string &second)
 {
-  Field field;
-  field.periodic = !in.flag("NOPBC");
+  Sides made;
+  made.pairing.periodic = !in.flag("NOPBC");
   const auto has = [&](const std::string &key) { return !action.value(key).empty(); };
   if (single != first && has(first) != has(second))
     throw Failure("we take " + first + " and " + second + " only together");
-  field.side[0] = list(has(first) ? first : single, field.periodic);
-  if (has(second)) field.side[1] = list(second, field.periodic);
-  return field;
+  made.side[0] = list(has(first) ? first : single, made.pairing.periodic);
+  if (has(second)) made.side[1] = list(second, made.pairing.periodic);
+  return made;
 }
 
 bool PlumedSource::takes_labels() const
@@ -111,15 +117,15 @@ SiteInput PlumedSource::add_label(const std::string &label, const Words &actions
     throw Failure("we don't take " + title + " as its input");
   if (!sites.reframed_by().empty())
     throw Failure(sites.reframed_by() + " may turn the atoms between it and " + title);
-  if (!values.field.is_order_parameter()) {
-    if (!values.field.periodic) throw Failure("it takes " + title + ", which has NOPBC");
-    for (const SiteList &side : values.field.side) require_distinct(side);
+  if (values.graph.traits().own.is_plain) {
+    if (!values.graph.traits().periodic) throw Failure("it takes " + title + ", which has NOPBC");
+    for (const SiteList *side : values.graph.sides()) require_distinct(*side);
   }
   inputs.push_back(label);
   const bool is_other_in_2_10 = values.weights != Weights::none || values.action == "FCCUBIC" ||
                                 starts_with(values.action, "LOCAL_Q");
   if (is_other_in_2_10) leave_to_2_10("the label of " + title + " stands for other numbers");
-  return {values.field.add_to(chain), &values};
+  return {graph.add_all(values.graph), &values};
 }
 
 SiteInput PlumedSource::labelled(const std::string &key, const Words &actions)
@@ -138,7 +144,7 @@ SiteInput PlumedSource::atoms_or_labelled(const std::string &key)
   SiteList atoms = list(key, true);
   merge_coinciding(atoms);
   require_distinct(atoms);
-  return {chain.add_sites(std::move(atoms))};
+  return {graph.add_sites(std::move(atoms))};
 }
 
 Species PlumedSource::species()
@@ -153,7 +159,7 @@ Species PlumedSource::species()
 
 int PlumedSource::without_values(const SiteInput &input) const
 {
-  return input.weights() == Weights::none ? chain.start_of(input.quantity) : input.quantity;
+  return input.weights() == Weights::none ? graph.traits(input.node).sites : input.node;
 }
 
 void PlumedSource::leave_to_2_10(const std::string &difference) const
@@ -169,13 +175,13 @@ Words PlumedSource::reduction_keywords(Words order_in_2_9) const
           "LOWEST",  "SUM",       "MEAN",      "BETWEEN", "HISTOGRAM", "VMEAN", "VSUM"};
 }
 
-SiteValues PlumedSource::values_of(int quantity, const SiteInput &centres) const
+SiteValues PlumedSource::values_of(int node, const SiteInput &centres) const
 {
-  if (chain.has_axes() && !sites.reframed_by().empty())
+  if (graph.traits(node).has_axes && !sites.reframed_by().empty())
     throw Failure("it depends on how " + sites.reframed_by() + " has turned the atoms");
   SiteValues values;
   values.action = action.name;
-  values.field = Field::of(chain, quantity);
+  values.graph = graph.up_to(node);
   values.weights = centres.weights();
   values.may_be_negative = centres.label != nullptr && centres.label->may_be_negative;
   return values;
@@ -187,16 +193,9 @@ TranslatedAction PlumedSource::reduce(SiteValues values, const Words &order_in_2
   for (const NamedReduction &named :
        translate_reductions(in, reduction_keywords(order_in_2_9), 1, oracle)) {
     require_same_meaning(named, values);
-    Colvar colvar = sum_of(values.field);
-    colvar.reduction = named.reduction;
-    if (named.of_vectors) {
-      const int aligned = chain.add({values.field.add_to(chain), Alignment{}});
-      colvar.field = Field::of(chain, aligned);
-    }
-    // Our plain sum counts a pair within one group once, and not for each of its atoms.
-    const bool doubled = colvar.reduction.kind == Reduction::Kind::sum &&
-                         !colvar.field.is_order_parameter() && colvar.field.within_one_side();
-    translation.values.push_back({named.component, {colvar}, doubled ? 2.0 : 1.0});
+    Colvar colvar{values.graph, named.reduction};
+    if (named.of_vectors) colvar.graph.add(Alignment{}, {colvar.graph.last()});
+    translation.values.push_back({named.component, {colvar}});
   }
   translation.site_values = std::move(values);
   return translation;

@@ -5,9 +5,9 @@
 
 namespace gpucoord {
 
-// A quantity of the source's chain, with what is known of it.
+// A node of the source's graph, with what is known of it.
 struct SiteInput {
-  int quantity;
+  int node;
   const SiteValues *label = nullptr; // Null for plain atoms.
 
   [[nodiscard]] SiteValues::Weights weights() const
@@ -26,7 +26,7 @@ public:
   PlumedSource(const PlumedAction &action, const PlumedContext &context);
 
   // The lists of atoms under `first` and `second`, or the one under `single`.
-  Field field(const std::string &single, const std::string &first, const std::string &second);
+  Sides sides(const std::string &single, const std::string &first, const std::string &second);
 
   // The list of atoms under a keyword.
   SiteList list(const std::string &key, bool periodic);
@@ -34,7 +34,7 @@ public:
   // Whether a list of sites has the label of an earlier action's numbers.
   [[nodiscard]] bool takes_labels() const;
 
-  // These add to the chain. The label must be of one of `actions`, or without any, of an action
+  // These add to the graph. The label must be of one of `actions`, or without any, of an action
   // that has a number for each site.
   SiteInput labelled(const std::string &key, const Words &actions = {});
   SiteInput atoms_or_labelled(const std::string &key);
@@ -48,8 +48,8 @@ public:
   // The keywords for reductions, in the order in which this PLUMED lists their components.
   [[nodiscard]] Words reduction_keywords(Words order_in_2_9) const;
 
-  // Of a quantity, which has its weights and signs from `centres` until the caller says otherwise.
-  [[nodiscard]] SiteValues values_of(int quantity, const SiteInput &centres) const;
+  // Of a node, which has its weights and signs from `centres` until the caller says otherwise.
+  [[nodiscard]] SiteValues values_of(int node, const SiteInput &centres) const;
 
   // Reads these reductions of the values.
   TranslatedAction reduce(SiteValues values, const Words &order_in_2_9);
@@ -58,7 +58,7 @@ public:
   PlumedKeywords in;
   PlumedSites &sites;
   PlumedOracle &oracle;
-  Chain chain;
+  Graph graph;
   SiteLists lists;
   Words inputs;
 
@@ -68,7 +68,28 @@ private:
   const SiteValuesByLabel &earlier_;
 };
 
-Colvar sum_of(Field field);
+// Ends a sum over bonds as PLUMED does, and reads the reductions that COORDINATIONNUMBER has, or
+// the given ones. The weight of a centre `scales` its value, unless that is a mean over its bonds.
+struct BondSumEnding {
+  bool scales;
+  bool may_be_negative = false;
+  Words reductions = {"MEAN",      "MORE_THAN", "LESS_THAN", "MAX",    "MIN",    "BETWEEN",
+                      "HISTOGRAM", "MOMENTS",   "ALT_MIN",   "LOWEST", "HIGHEST"};
+
+  TranslatedAction operator()(PlumedSource &source, int node, const SiteInput &centres) const;
+};
+
+// Each file actions/NAME.cpp ends in `actions::NAME()`, which returns its own. The build finds it
+// there.
+struct Translator {
+  Words actions;
+  TranslatedAction (*translate)(PlumedSource &);
+  bool visits_pairs = true;
+  const char *only_with =
+      nullptr; // Without a keyword that starts so, the action is no sum of ours.
+};
+
+using Translators = std::vector<Translator>;
 
 // PLUMED's actions on sites skip a neighbour at no distance, so sites that always coincide must be
 // one site.

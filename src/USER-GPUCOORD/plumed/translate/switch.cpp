@@ -1,8 +1,8 @@
 #include "plumed/translate/switch.h"
 
-#include "colvar/reductions/threshold.h"
 #include "core/failure.h"
 #include "input/function_keywords.h"
+#include "ops/threshold.h"
 
 #include <map>
 
@@ -87,7 +87,9 @@ void compare(const Switch &function, double unit, const std::string &keywords, P
 
 double switch_value(const Switch &function, double r)
 {
-  return Threshold{{}, function, false}.at(r).value;
+  Reduction below = Reduction::of<Threshold>();
+  below.threshold = function;
+  return Threshold(below, {}).at(r).value;
 }
 
 std::string plain_definition(const std::string &definition)

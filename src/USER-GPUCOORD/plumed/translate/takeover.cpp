@@ -11,10 +11,10 @@
 namespace gpucoord {
 namespace {
 
-bool takes_images(const Field &field)
+bool takes_images(const Graph &graph)
 {
-  if (field.periodic) return true;
-  for (const SiteList *side : field.sides())
+  if (graph.traits().periodic) return true;
+  for (const SiteList *side : graph.sides())
     for (const SitePart &part : *side)
       if (part.whole == Whole::by_chain) return true;
   return false;
@@ -22,10 +22,10 @@ bool takes_images(const Field &field)
 
 bool takes_images(const TranslatedAction &translation)
 {
-  if (translation.site_values) return takes_images(translation.site_values->field);
+  if (translation.site_values) return takes_images(translation.site_values->graph);
   const std::vector<Colvar> &terms = translation.values.front().terms;
   return std::any_of(terms.begin(), terms.end(),
-                     [](const Colvar &term) { return takes_images(term.field); });
+                     [](const Colvar &term) { return takes_images(term.graph); });
 }
 
 class Decisions {

@@ -1,0 +1,89 @@
+// The Kokkos backend.
+#include "device/kokkos/backend.h"
+#include "device/kokkos/stages.h"
+#include "graph/backends.h"
+#include "graph/stages.h"
+#include "kernels/kokkos/points.h"
+#include "kernels/kokkos/prune.h"
+#include "kernels/kokkos/row_sums.h"
+#include "kernels/kokkos/search.h"
+
+namespace gpucoord {
+namespace kokkos {
+
+// In kernels/kokkos/sweep.cpp and kokkos_bonds.cpp.
+void launch(const SiteTables &tables, const TileSweep &sweep, RowSums &sums);
+void launch(const SiteTables &tables, const BondWork &work, RowSums &sums);
+
+namespace {
+
+template <bool backward> using Points = TeamPoints<backward, PairFunctions>;
+
+class KokkosBackend final : public KokkosDevice {
+public:
+  KokkosBackend(bool as_gpu, int team_size)
+      : KokkosDevice(as_gpu), team_size_(team_size), sums_(*this, team_size)
+  {
+  }
+
+private:
+  [[nodiscard]] const Step &step() const { return *static_cast<const Step *>(tables()); }
+
+  void do_stages(const Launch *queue, int count) override
+  {
+    for (const Launch *launch = queue; launch != queue + count; ++launch)
+      checked(launch->name, [&] {
+        dispatch(Stages<Points>{}, launch->name, launch->id, [&](auto type) {
+          run_stage(step(), launch->as<typename decltype(type)::Is>(), launch->count, team_size_);
+        });
+      });
+  }
+
+  void do_loop(const LoopCall &call) override
+  {
+    checked(call.name, [&] {
+      dispatch(Loops{}, call.name, call.id,
+               [&](auto type) { run_loop(step(), call.as<typename decltype(type)::Is>()); });
+    });
+  }
+
+  void run_loop(const SiteTables &tables, const TileSearch &search)
+  {
+    const int teams =
+        ceil_div(ceil_div(search.list.row_count, cluster_size), search.cluster_stride);
+    for_each_team</*resident_teams=*/8>("gpucoord::search", teams, team_size_,
+                                        FindTiles{tables, search});
+  }
+
+  void run_loop(const SiteTables &tables, const TilePruning &pruning)
+  {
+    const int count = ceil_div(pruning.list.row_count, cluster_size);
+    for_each_team</*resident_teams=*/16>("gpucoord::masks", count, team_size_,
+                                         FormMasks{tables, pruning});
+    for_each_index("gpucoord::prune", count, MovePairsToFront{pruning.list.tiles, pruning.pairs});
+  }
+
+  template <class Loop> void run_loop(const SiteTables &tables, const Loop &loop)
+  {
+    launch(tables, loop, sums_);
+  }
+
+  int team_size_;
+  RowSums sums_;
+};
+
+} // namespace
+} // namespace kokkos
+
+bool has_kokkos_backend() { return true; }
+
+std::unique_ptr<Backend> make_kokkos_backend(bool like_a_gpu)
+{
+  using namespace kokkos;
+  if (!Kokkos::is_initialized()) throw Failure("Kokkos has not been started");
+  const bool as_gpu = is_gpu || like_a_gpu;
+  const bool has_teams = as_gpu && Space().concurrency() >= widest_team;
+  return std::make_unique<KokkosBackend>(as_gpu, has_teams ? widest_team : 1);
+}
+
+} // namespace gpucoord

@@ -1,0 +1,123 @@
+// One pass over the bonds of a set of sites, as a backend is asked for it.
+//
+// Every site gathers, and none scatters, so the bits of a result don't depend on the order of the
+// threads. On the way back a site therefore meets each bond twice: as the site whose sums it is in,
+// and as a neighbour. Where the evaluator has a parity, one pass does both.
+#pragma once
+
+#include "kernels/bond_evaluator.h"
+#include "kernels/neighbor_cursor.h"
+
+namespace gpucoord {
+
+enum class BondRole : std::uint8_t {
+  sums,          // Forward.
+  site_adjoints, // From the adjoints of a site's value and vector to those of its sums. Meets no
+                 // bond.
+  as_site,       // Its gradient through its own sums.
+  as_neighbor    // Through those of others. The rows are the neighbours here.
+};
+
+template <class V> struct SwitchedBond {
+  V inverse_length;
+  decltype(V{} < V{}) exists;
+  V value;
+  Vec3<V> gradient;
+};
+
+// The switching function. It is chosen for each bond, to spare each evaluator more kernels.
+class BondSwitch {
+public:
+  BondSwitch() = default;
+
+  explicit BondSwitch(const Switch &function)
+      : is_elementary(function.shape.is_elementary()), general_(function, 1)
+  {
+    with_form<double>(function, 1, [&](const auto &form) {
+      using Form = std::decay_t<decltype(form)>;
+      is_even_ = !std::is_same_v<Form, GeneralForm<double>> && !takes_several_pairs<Form>;
+    });
+    if (is_even_) even_ = {function, 1};
+  }
+
+  template <bool elementary, class V, class Mask>
+  GPUCOORD_INLINE SwitchedBond<V> at(const Vec3<V> &separation, Mask is_listed,
+                                     bool needs_direction) const
+  {
+    const V length2 = norm2(separation);
+    const Mask has_direction = length2 > splat<V>(1e-200);
+    const Mask exists = needs_direction ? has_direction : is_listed;
+    const V inverse_length = Lanes<V>::inverse_sqrt(has_direction ? length2 : splat<V>(1));
+    const auto in_form = [&](const auto &form) GPUCOORD_LAMBDA {
+      const PairTerm<V> term = pair_term(form, separation, exists);
+      return SwitchedBond<V>{inverse_length, term.inside, term.value * form.scales.value,
+                             term.gradient() * as<V>(form.scales.gradient)};
+    };
+    using Form = std::conditional_t<elementary, ElementaryForm, GeneralForm<double>>;
+    return is_even_ ? in_form(even_) : in_form(static_cast<const Form &>(general_));
+  }
+
+  bool is_elementary = false;
+
+private:
+  bool is_even_ = false;
+  EvenRationalForm<double, 0> even_{};
+  ElementaryForm general_{};
+};
+
+struct BondPass {
+  BondRole role = BondRole::sums;
+  Neighbors neighbors{};
+  int row_count = 0;
+  int column_count = 0;
+  BondSwitch function;
+  bool needs_direction = true;
+  const double *table = nullptr;
+
+  Numbers sums; // The count is their first column.
+  Numbers value;
+  Numbers own_input;
+  Numbers input; // The neighbours', as is the next.
+  Numbers weight;
+
+  bool starts = true; // The sums, as the first of their shells.
+  bool finishes = true;
+  bool folds = false;              // Takes the role of the neighbour along with that of the site.
+  const double *engaged = nullptr; // If this points to a zero, there is no way back.
+  Vec3d *gradient = nullptr;       // By row.
+  double *virial = nullptr;        // Is added to, unless it is null.
+};
+
+// An evaluator of any type.
+struct AnyBondEvaluator {
+  const char *name;
+  std::uint32_t id;
+  const void *evaluator;
+};
+
+struct BondWork {
+  static constexpr Kernel kernel{"bonds", Role::loop};
+
+  BondPass pass;
+  AnyBondEvaluator evaluator;
+};
+
+// A backend compiles a kernel for each evaluator and each role. Calls use() with the two, the
+// second as a compile-time constant.
+template <class Evaluators, class Use>
+GPUCOORD_HOST_INLINE void with_bond_kernel(const BondWork &work, const Use &use)
+{
+  using R = BondRole;
+  dispatch(Evaluators{}, work.evaluator.name, work.evaluator.id, [&](auto type) {
+    const auto &evaluator =
+        *static_cast<const typename decltype(type)::Is *>(work.evaluator.evaluator);
+    switch (work.pass.role) {
+      case R::sums: return use(evaluator, std::integral_constant<R, R::sums>{});
+      case R::site_adjoints: return use(evaluator, std::integral_constant<R, R::site_adjoints>{});
+      case R::as_site: return use(evaluator, std::integral_constant<R, R::as_site>{});
+      case R::as_neighbor: return use(evaluator, std::integral_constant<R, R::as_neighbor>{});
+    }
+  });
+}
+
+} // namespace gpucoord

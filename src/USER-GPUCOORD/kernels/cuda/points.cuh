@@ -1,0 +1,211 @@
+// The points path on a GPU: a warp takes a row, and deals the candidates of its slice out to its
+// lanes.
+#pragma once
+
+#include "device/cuda/team.cuh"
+#include "kernels/points.h"
+
+namespace gpucoord {
+
+// Calls use(body) in all lanes together. Those without a candidate get -1.
+template <class Use>
+__device__ void for_each_candidate(const PointTables &tables, const PointSum &pairs,
+                                   const PointTask &row, const WarpTeam &team, const Use &use)
+{
+  const SetView &columns = tables.set[pairs.columns];
+  const bool has_cells = goes_by_cells(tables, pairs);
+  const Stencil cells = tables.stencil(columns, row.site.position, pairs.cutoff);
+  const bool by_cells = has_cells && !cells.is_futile(columns.count);
+  const int *body = by_cells ? columns.body : columns.member;
+  const int *partner = pairs.partner;
+  const int step_size = warp_size * pairs.slices;
+
+  // One loop serves all three kinds, so that there is one copy of the functions.
+  const int rounds = by_cells ? ceil_div(static_cast<int>(cells.size()), warp_size) : 1;
+  for (int round = 0; round < rounds; ++round) {
+    SlotRange own{};
+    if (by_cells) {
+      const int k = round * warp_size + team.lane;
+      if (k < cells.size()) own = cells[k].slots;
+    } else if (team.lane == 0 && partner != nullptr) {
+      own.end = static_cast<int>(pairs.first_partner[row.row + 1] - pairs.first_partner[row.row]);
+    } else if (team.lane == 0) {
+      own = {pairs.each_pair_once ? row.row + 1 : 0, columns.count};
+    }
+    const int through = WarpTeam::running_sum(own.end - own.begin);
+    const int total = __shfl_sync(all_lanes, through, warp_size - 1);
+    for (int first = row.slice * warp_size; first < total; first += step_size) {
+      const int k = first + team.lane;
+      int holder = 0; // The lane whose range has the k-th candidate.
+      for (int half = by_cells ? warp_size / 2 : 0; half > 0; half /= 2)
+        if (__shfl_sync(all_lanes, through, holder + half - 1) <= k) holder += half;
+      const int index = k + __shfl_sync(all_lanes, own.end - through, holder);
+      use(k >= total
+              ? -1
+              : body[partner != nullptr ? partner[pairs.first_partner[row.row] + index] : index]);
+    }
+  }
+}
+
+// Where many rows meet all columns, a second visit to each pair costs less than its atomics.
+__device__ inline bool columns_gather_too(const PointTables &tables, const PointSum &pairs)
+{
+  return pairs.row_count >= 2 * warp_size && pairs.partner == nullptr &&
+         !goes_by_cells(tables, pairs);
+}
+
+// Adds the gradients of this task's share of the columns.
+template <class Functions>
+__device__ __noinline__ void gather_columns(const PointTables &tables, int number, int task,
+                                            int lane)
+{
+  const PointSum &pairs = tables.point_sum[number];
+  const SetView &rows = tables.set[pairs.rows];
+  const SetView &columns = tables.set[pairs.columns];
+  const double inverse_bound = 1 / tables.gradient_bound();
+  const double cutoff2 = loose_square(pairs.cutoff);
+  const int tasks = pairs.row_count * pairs.slices;
+  for (int column = task - pairs.first_task; column < columns.count; column += tasks) {
+    const int body = columns.member[column];
+    const Site own{tables.bodies.position(body), tables.bodies.key(body, columns.by_molecule)};
+    const int end = pairs.each_pair_once ? column : pairs.row_count;
+    Vec3d gradient{};
+    pairs.function.template visit<Functions>([&](const auto &function) {
+      for (int row = lane; row < end; row += warp_size) {
+        const int other = rows.member[row];
+        const double adjoint = adjoint_of(tables, number, row);
+        Vec3d d = tables.bodies.position(other) - own.position;
+        if (pairs.periodic) d = tables.nearest(d);
+        if (adjoint != 0 && norm2(d) < cutoff2 &&
+            tables.bodies.key(other, rows.by_molecule) != own.key)
+          gradient -= function.backward(d, true) * adjoint;
+      }
+    });
+    gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
+    if (lane == 0 && norm2(gradient * inverse_bound) != 0)
+      tables.scatter_gradient(body, gradient, inverse_bound);
+  }
+}
+
+struct RowSums {
+  PairSum sum;
+  Vec3d gradient;
+  double virial[virial_size];
+};
+
+// A lane's part of a row that meets all columns. It picks the function once, and scatters nothing.
+template <class Functions>
+__device__ __noinline__ RowSums meet_all_columns(const PointTables &tables, const PointSum &pairs,
+                                                 const PointTask &row, int lane, bool with_value,
+                                                 bool with_gradient)
+{
+  const SetView &columns = tables.set[pairs.columns];
+  const int *member = columns.member;
+  const int count = columns.count;
+  const int stride = warp_size * pairs.slices;
+  const bool by_molecule = columns.by_molecule;
+  const bool periodic = pairs.periodic;
+  const bool with_virial = !with_value && tables.task_virial != nullptr;
+  const double cutoff2 = loose_square(pairs.cutoff);
+  const Site own = row.site;
+  const int first = (pairs.each_pair_once ? row.row + 1 : 0) + row.slice * warp_size + lane;
+  RowSums sums{};
+  pairs.function.template visit<Functions>([&](const auto &function) {
+    for (int column = first; column < count; column += stride) {
+      const int body = member[column];
+      Vec3d d = own.position - tables.bodies.position(body);
+      if (periodic) d = tables.nearest(d);
+      if (!(norm2(d) < cutoff2) || tables.bodies.key(body, by_molecule) == own.key) continue;
+      if (with_value) {
+        const PairValue<double> pair = function.forward(d, true);
+        sums.sum += {pair.value, pair.steepness};
+      }
+      if (!with_gradient) continue;
+      const Vec3d g = function.backward(d, true);
+      sums.gradient += g;
+      if (with_virial) add_to_virial(d, g, sums.virial);
+    }
+  });
+  return sums;
+}
+
+template <bool backward, class Functions> struct WarpPoints : PointsStage<backward> {
+  static __device__ void run(const PointTables &tables, int task, const WarpTeam &team)
+  {
+    const int number = tables.sum_of_task[task];
+    const PointSum &pairs = tables.point_sum[number];
+    const bool idle = sum_is_idle(tables, number, backward);
+    if (backward && tables.task_virial == nullptr && (idle || replay(tables, number, task, team)))
+      return;
+    const bool two_way = columns_gather_too(tables, pairs);
+    if (backward && two_way && !idle) gather_columns<Functions>(tables, number, task, team.lane);
+    const PointTask row(tables, pairs, task);
+    const double adjoint = !backward ? 1 : idle ? 0 : adjoint_of(tables, number, row.row);
+    const double inverse_bound = backward ? 1 / tables.gradient_bound() : 0;
+    const bool by_molecule = tables.set[pairs.columns].by_molecule;
+    const bool periodic = pairs.periodic;
+    const double cutoff2 = loose_square(pairs.cutoff);
+    const bool with_gradient = backward || tables.task_gradient != nullptr;
+    PairSum sum{};
+    Vec3d gradient{};
+    double virial[virial_size]{};
+    int kept = 0;
+    if (!idle && adjoint != 0 && two_way) {
+      const RowSums own =
+          meet_all_columns<Functions>(tables, pairs, row, team.lane, !backward, with_gradient);
+      sum = own.sum;
+      gradient = own.gradient * adjoint;
+#pragma unroll
+      for (int c = 0; c < virial_size; ++c) virial[c] = own.virial[c] * adjoint;
+    } else if (!idle && adjoint != 0) {
+      for_each_candidate(tables, pairs, row, team, [&](int body) {
+        Vec3d d = row.site.position - tables.bodies.position(body >= 0 ? body : row.body);
+        if (periodic) d = tables.nearest(d);
+        Vec3d g{};
+        if (body >= 0 && norm2(d) < cutoff2 &&
+            tables.bodies.key(body, by_molecule) != row.site.key) {
+          pairs.function.template visit<Functions>([&](const auto &function) {
+            g = function.backward(d, true) * adjoint;
+            if constexpr (!backward) {
+              const PairValue<double> pair = function.forward(d, true);
+              sum = {sum.value + pair.value, sum.steepness + pair.steepness};
+            }
+          });
+        }
+        const bool has_gradient = g.x != 0 || g.y != 0 || g.z != 0;
+        if (!backward && tables.kept != nullptr) {
+          const int place = team.append(has_gradient, kept);
+          if (has_gradient && place < tables.kept_room)
+            tables.kept[std::ptrdiff_t{task} * tables.kept_room + place] = {g, body};
+        }
+        gradient += g;
+        if (!backward || !has_gradient) return;
+        add_to_virial(d, g, virial);
+        tables.scatter_gradient(body, g * -1.0, inverse_bound);
+      });
+    }
+
+    if (with_gradient)
+      gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
+    if constexpr (!backward) {
+      sum = {WarpTeam::sum(sum.value), WarpTeam::sum(sum.steepness)};
+      if (team.lane != 0) return;
+      tables.task_sum[task] = sum;
+      if (with_gradient) tables.task_gradient[task] = gradient;
+      // The slopes of a reduction over pairs aren't known until all its pairs have been met.
+      if (tables.kept != nullptr)
+        tables.kept_count[task] = pairs.over_pairs || two_way ? tables.kept_room + 1 : kept;
+    } else {
+      if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)
+        tables.scatter_gradient(row.body, gradient, inverse_bound);
+      if (tables.task_virial == nullptr) return;
+#pragma unroll
+      for (int c = 0; c < virial_size; ++c) {
+        const double total = WarpTeam::sum(virial[c]);
+        if (team.lane == 0) tables.task_virial[std::ptrdiff_t{virial_size} * task + c] = total;
+      }
+    }
+  }
+};
+
+} // namespace gpucoord

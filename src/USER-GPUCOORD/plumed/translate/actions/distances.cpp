@@ -1,0 +1,86 @@
+// DISTANCES between groups.
+#include "core/failure.h"
+#include "gpucoord_translators.h"
+#include "plumed/translate/reductions.h"
+#include "plumed/translate/switch.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gpucoord {
+namespace {
+
+using Kind = SitePart::Kind;
+
+// An atom's ID, or a negative number for a virtual atom.
+std::vector<std::int64_t> site_numbers(const SiteList &sites)
+{
+  std::vector<std::int64_t> numbers;
+  for (const SitePart &part : sites) {
+    if (part.kind == Kind::atoms)
+      for_each_id(part.ids, [&](std::int64_t id) { numbers.push_back(id); });
+    else
+      numbers.push_back(-1 - part.instance);
+  }
+  return numbers;
+}
+
+double count_pairs(const Sides &sides)
+{
+  const std::vector<std::int64_t> first = site_numbers(sides.side[0]);
+  std::unordered_map<std::int64_t, double> repeats;
+  for (const std::int64_t site : first) ++repeats[site];
+  const auto size = static_cast<double>(first.size());
+  if (sides.within_one_side()) {
+    if (repeats.size() != first.size()) throw Failure("its GROUP repeats an atom");
+    return size * (size - 1) / 2;
+  }
+  double pairs = 0;
+  for (const std::int64_t site : site_numbers(sides.side[1])) pairs += size - repeats[site];
+  return pairs;
+}
+
+TranslatedValue over_distances(const Sides &sides, const NamedReduction &named, double pairs,
+                               double unit)
+{
+  if (named.of_vectors) throw Failure("distances have no " + named.component);
+  const Reduction &reduction = named.reduction;
+
+  // These are coordination numbers, which needn't visit the pairs beyond D_MAX.
+  if (reduction.is("lessthan") || reduction.is("morethan")) {
+    require_starts_at_zero(reduction.threshold);
+
+    const bool above = reduction.is("morethan");
+    return {named.component,
+            {coordination_of(sides, reduction.threshold)},
+            above ? -1.0 : 1.0,
+            above ? pairs : 0};
+  }
+  Colvar colvar = distances_of(sides);
+  colvar.reduction = reduction;
+  colvar.reduction.over_pairs = true;
+  const int power = reduction.style.keeps_unit ? 1 : reduction.order;
+  return {named.component, {colvar}, std::pow(unit, -power)};
+}
+
+TranslatedAction reduced_distances(PlumedSource &source)
+{
+  const Sides sides = source.sides("GROUP", "GROUPA", "GROUPB");
+  const double pairs = count_pairs(sides);
+  if (pairs == 0) throw Failure("it has no pairs");
+  const double unit = source.oracle.length_unit();
+  const Words keywords =
+      source.reduction_keywords({"ALT_MIN", "LOWEST", "HIGHEST", "MEAN", "MIN", "MAX", "LESS_THAN",
+                                 "MORE_THAN", "BETWEEN", "HISTOGRAM", "MOMENTS"});
+  TranslatedAction translation;
+  for (const NamedReduction &named : translate_reductions(source.in, keywords, unit, source.oracle))
+    translation.values.push_back(over_distances(sides, named, pairs, unit));
+  if (translation.values.empty()) throw Failure("it has no MEAN, MIN or other reduction");
+  return translation;
+}
+
+} // namespace
+
+Translators actions::distances() { return {{{"DISTANCES"}, reduced_distances, true, "GROUP"}}; }
+
+} // namespace gpucoord
