@@ -1,6 +1,7 @@
 #include "plumed/run/kernel.h"
 
 #include "core/failure.h"
+#include "plumed/run/process_copy.h"
 
 #include <cstdlib>
 
@@ -35,12 +36,32 @@ std::string kernel_path()
   return path != nullptr && *path != '\0' ? path : "libplumedKernel.so";
 }
 
+// An executable may hold the live copies of Open MPI's objects, as a LAMMPS without shared
+// libraries does. A kernel that preferred its own libraries would find the unused ones, and crash.
+[[maybe_unused]] bool needs_our_mpi_objects(const std::string &path)
+{
+  const void *our_mpi = dlsym(RTLD_DEFAULT, "PMPI_Init");
+  Dl_info functions{};
+  Dl_info objects{};
+  if (dladdr(our_mpi, &functions) == 0 ||
+      dladdr(dlsym(RTLD_DEFAULT, "ompi_mpi_double"), &objects) == 0 ||
+      functions.dli_fbase == objects.dli_fbase)
+    return false;
+  // Only a loaded kernel shows which MPI it has, and it can't be unloaded.
+  const auto shares_it = [&] {
+    void *trial = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    return std::vector<double>(trial != nullptr && dlsym(trial, "PMPI_Init") == our_mpi ? 1 : 0);
+  };
+  return !in_process_copy(shares_it).empty();
+}
+
 Kernel load()
 {
   Kernel kernel{kernel_path()};
   int flags = RTLD_NOW | RTLD_LOCAL;
 #if defined(RTLD_DEEPBIND) && !defined(__SANITIZE_ADDRESS__)
-  flags |= RTLD_DEEPBIND; // Else a kernel built for another MPI would call ours.
+  // Else a kernel built for another MPI would call ours.
+  if (!needs_our_mpi_objects(kernel.path)) flags |= RTLD_DEEPBIND;
 #endif
   kernel.handle = dlopen(kernel.path.c_str(), flags);
   const std::string problem = kernel.handle == nullptr ? dlerror() : "";
