@@ -1,10 +1,12 @@
-"""Draw the manual's pictures of the switching functions, of a step and of a tile."""
+"""Draw the manual's pictures of the switching functions, of a graph, of a step and of a tile."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -28,29 +30,13 @@ def switching_functions() -> None:
     plt.savefig(IMAGES / "switching.png", dpi=100)
 
 
-def step() -> None:
-    lanes = {"LAMMPS": 2, "the batch": 1, "the host": 0}
-    boxes = {
-        "positions": (0, "LAMMPS"),
-        "force field": (3, "LAMMPS"),
-        "forces": (6, "LAMMPS"),
-        "track\nthe sites": (0, "the batch"),
-        "sort, search,\nprune (if due)": (1, "the batch"),
-        "forward:\nwalk, sweep": (2, "the batch"),
-        "reduce\nto values": (3, "the batch"),
-        "slopes of\nrestraints": (4, "the batch"),
-        "backward:\nwalk, sweep": (5, "the batch"),
-        "spread\nto atoms": (6, "the batch"),
-        "PLUMED or Colvars:\none wait": (3.5, "the host"),
-    }
-    positions, force_field, forces, *stages, peer = boxes
-    arrows = [(positions, force_field), (force_field, forces), (stages[3], peer), (peer, stages[4])]
-    arrows += pairwise([positions, *stages, forces])
-    _, axes = plt.subplots(figsize=(10.5, 3), layout="constrained")
+def draw_boxes(
+    axes: Axes, boxes: Mapping[str, tuple[float, float, str]], arrows: list[tuple[str, str]]
+) -> None:
     drawn = {}
-    for name, (column, lane) in boxes.items():
-        frame = {"boxstyle": "round,pad=0.5", "fc": f"C{lanes[lane]}", "alpha": 0.2}
-        drawn[name] = axes.text(column, lanes[lane], name, ha="center", va="center", bbox=frame)
+    for name, (x, y, colour) in boxes.items():
+        frame = {"boxstyle": "round,pad=0.5", "fc": colour, "alpha": 0.2}
+        drawn[name] = axes.text(x, y, name, ha="center", va="center", bbox=frame)
     for start, end in arrows:
         ends = {"patchA": drawn[start].get_bbox_patch(), "patchB": drawn[end].get_bbox_patch()}
         axes.annotate(
@@ -59,6 +45,49 @@ def step() -> None:
             drawn[start].get_position(),
             arrowprops={"arrowstyle": "->", **ends},
         )
+
+
+def graph() -> None:
+    boxes = {
+        "sites:\noxygens": (0, 1, "C0"),
+        "pair sum:\nq6": (1, 1.8, "C1"),
+        "pair sum:\ncoordination": (1, 0.2, "C1"),
+        "pair sum:\nlocal average": (2, 1.8, "C1"),
+        "map:\nfilter": (3, 1, "C2"),
+        "cluster": (4, 1, "C3"),
+        "reduce:\nmean": (3.5, 1.8, "C4"),
+        "reduce:\nsum": (5, 1, "C4"),
+    }
+    sites, q6, count, average, chosen, cluster, mean, total = boxes
+    arrows = [(sites, count), (count, chosen), (average, mean)]
+    arrows += pairwise([sites, q6, average, chosen, cluster, total])
+    _, axes = plt.subplots(figsize=(8.5, 2.6), layout="constrained")
+    draw_boxes(axes, boxes, arrows)
+    axes.set(xlim=(-0.5, 5.5), ylim=(-0.2, 2.2), xticks=[], yticks=[], frame_on=False)
+    plt.savefig(IMAGES / "graph.png", dpi=90)
+
+
+def step() -> None:
+    lanes = {"LAMMPS": 2, "the engine": 1, "the host": 0}
+    boxes = {
+        "positions": (0, "LAMMPS"),
+        "force field": (3, "LAMMPS"),
+        "forces": (6, "LAMMPS"),
+        "track\nthe sites": (0, "the engine"),
+        "sort, search,\nprune (if due)": (1, "the engine"),
+        "the nodes,\nforward": (2, "the engine"),
+        "reduce\nto values": (3, "the engine"),
+        "slopes of\nrestraints": (4, "the engine"),
+        "the nodes,\nbackward": (5, "the engine"),
+        "spread\nto atoms": (6, "the engine"),
+        "PLUMED or Colvars:\none wait": (3.5, "the host"),
+    }
+    positions, force_field, forces, *stages, peer = boxes
+    arrows = [(positions, force_field), (force_field, forces), (stages[3], peer), (peer, stages[4])]
+    arrows += pairwise([positions, *stages, forces])
+    _, axes = plt.subplots(figsize=(10.5, 3), layout="constrained")
+    placed = {name: (x, lanes[lane], f"C{lanes[lane]}") for name, (x, lane) in boxes.items()}
+    draw_boxes(axes, placed, arrows)
     axes.set(xlim=(-0.5, 6.5), ylim=(-0.4, 2.3), xticks=[], frame_on=False)
     axes.set_yticks(list(lanes.values()), list(lanes))
     axes.tick_params(length=0)
@@ -91,5 +120,6 @@ def tile() -> None:
 
 if __name__ == "__main__":
     switching_functions()
+    graph()
     step()
     tile()
