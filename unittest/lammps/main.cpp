@@ -49,6 +49,14 @@ bool read_options(int argc, char **argv)
   return true;
 }
 
+// For the ranks that print nothing else.
+class FailurePrinter : public testing::EmptyTestEventListener {
+  void OnTestPartResult(const testing::TestPartResult &result) override
+  {
+    if (result.failed()) std::cerr << "rank " << rank() << ": " << result;
+  }
+};
+
 } // namespace
 
 std::string scratch_file(const std::string &name) { return scratch_folder() / name; }
@@ -66,7 +74,10 @@ int main(int argc, char **argv)
     return 2;
   }
   testing::TestEventListeners &listeners = testing::UnitTest::GetInstance()->listeners();
-  if (rank() != 0) delete listeners.Release(listeners.default_result_printer());
+  if (rank() != 0) {
+    delete listeners.Release(listeners.default_result_printer());
+    listeners.Append(new FailurePrinter);
+  }
 
   const std::filesystem::path &scratch = scratch_folder();
   if (rank() == 0) std::filesystem::create_directory(scratch);

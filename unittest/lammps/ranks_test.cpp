@@ -131,7 +131,12 @@ TEST_F(Ranks, OtherSitesThatAllRanksKnowAddAnAllReduceOnTheWayBack)
 
 TEST_F(Ranks, CentresOfMoleculesAddAnExchangeEachWay)
 {
-  EXPECT_EQ(steady_step({molecules, shell}), (Step{3, 3}));
+  Step step = steady_step({molecules, shell});
+  // A rank with nothing to send or receive counts no exchange.
+  double most = step.exchanges;
+  MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  step.exchanges = most;
+  EXPECT_EQ(step, (Step{3, 3}));
 }
 
 // Still atoms that only the biases act on, in a box that is much longer than the halos are thick.
