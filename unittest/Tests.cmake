@@ -42,7 +42,7 @@ function(gpucoord_engine_program target)
 endfunction()
 
 add_library(gpucoord_oracle OBJECT "${gpucoord_tests}/support/oracle.cpp"
-            "${gpucoord_tests}/support/order_oracle.cpp")
+            "${gpucoord_tests}/support/order_oracle.cpp" "${gpucoord_tests}/support/structure_oracle.cpp")
 gpucoord_configure_test(gpucoord_oracle)
 target_include_directories(gpucoord_oracle PRIVATE "${gpucoord_tests}")
 target_compile_options(gpucoord_oracle PRIVATE -O2) # It takes most of the tests' time.

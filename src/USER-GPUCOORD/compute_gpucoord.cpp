@@ -1,17 +1,20 @@
 #include "compute_gpucoord.h"
 
+#include "fix_gpucoord.h"
 #include "lammps/run_command.h"
 #include "lammps/step_scheduler.h"
 #include "lammps/style_name.h"
 
 #include "atom.h"
 #include "input/styles.h"
+#include "lammps/bias_force.h"
 #include "lammps/errors.h"
 #include "memory.h"
 #include "modify.h"
 #include "update.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace LAMMPS_NS;
 using namespace gpucoord;
@@ -40,6 +43,8 @@ ComputeGpucoord::ComputeGpucoord(LAMMPS *lmp, int narg, char **arg)
 
   if (const ColvarStyle *own = style_named(without_kk(style)))
     define(*own, narg, arg);
+  else if (without_kk(style) == "gpucoord/label")
+    or_lammps_error(lmp, who_, [&] { name_label(narg, arg); });
   else
     or_lammps_error(lmp, who_, [&] { combine(narg, arg); });
 }
@@ -48,6 +53,7 @@ ComputeGpucoord::~ComputeGpucoord()
 {
   note_redefinition(lmp);
   scheduler_->remove(handle_.get());
+  for (const auto &handle : lent_) scheduler_->remove(handle.get());
   memory->destroy(array_atom);
 }
 
@@ -82,11 +88,40 @@ void ComputeGpucoord::combine(int narg, char **arg)
   } while (!in.done());
 }
 
+void ComputeGpucoord::name_label(int narg, char **arg)
+{
+  size_peratom_cols = weight_columns;
+  if (igroup != 0) throw Failure("the group must be all");
+  Arguments in = style_arguments(narg, arg);
+  fix_id_ = in.word("the ID of a fix gpucoord");
+  label_ = in.word("the label");
+  if (!in.done()) throw Failure("unknown keyword '" + in.keyword() + "'");
+}
+
+// Not before a run, since only then does the fix decide what it takes over.
+void ComputeGpucoord::look_up_label()
+{
+  const auto *fix = dynamic_cast<FixGpucoord *>(modify->get_fix_by_id(fix_id_));
+  if (fix == nullptr) throw Failure("there is no fix gpucoord with the ID " + fix_id_);
+  LabelledVariable variable = fix->bias().driver().labelled(label_);
+  offset_ = variable.offset;
+  if (variable.combination == combination_) return;
+  for (const auto &handle : std::exchange(lent_, {})) scheduler_->remove(handle.get());
+  combination_ = std::move(variable.combination);
+  for (const Addend &addend : combination_) {
+    scheduler_->add(addend.handle);
+    lent_.push_back(addend.handle);
+  }
+}
+
 Graph ComputeGpucoord::graph_of(const std::string &source_id)
 {
   ComputeGpucoord &source = find(lmp, source_id);
   if (!source.handle_)
-    throw Failure("compute " + source_id + " is a combination, which has no value for each site");
+    throw Failure("compute " + source_id +
+                  (source.label_.empty()
+                       ? " is a combination, which has no value for each site"
+                       : " stands for a label, whose values no other compute can take"));
   source.flatten(0);
   sources_[source_id] = source.handle_;
   return source.handle_->colvar().graph;
@@ -118,6 +153,9 @@ ComputeGpucoord &ComputeGpucoord::find(LAMMPS *lmp, const std::string &id)
 const Combination &ComputeGpucoord::combination()
 {
   flatten(0);
+  if (offset_ != 0)
+    throw Failure("compute " + std::string(id) +
+                  " stands for a label with a constant part, which can only be printed");
   return combination_;
 }
 
@@ -126,6 +164,7 @@ void ComputeGpucoord::flatten(int depth_above)
 {
   if (is_flattening_) throw Failure(std::string("compute ") + id + " is part of itself");
   require_depth(depth_above);
+  if (!label_.empty()) return look_up_label();
   if (flattened_at_ == scheduler_->deletions()) return;
   if (handle_) {
     require_sources(depth_above);
@@ -142,6 +181,8 @@ void ComputeGpucoord::flatten(int depth_above)
   for (const auto &[factor, part_id] : parts_) {
     ComputeGpucoord &part = find(lmp, part_id);
     part.flatten(depth_above + 1);
+    if (!part.label_.empty())
+      throw Failure("compute " + part_id + " stands for a label: combine it in the file");
     for (const Addend &addend : part.combination_) {
       const auto [entry, is_new] = place.emplace(addend.handle.get(), combination_.size());
       if (is_new) combination_.push_back({addend.handle, 0});
@@ -155,7 +196,7 @@ void ComputeGpucoord::init()
 {
   scheduler_->init();
   or_lammps_error(lmp, who_, [&] {
-    combination();
+    flatten(0);
     if (!handle_) return;
     handle_->prefer_device = asks_for_device(lmp, style);
     handle_->point.forget_formulas();
@@ -169,7 +210,10 @@ void ComputeGpucoord::setup() { scheduler_->setup(); }
 double ComputeGpucoord::compute_scalar()
 {
   invoked_scalar = update->ntimestep;
-  scalar = or_lammps_error(lmp, who_, [&] { return scheduler_->value(combination()); });
+  scalar = or_lammps_error(lmp, who_, [&] {
+    flatten(0);
+    return scheduler_->value(combination_) + offset_;
+  });
   return scalar;
 }
 
@@ -183,7 +227,8 @@ void ComputeGpucoord::compute_peratom()
   }
   std::fill_n(array_atom[0], static_cast<std::size_t>(rows_) * size_peratom_cols, 0.0);
   or_lammps_error(lmp, who_, [&] {
-    scheduler_->add_per_atom(combination(), array_atom[0], size_peratom_cols);
+    flatten(0);
+    scheduler_->add_per_atom(combination_, array_atom[0], size_peratom_cols);
   });
 }
 

@@ -10,6 +10,10 @@ ComputeStyle(gpucoord/local,ComputeGpucoord);
 ComputeStyle(gpucoord/environment,ComputeGpucoord);
 ComputeStyle(gpucoord/fccubic,ComputeGpucoord);
 ComputeStyle(gpucoord/cluster,ComputeGpucoord);
+ComputeStyle(gpucoord/smac,ComputeGpucoord);
+ComputeStyle(gpucoord/entropy,ComputeGpucoord);
+ComputeStyle(gpucoord/structure,ComputeGpucoord);
+ComputeStyle(gpucoord/label,ComputeGpucoord);
 #ifdef LMP_KOKKOS
 ComputeStyle(gpucoord/kk,ComputeGpucoord);
 ComputeStyle(gpucoord/kk/device,ComputeGpucoord);
@@ -41,6 +45,18 @@ ComputeStyle(gpucoord/fccubic/kk/host,ComputeGpucoord);
 ComputeStyle(gpucoord/cluster/kk,ComputeGpucoord);
 ComputeStyle(gpucoord/cluster/kk/device,ComputeGpucoord);
 ComputeStyle(gpucoord/cluster/kk/host,ComputeGpucoord);
+ComputeStyle(gpucoord/smac/kk,ComputeGpucoord);
+ComputeStyle(gpucoord/smac/kk/device,ComputeGpucoord);
+ComputeStyle(gpucoord/smac/kk/host,ComputeGpucoord);
+ComputeStyle(gpucoord/entropy/kk,ComputeGpucoord);
+ComputeStyle(gpucoord/entropy/kk/device,ComputeGpucoord);
+ComputeStyle(gpucoord/entropy/kk/host,ComputeGpucoord);
+ComputeStyle(gpucoord/structure/kk,ComputeGpucoord);
+ComputeStyle(gpucoord/structure/kk/device,ComputeGpucoord);
+ComputeStyle(gpucoord/structure/kk/host,ComputeGpucoord);
+ComputeStyle(gpucoord/label/kk,ComputeGpucoord);
+ComputeStyle(gpucoord/label/kk/device,ComputeGpucoord);
+ComputeStyle(gpucoord/label/kk/host,ComputeGpucoord);
 #endif
 // clang-format on
 #else
@@ -64,7 +80,8 @@ class Graph;
 
 namespace LAMMPS_NS {
 
-// All our compute styles: each is one colvar, or else a combination of other computes by their IDs.
+// All our compute styles: each is one colvar, a combination of other computes by their IDs, or a
+// variable of a fix's file.
 class ComputeGpucoord : public Compute {
 public:
   ComputeGpucoord(LAMMPS *lmp, int narg, char **arg);
@@ -83,6 +100,8 @@ public:
 private:
   void define(const gpucoord::ColvarStyle &own, int narg, char **arg);
   void combine(int narg, char **arg);
+  void name_label(int narg, char **arg);
+  void look_up_label();
 
   // For a parser. It notes that this compute is made of that one.
   gpucoord::Graph graph_of(const std::string &source_id);
@@ -96,6 +115,10 @@ private:
   std::vector<std::pair<double, std::string>> parts_;
   std::map<std::string, std::shared_ptr<gpucoord::ColvarHandle>> sources_; // As they were.
   std::vector<gpucoord::Addend> combination_;
+  std::string fix_id_, label_;
+  double offset_ = 0; // Of the label's value from its combination.
+  std::vector<std::shared_ptr<gpucoord::ColvarHandle>>
+      lent_;               // The label's, as the scheduler has them.
   long flattened_at_ = -1; // The scheduler's count of deletions.
   bool is_flattening_ = false;
   int depth_ = 0;

@@ -52,6 +52,8 @@ public:
   void write_restart(FILE *file) override;
   void restart(char *record) override;
 
+  [[nodiscard]] gpucoord::BiasForce &bias() const { return *bias_; }
+
 private:
   template <class Work> auto reporting_errors(const Work &work) -> decltype(work());
   void find_turn(int levels);

@@ -27,6 +27,8 @@ public:
   bool whole_keeps_list_order() override { return !is_2_10_; }
   double length_unit() override { return 10; }
   double pdb_length_unit() override { return 1; }
+  std::array<double, 2> physical_units() override { return {1, 0.1}; }
+  std::vector<double> charges() override { return std::vector<double>(100, 1); }
   double number(const std::string &text) override { return std::strtod(text.c_str(), nullptr); }
 
   std::vector<double> group(const Words & /*definitions*/, const std::string &keywords) override
@@ -72,7 +74,7 @@ protected:
   [[nodiscard]] PlumedTakeover take(const std::string &text, bool is_2_10 = false) const
   {
     SimplePlumed plumed(is_2_10);
-    return take_over(read(text), Takeover::automatic, plumed, {100, 1, true});
+    return take_over(read(text), Takeover::automatic, plumed, {100, 1});
   }
 
 private:
@@ -285,10 +287,10 @@ PRINT ARG=*,n.*,*.min
     }
     ASSERT_EQ(read(text_of(input)).meaning, input.meaning);
     SimplePlumed plumed(trial % 2 == 0);
-    const Rewriting untouched = take_over(input, Takeover::none, plumed, {100, 1, true}).rewriting;
+    const Rewriting untouched = take_over(input, Takeover::none, plumed, {100, 1}).rewriting;
     ASSERT_EQ(text_of(untouched.input), text_of(input));
 
-    const PlumedTakeover takeover = take_over(input, Takeover::automatic, plumed, {100, 1, true});
+    const PlumedTakeover takeover = take_over(input, Takeover::automatic, plumed, {100, 1});
     ASSERT_EQ(takeover.variables.size(), takeover.rewriting.feeds.size());
     taken += takeover.variables.empty() ? 0 : 1;
     const std::vector<PlumedAction> &meant = takeover.rewriting.input.actions;

@@ -31,6 +31,8 @@ public:
   bool whole_keeps_list_order() override { return true; }
   double length_unit() override { return 10; }
   double pdb_length_unit() override { return 1; }
+  std::array<double, 2> physical_units() override { return {1, 0.1}; }
+  std::vector<double> charges() override { return std::vector<double>(100, 1); }
   double number(const std::string &text) override { return std::strtod(text.c_str(), nullptr); }
 
   std::vector<double> group(const Words & /*definitions*/, const std::string &keywords) override
@@ -74,8 +76,7 @@ protected:
     std::string whole;
     for (const char letter : text)
       whole += letter == '~' ? "SWITCH={EXP R_0=1}" : std::string(1, letter);
-    return take_over(read_plumed_input(write("plumed.dat", whole), ""), wish, plumed,
-                     {100, 0, true});
+    return take_over(read_plumed_input(write("plumed.dat", whole), ""), wish, plumed, {100, 0});
   }
 
   Graph graph_of(const std::string &text)
@@ -114,8 +115,8 @@ TEST_F(PlumedOrder, LeavesAllThatAnActionLeftIsMadeFrom)
 {
   const PlumedTakeover takeover =
       take("q: Q6 SPECIES=1-50 ~ MEAN\na: LOCAL_AVERAGE SPECIES=q ~\nl: LOCAL_Q6 SPECIES=q ~ MEAN\n"
-           "f: MFILTER_LESS DATA=a ~\nDUMPMULTICOLVAR DATA=f FILE=f.xyz\n");
-  EXPECT_THAT(labels_left(takeover), ElementsAre("q", "a", "f"));
+           "f: MFILTER_LESS DATA=a ~\nDUMPMULTICOLVAR DATA=f FILE=f.xyz.gz\n");
+  EXPECT_THAT(labels_left(takeover), ElementsAre("q", "a", "f", "line 5"));
   ASSERT_EQ(takeover.variables.size(), 1U);
   EXPECT_EQ(takeover.variables[0].name, "l.mean");
   EXPECT_THAT(takeover.log, Contains(HasSubstr("(q) stays with PLUMED: LOCAL_AVERAGE a uses q")));
@@ -152,7 +153,7 @@ TEST_F(PlumedOrder, SaysWhyItLeavesAnAction)
       {"x: CLUSTER_NATOMS CLUSTERS=d CLUSTER=51", "CLUSTER from 1 to 50"},
       {"x: CLUSTER_PROPERTIES CLUSTERS=d MOMENTS=2", "moment-2 counts a zero"},
       {"c: CLUSTER_PROPERTIES CLUSTERS=d SUM\nx: Q4 SPECIES=c ~ MEAN", "only as reductions"},
-      {"FIT_TO_TEMPLATE\nx: FCCUBIC SPECIES=1-9 ~ MEAN", "how FIT_TO_TEMPLATE has turned"},
+      {"FIT_TO_TEMPLATE\nx: FCCUBIC SPECIES=1-9 ~ MEAN", "FIT_TO_TEMPLATE chooses that, but"},
       {"RESET_CELL\nx: LOCAL_Q6 SPECIES=q ~ MEAN", "RESET_CELL may turn the atoms"},
       {"x: ENVIRONMENTSIMILARITY SPECIES=1-9 MEAN", "fcc takes one lattice constant"},
       {"x: ENVIRONMENTSIMILARITY SPECIES=1-9 CRYSTAL_STRUCTURE=CUSTOM", "only with REFERENCE or"}};

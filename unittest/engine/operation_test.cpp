@@ -43,26 +43,32 @@ TEST_P(Operations, OneAddedFileGivesAVariableWithItsForcesAndVirial)
 // The host forms the variance from the exported values, and hands back its derivatives.
 TEST_P(Operations, AnExportTakesTheHostsAdjoints)
 {
-  const std::string script = "q all gpucoord/steinhardt" + oracle::bonds + "reduce ";
+  for (std::size_t atom = 0; atom < system.atoms.size(); ++atom)
+    system.atoms[atom].id = static_cast<std::int64_t>(1 + atom * 9 % 70);
+  const std::string script = "q all gpucoord/steinhardt ids1 1-70" + oracle::bonds + "reduce ";
   const auto host = std::make_shared<HostArray>();
   Colvar colvar = parse_script(GetParam(), script + "sum", system);
   colvar.graph.add(Export{host}, {colvar.graph.last()});
   Driver driver(GetParam(), {colvar});
   double variance = 0;
   driver.before_backward = [&] {
-    const auto count = static_cast<double>(host->value.size());
-    const double mean = std::accumulate(host->value.begin(), host->value.end(), 0.0) / count;
-    for (std::size_t slot = 0; slot < host->value.size(); ++slot) {
-      variance += oracle::square(host->value[slot] - mean) / count;
-      host->adjoint[slot] = 2 * (host->value[slot] - mean) / count;
+    const auto count = static_cast<double>(host->size());
+    double mean = 0;
+    for (std::size_t site = 0; site < host->size(); ++site) mean += host->value(site) / count;
+    host->adjoint.resize(host->size());
+    for (std::size_t site = 0; site < host->size(); ++site) {
+      variance += oracle::square(host->value(site) - mean) / count;
+      host->adjoint[site] = 2 * (host->value(site) - mean) / count;
     }
   };
   Answer got = driver.evaluate(system, {{1}}, {true, true});
   got.value = variance;
   const oracle::OrderAnswer want = oracle::evaluate_order(system, script + "moment 2");
   EXPECT_TRUE(agrees(got, want, oracle::double_tolerance, true));
-  for (std::size_t slot = 0; slot < host->value.size(); ++slot)
-    EXPECT_NEAR(host->value[slot], want.values.at(host->atom[slot]), oracle::double_tolerance);
+  ASSERT_EQ(host->size(), system.atoms.size());
+  for (std::size_t atom = 0; atom < host->size(); ++atom)
+    EXPECT_NEAR(host->value(system.atoms[atom].id - 1), want.values[atom],
+                oracle::double_tolerance);
 }
 
 } // namespace

@@ -110,6 +110,12 @@ TEST_P(Order, ExpressionsMatchTheOracle)
     for (const std::string &script : oracle::expressions) expect_oracle(liquid(shape), script);
 }
 
+TEST_P(Order, EntropiesAndStructureFactorsDo)
+{
+  for (const Shape shape : {Shape::cubic, Shape::tilted})
+    for (const std::string &script : oracle::structures) expect_oracle(liquid(shape), script);
+}
+
 TEST_P(Order, ExpressionsOfAxesDo)
 {
   System system = liquid(Shape::cubic, 11, 90);

@@ -138,6 +138,12 @@ TEST(Order, ExpressionsDo)
                   script);
 }
 
+TEST(Order, EntropiesAndStructureFactorsDo)
+{
+  for (const std::string &script : oracle::structures)
+    expect_oracle(gas("prism 0 3 0 3 0 3 1 0 -1"), script);
+}
+
 const std::string nucleus = q6 + "l all gpucoord/local average c_q apply both" + ordered + bonds +
                             "; c all gpucoord/cluster cutoff 3.6 of c_l";
 

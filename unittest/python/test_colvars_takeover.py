@@ -105,8 +105,26 @@ def test_a_difference_that_the_file_can_meet_is_a_warning(ours, commands, text, 
     assert all(part in line for part, line in zip(warnings, said, strict=True))
 
 
-@pytest.mark.parametrize("kind", ["distanceInv", "distancePairs"])
-def test_every_sum_over_pairs_that_stays_is_named(ours, kind):
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_hydrogen_bonds_and_inverse_distances_are_taken_over(ours, tmp_path, ranks):
+    stock = Lammps(tmp_path / "stock")
+    bonds = (
+        "hBond {\nacceptor 1\ndonor 2\n}\nhBond {\nacceptor 9\ndonor 5\ncutoff 6\nexpDenom 10\n}\n"
+    )
+    config = colvar("h", bonds) + harmonic("h", 2, "forceConstant 3")
+    for name, rest in (("six", ""), ("two", "exponent 2\ncomponentCoeff 0.5")):
+        config += colvar(name, component("distanceInv", A, B, rest)) + harmonic(
+            name, 1, "forceConstant 9"
+        )
+    stock.run(f"{argon()}{MD}{fix(stock, config)}run 30{finish()}")
+    log = ours.run(f"{argon()}{MD}{fix(ours, config, 'takeover all')}run 30{finish()}", ranks=ranks)
+    assert "took over 2 distanceInv" in log and "took over 2 hBond" in log
+    assert log.count(MATCHES) == 4
+    assert_same(ours, stock, "forces.txt", "out.colvars.traj")
+
+
+def test_every_sum_over_pairs_that_stays_is_named(ours):
+    kind = "distancePairs"
     text = f"linearCombination {{\n{component(kind, A, B)}}}\n"
     config = colvar("s", text) + colvar("one", component(kind, "atomNumbers 1", "atomNumbers 2"))
     log = ours.run(f"{argon()}{fix(ours, config + colvar('d', APART))}run 0")

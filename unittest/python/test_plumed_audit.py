@@ -1,12 +1,10 @@
 """The takeover compares its sums with the loaded PLUMED's own, and the log tells all that it knows."""
 
-import functools
 import re
-import subprocess
 
 import numpy as np
 import pytest
-from running import PEER, PLUMED_2_10, ROOT, Lammps, argon, assert_same, finish, with_plumed
+from running import PEER, Lammps, argon, assert_same, finish, with_plumed
 
 FIX = "fix b all gpucoord plumed plumed.dat outfile plumed.log"
 BELL = "SWITCH={GAUSSIAN R_0=0.3}"
@@ -30,20 +28,6 @@ mass 1 40
 def dilute(*places):
     atoms = "".join(f"create_atoms 1 single {x} {y} {z}\n" for x, y, z in places)
     return f"units real\nregion r block 0 90 0 90 0 90\ncreate_box 1 r\n{atoms}mass 1 40\n"
-
-
-@pytest.fixture(scope="module")
-def plugin_for(tmp_path_factory):
-    @functools.cache
-    def build(folder):
-        library = tmp_path_factory.mktemp("plugin") / "mine.so"
-        source = ROOT / "unittest/plumed/plugin.cpp"
-        flags = ["-std=c++17", "-shared", "-fPIC", "-w", f"-I{folder}/include/plumed"]
-        # It isn't linked with the kernel, as with 'plumed mklib' under --as-needed.
-        subprocess.run(["g++", *flags, source, "-o", library], check=True)
-        return f"LOAD FILE={library}\n"
-
-    return lambda lammps: build(PEER if lammps.environment == with_plumed(PEER) else PLUMED_2_10)
 
 
 def log_of(lammps, text, system=None, keywords="", **options):
@@ -148,9 +132,9 @@ def test_each_difference_that_a_file_can_meet_has_a_warning(biased, text, warnin
 @pytest.mark.parametrize(
     ("text", "is_costly"),
     [
-        ("x: ZDISTANCES GROUPA=1-2 GROUPB=3-4 MEAN", True),
+        ("x: ZANGLES GROUPA=1-2 GROUPB=3-4 MEAN", True),
         ("x: ANGLES GROUP=1-5 MEAN", True),
-        ("x: DHENERGY GROUPA=1-2 I=0.1 TEMP=300 EPSILON=80", True),
+        ("x: XDISTANCES GROUP=1-9 MEAN", True),
         ("g: GROUP ATOMS=1-30\nx: NOT_YET_INVENTED CENTER=g", True),
         ("x: GYRATION ATOMS=1-100\ny: DISTANCES ATOMS1=1,2 ATOMS2=3,4 MEAN", False),
     ],
@@ -160,16 +144,17 @@ def test_takeover_all_refuses_any_costly_sum_that_stays(biased, text, is_costly)
     done = biased.attempt(argon() + FIX + " takeover all\nrun 0")
     assert done.returncode == is_costly
     assert ("(x) stays with PLUMED" in done.stdout) == is_costly
-    if "ZDISTANCES" in text:
-        assert "ZDISTANCES (x) stays with PLUMED: we have no such" in log_of(biased, text + "\n")
+    if "ZANGLES" in text:
+        assert "ZANGLES (x) stays with PLUMED: we have no such" in log_of(biased, text + "\n")
 
 
-@on_2_10
-def test_reasons_are_true(biased):
-    log = log_of(biased, ION, lattice(3, "p p f"))
-    assert "images even across the box's non-periodic boundary" in log and "NOPBC" not in log
-    biased.write("plumed.dat", f"m: CONTACT_MATRIX GROUP=1-9 {BELL}\n")
-    assert "we take it only with ATOMS" in biased.error(argon() + FIX + "\nrun 0")
+@on_2_9
+def test_the_run_ends_with_what_stayed_and_its_share_of_the_time(biased):
+    biased.write("plumed.dat", ION + "x: ANGLES GROUP=1-30 MEAN\nPRINT ARG=c,x.mean FILE=COLVAR\n")
+    log = biased.run(argon() + FIX + "\nfix md all nve\nrun 5")
+    share = re.search(r"PLUMED took (\S+)% of the time, and still computes ANGLES \(x\)\n", log)
+    assert 0 < float(share[1]) <= 100
+    assert "still computes" not in log_of(biased, ION + PULL, keywords="\nrun 5")
 
 
 def test_a_bare_r0_means_what_the_version_says_whichever_modules_it_has(biased):

@@ -26,7 +26,7 @@ def compare(biased, peer, files, rest=NVE + "run 100", keywords=" takeover all",
     for lammps in (biased, peer):
         for name, text in ({"plumed.dat": files} if isinstance(files, str) else files).items():
             lammps.write(name, text)
-    system = argon(options.pop("units", "real"))
+    system = argon(options.pop("units", "real")) + options.pop("box", "")
     output = biased.run(system + OUR_FIX + keywords + rest + finish(), **options)
     peer.run(system + PEER_FIX + rest + finish())
     assert_same(biased, peer, "forces.txt")

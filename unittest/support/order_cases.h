@@ -76,12 +76,30 @@ inline const std::vector<std::string> expressions = {
     "p all gpucoord/pair wj^2*exp(-r^2/8) cutoff 4.4 with w c_m; l all gpucoord/local average c_p" +
         bonds};
 
+inline const std::vector<std::string> structures = {
+    "s all gpucoord/entropy radius 3.9 sigma 0.17",
+    "s A gpucoord/entropy radius 3.5 sigma 0.27 points 41 density 0.07",
+    "s all gpucoord/entropy radius 4.4 sigma 0.3 local yes",
+    "s A gpucoord/entropy radius 4.4 sigma 0.3 local yes density 0.05; l all gpucoord/local "
+    "average c_s reduce moment 2" +
+        bonds,
+    q6 + "s all gpucoord/entropy radius 4.4 sigma 0.3 local yes" + ordered,
+    "s all gpucoord/structure debye 2.3 cutoff 4.4",
+    "s A gpucoord/structure debye 1.7 cutoff 4 group B reduce moment 2",
+    "s A gpucoord/structure vector 2 -1 3"};
+
 // Every atom must be in a molecule of three.
 inline const std::string molecules = " center group1 per molecule whole chain ";
 inline const std::vector<std::string> expressions_of_axes = {
     "p all gpucoord/pair (cosij+0.5)^2*exp(-r^2/8) cutoff 5 axis 1 3" + molecules,
     "n all gpucoord r0 4 cutoff 5" + molecules +
-        "; p all gpucoord/pair wi*cosij+wj/r cutoff 5 axis 3 2 reduce mean with w c_n" + molecules};
+        "; p all gpucoord/pair wi*cosij+wj/r cutoff 5 axis 3 2 reduce mean with w c_n" + molecules,
+    "s all gpucoord/entropy radius 4.1 sigma 0.43 cossigma 0.27 axis 1 2" + molecules,
+    "s all gpucoord/entropy radius 4.1 sigma 0.43 points 15 cossigma 0.2 cospoints 8 updown yes "
+    "axis 3 1" +
+        molecules,
+    "s all gpucoord/smac r0 4 cutoff 5 axis 1 3 kernel 180 40 kernel 50 25 morethan 2 6 12" +
+        molecules};
 
 // Their thresholds suit q6.
 inline const std::vector<std::string> order_reductions = {"sum",

@@ -2,6 +2,7 @@
 
 #include "support/expressions.h"
 #include "support/random_cases.h"
+#include "support/structure_oracle.h"
 
 #include <complex>
 #include <fstream>
@@ -239,7 +240,7 @@ private:
 
   // The keywords that have numbers, braces or other keywords among their values.
   struct Clauses {
-    std::string filter, sphere, reduction, slab[3], origin_point, target;
+    std::string filter, sphere, reduction, slab[3], origin_point, target, enough;
   };
 
   [[nodiscard]] Vector apart(const Site &from, const Site &to) const;
@@ -254,6 +255,9 @@ private:
   [[nodiscard]] Quantity similarity(const Definition &d, Quantity own) const;
   [[nodiscard]] Quantity bond_sums(const Definition &d, Quantity own) const;
   [[nodiscard]] Quantity expression(const Definition &d) const;
+  [[nodiscard]] Quantity entropy(const Definition &d) const;
+  [[nodiscard]] Quantity structure_factor(const Definition &d) const;
+  [[nodiscard]] Quantity crystallinity(const Definition &d) const;
   void name_values(const Definition &d, const Site &site, const char *suffix,
                    Variables &variables) const;
   [[nodiscard]] Vector axis_of(const Definition &d, const Site &centre) const;
@@ -544,6 +548,81 @@ Quantity Interpreter::expression(const Definition &d) const
   return own;
 }
 
+Quantity Interpreter::entropy(const Definition &d) const
+{
+  Quantity own = sites(d);
+  const auto count = static_cast<Real>(own.entries.size());
+  Real volume = 1;
+  for (int k = 0; k < 3; ++k) volume *= system_.edge[k][k] * (1 + step_ * probe_.strain[k]);
+  const Real density = d.has("density") ? d.number("density", 0) : count / volume;
+  const SwitchingFunction within(
+      Definition("a pair switch step cutoff " + std::to_string(reach_of_entropy(d))));
+  const bool is_local = d.word("local") == "yes";
+  std::vector<Pair> pairs;
+  for (Entry &entry : own.entries) {
+    if (is_local) pairs.clear();
+    for (const Bond &bond : bonds_of(entry.site, own, within)) {
+      Pair &pair = pairs.emplace_back(Pair{length(bond.d), 0});
+      if (!d.has("axis")) continue;
+      const Vector a = axis_of(d, entry.site);
+      const Vector b = axis_of(d, bond.neighbor->site);
+      pair.cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    }
+    if (is_local) entry.value = pair_entropy(d, pairs, 1, density);
+  }
+  if (is_local) return own;
+  const Real of_all = pair_entropy(d, pairs, count, density);
+  for (Entry &entry : own.entries) entry.value = of_all;
+  return own;
+}
+
+Quantity Interpreter::structure_factor(const Definition &d) const
+{
+  Quantity own = sites(d);
+  const Quantity others = neighbors(d, own);
+  for (Entry &entry : own.entries) {
+    if (d.has("debye")) {
+      const SwitchingFunction within(Definition("a pair switch step cutoff " + d.word("cutoff")));
+      const auto sinc = [](Real x) { return std::sin(x) / x; };
+      for (const Bond &bond : bonds_of(entry.site, others, within))
+        entry.value += bond.share * sinc(d.number("debye", 0) * length(bond.d)) *
+                       sinc(pi * length(bond.d) / d.number("cutoff", 0));
+      continue;
+    }
+    // A strain leaves the fractions of the box as they are.
+    Vector x;
+    for (int k = 0; k < 3; ++k)
+      x[k] =
+          entry.site.x[k] + (probe_.shift.empty() ? 0 : step_ * probe_.shift[entry.site.atom][k]);
+    Real turns = 0;
+    for (int k = 2; k >= 0; --k) {
+      const Real fraction = x[k] / system_.edge[k][k];
+      for (int axis = 0; axis < k; ++axis) x[axis] -= fraction * system_.edge[k][axis];
+      turns += fraction * d.number("vector", 0, 1 + k);
+    }
+    entry.vector = {std::polar(std::sqrt(static_cast<Real>(own.entries.size())), 2 * pi * turns)};
+  }
+  return own;
+}
+
+Quantity Interpreter::crystallinity(const Definition &d) const
+{
+  Quantity own = sites(d);
+  const Quantity others = neighbors(d, own);
+  const Count enough("morethan" + clauses_.enough);
+  for (Entry &entry : own.entries) {
+    Real count = 0;
+    Real sum = 0;
+    for (const Bond &bond : bonds_of(entry.site, others, SwitchingFunction(d))) {
+      count += bond.share;
+      sum += bond.share *
+             torsion_match(d, axis_of(d, entry.site), bond.d, axis_of(d, bond.neighbor->site));
+    }
+    entry.value = quotient(sum, count) * enough(count);
+  }
+  return own;
+}
+
 // Each site's value becomes its vector's component along the mean one, whose length is returned.
 Real align(Quantity &quantity)
 {
@@ -563,6 +642,7 @@ void Interpreter::run(std::string line)
   clauses_.reduction = take_clause(line, "reduce", 1);
   clauses_.filter = take_clause(line, "filter", 2);
   clauses_.target = take_clause(line, "apply", 1);
+  clauses_.enough = take_clause(line, "morethan", 0);
   clauses_.sphere = take_clause(line, "sphere", 0);
   clauses_.origin_point = take_clause(line, "point", 0);
   for (int k = 0; k < 3; ++k) clauses_.slab[k] = take_clause(line, {"xyz"[k]}, 0);
@@ -574,6 +654,12 @@ void Interpreter::run(std::string line)
     last = cluster(d, weighed(d, sites(d), true));
   else if (style == "gpucoord/pair" || style == "gpucoord/map")
     last = weighed(d, expression(d), true);
+  else if (style == "gpucoord/entropy")
+    last = weighed(d, entropy(d), true);
+  else if (style == "gpucoord/structure")
+    last = weighed(d, structure_factor(d), true);
+  else if (style == "gpucoord/smac")
+    last = weighed(d, crystallinity(d), true);
   else if (style == "gpucoord/environment")
     last = weighed(d, similarity(d, sites(d)), true);
   else
@@ -586,7 +672,7 @@ void Interpreter::run(std::string line)
                                   !d.has("neighbors") && !d.has("sites");
   if (style == "gpucoord/pair" && has_one_plain_side && split(clauses_.reduction)[0] == "sum")
     total.value /= 2;
-  if (d.word("global") == "yes") total.value = align(last);
+  if (d.word("global") == "yes" || d.has("vector")) total.value = align(last);
   computes_[id] = last;
 }
 

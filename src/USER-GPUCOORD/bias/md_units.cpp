@@ -3,6 +3,26 @@
 #include <cmath>
 
 namespace gpucoord {
+namespace {
+
+// Of a variable called "probe", on step 1. An EXTRACV of that name is 1.
+double bias_of(const char *line, const PlumedInput &input, const MdUnits &units, double &force)
+{
+  const PlumedInstance probe;
+  units.tell(probe);
+  start_probe(probe, 2);
+  for (const PlumedAction &action : input.actions)
+    if (action.name == "UNITS") probe.command("readInputLine", action.line_without({}).c_str());
+  for (const char *text : {line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
+
+  double value = 1;
+  return probe_bias(probe, 0, [&] {
+    probe.command("setExtraCV probe", &value);
+    probe.command("setExtraCVForce probe", &force);
+  });
+}
+
+} // namespace
 
 void MdUnits::tell(const PlumedInstance &plumed) const
 {
@@ -33,7 +53,7 @@ void start_probe(const PlumedInstance &probe, int atoms, std::FILE *log)
 double probe_bias(const PlumedInstance &probe, double distance,
                   const std::function<void()> &set_more)
 {
-  const long step = 0;
+  const long step = 1;
   const double cell[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   const double positions[2][3] = {{0, 0, 0}, {distance, 0, 0}};
   const double ones[2] = {1, 1};
@@ -52,22 +72,17 @@ double probe_bias(const PlumedInstance &probe, double distance,
 
 UnitFactors measure_units(const PlumedInput &input, const MdUnits &units)
 {
-  const auto bias_of = [&](const char *line, double value, double &force) {
-    const PlumedInstance probe;
-    units.tell(probe);
-    start_probe(probe, 2);
-    for (const PlumedAction &action : input.actions)
-      if (action.name == "UNITS") probe.command("readInputLine", action.line_without({}).c_str());
-    for (const char *text : {line, "BIASVALUE ARG=probe"}) probe.command("readInputLine", text);
-    return probe_bias(probe, 0, [&] {
-      probe.command("setExtraCV probe", &value);
-      probe.command("setExtraCVForce probe", &force);
-    });
-  };
   double force = 0;
-  const double unit_energy = bias_of("probe: EXTRACV NAME=probe", 1, force);
+  const double unit_energy = bias_of("probe: EXTRACV NAME=probe", input, units, force);
   const double force_to_md = -unit_energy / force;
-  return {std::cbrt(bias_of("probe: VOLUME", 0, force) / unit_energy), force_to_md};
+  return {std::cbrt(bias_of("probe: VOLUME", input, units, force) / unit_energy), force_to_md};
+}
+
+double time_to_plumed(const PlumedInput &input, const MdUnits &units)
+{
+  double force = 0;
+  return bias_of("probe: TIME", input, units, force) /
+         bias_of("probe: EXTRACV NAME=probe", input, units, force);
 }
 
 } // namespace gpucoord

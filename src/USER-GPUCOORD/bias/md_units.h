@@ -28,6 +28,8 @@ struct UnitFactors {
 
 // A throwaway instance with the same UNITS shows both factors, whatever UNITS says.
 UnitFactors measure_units(const PlumedInput &input, const MdUnits &units);
+// One of the MD program's units of time, in the input's.
+double time_to_plumed(const PlumedInput &input, const MdUnits &units);
 
 // Starts a throwaway instance. The log is discarded unless a stream is given.
 void start_probe(const PlumedInstance &probe, int atoms, std::FILE *log = nullptr);

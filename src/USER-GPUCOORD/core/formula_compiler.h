@@ -16,6 +16,15 @@ struct Expression {
   double number = 0;
 };
 
+inline Expression number_of(double value) { return {"", {}, value}; }
+inline Expression call(const char *name, const Expression &a) { return {name, {a}}; }
+inline Expression operator+(const Expression &a, const Expression &b) { return {"+", {a, b}}; }
+inline Expression operator-(const Expression &a, const Expression &b) { return {"-", {a, b}}; }
+inline Expression operator*(const Expression &a, const Expression &b) { return {"*", {a, b}}; }
+inline Expression operator/(const Expression &a, const Expression &b) { return {"/", {a, b}}; }
+inline Expression operator*(double a, const Expression &b) { return number_of(a) * b; }
+inline Expression power(const Expression &a, double b) { return {"^", {a, number_of(b)}}; }
+
 struct FormulaNames {
   std::vector<std::string> variables; // In the order in which the formula is given them.
   std::map<std::string, Expression> definitions;

@@ -28,7 +28,13 @@ template <class T> GPUCOORD_INLINE T norm2(const Vec3<T> &a) { return dot(a, a);
 
 GPUCOORD_INLINE double norm(const Vec3d &a) { return std::sqrt(norm2(a)); }
 
-GPUCOORD_INLINE Vec3d cross(const Vec3d &a, const Vec3d &b)
+// From a gradient by the direction of `a` to that by `a` itself.
+GPUCOORD_INLINE Vec3d by_unscaled(const Vec3d &a, const Vec3d &by_direction)
+{
+  return (by_direction - a * (dot(a, by_direction) / norm2(a))) * (1 / norm(a));
+}
+
+template <class T> GPUCOORD_INLINE Vec3<T> cross(const Vec3<T> &a, const Vec3<T> &b)
 {
   return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }

@@ -2,19 +2,15 @@
 
 namespace gpucoord {
 
-AtomsById::AtomsById(std::unique_ptr<Backend> backend, Communicator &ranks)
-    : backend_(std::move(backend)), ranks_(ranks), staging_(*backend_), id_(*backend_),
-      memo_(*backend_), picked_(*backend_), atom_(*backend_), amounts_(*backend_)
+AtomPicker::AtomPicker(Backend &backend, Communicator &ranks)
+    : backend_(backend), ranks_(ranks), id_(backend), memo_(backend), picked_(backend),
+      atom_(backend), amounts_(backend)
 {
-  backend_->bind(&step_);
 }
 
-void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
-                       std::vector<Vec3d> &positions)
+void AtomPicker::gather(int atom_count, const std::vector<std::int64_t> &ids,
+                        std::vector<Vec3d> &positions)
 {
-  Needs needs;
-  needs.ids = true;
-  const Atoms &atoms = step_.bodies.atoms = staging_.reach(frame, needs).atoms;
   if (ids != ids_) {
     ids_.clear();
     remembered_ = 0;
@@ -22,13 +18,13 @@ void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
               atom_.reserve(ids.size())};
     ids_ = ids;
   }
-  if (atoms.count() > remembered_) {
+  if (atom_count > remembered_) {
     remembered_ = 0;
-    picks_.memo = memo_.assign_zeros(atoms.count()); // No atom has the ID 0.
-    remembered_ = atoms.count();
+    picks_.memo = memo_.assign_zeros(atom_count); // No atom has the ID 0.
+    remembered_ = atom_count;
   }
-  backend_->enqueue(ClearPicks{picks_}, picks_.count);
-  backend_->enqueue(PickAtoms{picks_}, atoms.count());
+  backend_.enqueue(ClearPicks{picks_}, picks_.count);
+  backend_.enqueue(PickAtoms{picks_}, atom_count);
   picked_.read(picked_on_host_, picks_.count);
   ranks_.sum(&picked_on_host_.front().position.x, 4 * picked_on_host_.size());
 
@@ -41,10 +37,30 @@ void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
   ranks_.agree();
 }
 
+void AtomPicker::scatter(const std::vector<Vec3d> &amounts)
+{
+  backend_.enqueue(AddToPicks{picks_.atom, amounts_.assign(amounts)}, picks_.count);
+}
+
+AtomsById::AtomsById(std::unique_ptr<Backend> backend, Communicator &ranks)
+    : backend_(std::move(backend)), ranks_(ranks), staging_(*backend_), picker_(*backend_, ranks)
+{
+  backend_->bind(&step_);
+}
+
+void AtomsById::gather(const Frame &frame, const std::vector<std::int64_t> &ids,
+                       std::vector<Vec3d> &positions)
+{
+  Needs needs;
+  needs.ids = true;
+  step_.bodies.atoms = staging_.reach(frame, needs).atoms;
+  picker_.gather(step_.bodies.atoms.count(), ids, positions);
+}
+
 void AtomsById::scatter(const std::vector<Vec3d> &amounts, const AtomArray &target)
 {
   step_.target = staging_.borrow(target);
-  backend_->enqueue(AddToPicks{picks_.atom, amounts_.assign(amounts)}, picks_.count);
+  picker_.scatter(amounts);
   staging_.give_back(target);
   ranks_.agree();
 }

@@ -10,22 +10,19 @@
 
 namespace gpucoord {
 
-// Its calls are collective, and need Communicator::guard.
-class AtomsById {
+// On a backend whose tables have the atoms, and for scatter() a target.
+class AtomPicker {
 public:
-  AtomsById(std::unique_ptr<Backend> backend, Communicator &ranks);
+  AtomPicker(Backend &backend, Communicator &ranks);
 
-  // `ids` are sorted, not empty, and the same on every rank, as are the vectors here.
-  void gather(const Frame &frame, const std::vector<std::int64_t> &ids,
-              std::vector<Vec3d> &positions);
-  void scatter(const std::vector<Vec3d> &amounts, const AtomArray &target);
+  // `ids` are sorted, not empty, and the same on every rank, as are the vectors here. Collective.
+  void gather(int atom_count, const std::vector<std::int64_t> &ids, std::vector<Vec3d> &positions);
+  void scatter(const std::vector<Vec3d> &amounts);
 
 private:
-  std::unique_ptr<Backend> backend_;
+  Backend &backend_;
   Communicator &ranks_;
-  Step step_;
   Picks picks_;
-  Staging staging_;
   std::vector<std::int64_t> ids_;
   int remembered_ = 0;
   Buffer<std::int64_t> id_;
@@ -34,6 +31,23 @@ private:
   Buffer<int> atom_;
   Buffer<Vec3d> amounts_;
   std::vector<PickedAtom> picked_on_host_;
+};
+
+// The same on a backend of its own. Its calls are collective, and need Communicator::guard.
+class AtomsById {
+public:
+  AtomsById(std::unique_ptr<Backend> backend, Communicator &ranks);
+
+  void gather(const Frame &frame, const std::vector<std::int64_t> &ids,
+              std::vector<Vec3d> &positions);
+  void scatter(const std::vector<Vec3d> &amounts, const AtomArray &target);
+
+private:
+  std::unique_ptr<Backend> backend_;
+  Communicator &ranks_;
+  Step step_;
+  Staging staging_;
+  AtomPicker picker_;
 };
 
 } // namespace gpucoord

@@ -74,8 +74,8 @@ struct FormAdjoints {
     double bound = 0;
     if (array.form == ArrayForm::pairs) {
       const PairReduction &over = pairs.function.as<ReducedDistance>().over;
-      for_each_distance(step, pairs, span, team,
-                        [&](double r) { bound += std::abs(slope_of_reduction(over, r)); });
+      for_each_reduced(step, pairs, span, team,
+                       [&](double r) { bound += std::abs(slope_of_reduction(over, r)); });
     } else {
       for (int row = span.begin + team.lane; row < span.end; row += Team::size)
         bound += std::abs(pairs.adjoint[row]) * step.task_sum[pairs.first_task + row].steepness;

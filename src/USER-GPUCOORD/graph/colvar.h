@@ -11,6 +11,9 @@ constexpr std::size_t max_colvars = 10000;
 
 enum class Device : std::uint8_t { automatic, cpu, gpu, kokkos };
 
+// The sides of the box across which a variable takes images. PLUMED does so across open ones too.
+enum class Images : std::uint8_t { as_in_box, all, none };
+
 // A reduction of the array that its graph ends in.
 struct Colvar {
   Graph graph;
@@ -20,6 +23,7 @@ struct Colvar {
   bool mixed = false;
   Path path = Path::automatic;
   Device device = Device::automatic;
+  Images images = Images::as_in_box;
   bool per_site = false; // Whether the array itself will be asked for.
 
   [[nodiscard]] const Traits &traits() const { return graph.traits(); }

@@ -14,7 +14,7 @@ std::string words_for(const SiteList &sites)
     if (part.kind == SitePart::Kind::atoms)
       counts["atom"] += id_count(part.ids);
     else if (part.kind == SitePart::Kind::point)
-      ++counts["point"];
+      ++counts[part.construction ? "moving point" : "point"];
     else
       ++counts[part.equal_weights ? "geometric centre" : "mass centre"];
   }

@@ -10,6 +10,8 @@ Engine::Engine(std::unique_ptr<Backend> backend, Communicator &ranks,
     : backend_(std::move(backend)), ranks_(ranks), mailbox_(*backend_), staging_(*backend_),
       neighborhood_(*backend_, mailbox_, ranks, step_),
       work_{*backend_, mailbox_, ranks, neighborhood_, step_}, nodes_(work_, colvars),
+      constructed_(*backend_, ranks, neighborhood_),
+      images_(colvars.empty() ? Images::as_in_box : colvars[0].images),
       reducer_(work_, step_, nodes_, colvars, outputs), results_(work_, nodes_, colvars),
       late_failure_(ranks), outputs_(std::move(outputs)), posted_active_(*backend_, mailbox_),
       posted_adjoints_(*backend_, mailbox_), candidates_(nodes_.array_count()),
@@ -32,6 +34,21 @@ void Engine::blame(int colvar, const Failure &cause)
 {
   ranks_.agree();
   throw ColvarFailure(colvar, cause);
+}
+
+// Places the constructed points, and returns the frame as the colvars see it.
+Frame Engine::take_in(Frame frame)
+{
+  if (constructed_.exist()) {
+    backend_->flush();
+    step_.bodies.atoms = staging_.reach(frame, needs()).atoms;
+    constructed_.place(frame);
+    frame.marked = false;
+  }
+  if (images_ != Images::as_in_box) std::fill_n(frame.box.periodic, 3, images_ == Images::all);
+  // Whole molecules reach beyond the bins.
+  if (images_ == Images::none) frame.bins = {};
+  return frame;
 }
 
 // A migration or a new order of the atoms leaves the plan as it is.
@@ -151,10 +168,11 @@ void Engine::mark_positions(const Frame &frame)
   if (!has_marked) backend_->abandon();
 }
 
-void Engine::forward(const Frame &given, const std::vector<char> &wanted, Request request)
+void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, Request request)
 {
   or_start_afresh([&] {
     values();
+    const Frame given = take_in(of_program);
     const bool planned = debt_ < Debt::regrouping && nodes_.plan_suits(given.box);
     const bool follows_alone = planned && neighborhood_.foresee(given);
     results_.forget();
@@ -308,7 +326,15 @@ Forces Engine::add_forces(const std::vector<OutputAdjoint> &adjoints, const Atom
   nodes_.spread();
   virtuals.spread_gradients(work_.points.sums_row_gradients());
   Forces forces;
-  if (request_.virial) forces = {reducer_.virial(), virtuals.point_gradients()};
+  if (request_.virial) forces.virial = reducer_.virial();
+  if (request_.virial || constructed_.exist()) {
+    const std::vector<PointGradient> points = virtuals.point_gradients();
+    constructed_.spread(points, forces.virial);
+    for (const auto &[position, gradient, number] : points)
+      if (const SitePart &part = neighborhood_.membership().part(number);
+          request_.virial && part.is_fixed_point())
+        forces.points.push_back({&part, position, gradient});
+  }
   staging_.give_back(target);
   return forces;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/staging.h"
+#include "graph/constructed_points.h"
 #include "graph/late_failure.h"
 #include "graph/reducer.h"
 #include "graph/results.h"
@@ -33,15 +34,23 @@ struct Cost {
   double list_bytes = 0;
 };
 
+// A point that stays where it is, and the derivative of the bias by its position.
+struct FixedPointGradient {
+  const SitePart *part;
+  Vec3d position;
+  Vec3d gradient;
+};
+
 struct Forces {
   Virial virial{}; // This rank's part of the sum over pairs of separation times gradient.
-  std::vector<PointGradient> points; // Every rank has the whole of each.
+  std::vector<FixedPointGradient> points; // Every rank has the whole of each.
 };
 
 // Calls that can throw are collective, and need Communicator::guard. After a failure, the next
 // forward() starts afresh.
 class Engine {
 public:
+  // The colvars must all take the same images.
   Engine(std::unique_ptr<Backend> backend, Communicator &ranks, const std::vector<Colvar> &colvars,
          std::vector<std::vector<Weighted>> outputs);
   Engine(const Engine &) = delete;
@@ -132,6 +141,7 @@ private:
 
   void start_afresh();
   [[noreturn]] void blame(int colvar, const Failure &cause);
+  Frame take_in(Frame frame);
   void regroup(const Frame &frame);
   void renew(Frame frame, Renewal renewal);
   void activate(const std::vector<char> &wanted);
@@ -155,6 +165,8 @@ private:
   Neighborhood neighborhood_;
   Workspace work_;
   Nodes nodes_;
+  ConstructedPoints constructed_;
+  Images images_;
   Reducer reducer_;
   Results results_;
   LateFailure late_failure_;

@@ -27,7 +27,7 @@ std::vector<double> Engine::estimate_pairs(const Frame &frame)
     values();
     late_failure_.rethrow();
     debt_ = Debt::plan;
-    renew(staging_.reach(frame, needs()), Renewal::regrouping);
+    renew(staging_.reach(take_in(frame), needs()), Renewal::regrouping);
     const int arrays = nodes_.array_count();
     std::vector<PairEstimate> estimates;
     for (int array = 0; array < arrays; ++array) {

@@ -1,6 +1,7 @@
 // The stages from the arrays to the colvars' values.
 #pragma once
 
+#include "graph/reduced_distance.h"
 #include "graph/registered.h"
 #include "graph/step.h"
 
@@ -77,8 +78,8 @@ struct ReduceSpans {
     const int *body = rows.count > rows.members ? rows.body : nullptr;
     const auto for_each_number = [&](const auto &use) {
       if (array.form == ArrayForm::pairs)
-        return for_each_distance(step, step.point_sum[colvar.array], span, team,
-                                 [&](double r) { use(r, 1); });
+        return for_each_reduced(step, step.point_sum[colvar.array], span, team,
+                                [&](double r) { use(r, 1); });
       for (int row = span.begin + team.lane; row < span.end; row += Team::size) {
         const double weight = numbers.presence(row);
         if (weight != 0 && (body == nullptr || step.bodies.is_own(body[row])))

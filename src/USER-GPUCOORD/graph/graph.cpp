@@ -27,6 +27,7 @@ std::size_t Graph::Entry::hash() const
   for (const SitePart &part : sites.list) {
     mix(part.group);
     mix(part.instance);
+    mix(part.step);
     mix(part.point.x + 3 * part.point.y + 7 * part.point.z);
     for (const IdRange &range : part.ids) mix(range.first + 3 * range.last());
   }

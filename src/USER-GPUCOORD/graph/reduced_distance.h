@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graph/registered.h"
+#include "kernels/points.h"
 
 namespace gpucoord {
 
@@ -31,6 +32,14 @@ struct ReducedDistance : Separation {
   template <class V, class Mask>
   [[nodiscard]] GPUCOORD_INLINE Vec3<V> backward(const Vec3<V> &separation, Mask counted) const
   {
+    if (component >= 0) {
+      V slope = counted ? splat<V>(1) : V{};
+      for (int lane = 0; lane < Lanes<V>::width; ++lane)
+        if (Lanes<V>::get(slope, lane) != 0)
+          Lanes<V>::set(slope, lane,
+                        slope_of_reduction(over, Lanes<V>::get(separation[component], lane)));
+      return as<V>(unit_vector(component)) * slope;
+    }
     const V r = Lanes<V>::sqrt(norm2(separation));
     const auto sloped = counted && r > V{};
     V scale = Lanes<V>::reciprocal(sloped ? r : splat<V>(1), sloped);
@@ -42,5 +51,12 @@ struct ReducedDistance : Separation {
     return separation * scale;
   }
 };
+
+template <class Team, class Use>
+GPUCOORD_INLINE void for_each_reduced(const PointTables &tables, const PointSum &pairs,
+                                      const Span &span, const Team &team, const Use &use)
+{
+  for_each_distance(tables, pairs, pairs.function.as<ReducedDistance>().component, span, team, use);
+}
 
 } // namespace gpucoord

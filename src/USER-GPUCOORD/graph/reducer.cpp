@@ -126,9 +126,12 @@ void Reducer::lay_out_colvars()
     colvar.sites = node.site_count[0];
     colvar.factor = !is_mean ? per_pair : colvar.weighted ? 1 : 1 / colvar.sites;
     if (node.is_on_points() && work_.points[colvar.array].each_pair_once) colvar.factor *= 2;
-    if (node.form == ArrayForm::pairs)
-      work_.points[colvar.array].function = AnyPairFunction::of(ReducedDistance{
-          {-1}, {&uploaded[k].reduction, step_.total + colvar.array, step_.reduced + k, per_pair}});
+    if (node.form == ArrayForm::pairs) {
+      AnyPairFunction &function = work_.points[colvar.array].function;
+      function = AnyPairFunction::of(ReducedDistance{
+          function.as<Separation>(),
+          {&uploaded[k].reduction, step_.total + colvar.array, step_.reduced + k, per_pair}});
+    }
 
     // Where all ranks have the numbers of all rows, one of them reduces those.
     const bool is_others_work =

@@ -21,10 +21,25 @@ template <class Use> void for_each_site(const SiteList &list, const Use &use)
 {
   for (const SitePart &part : list) {
     if (part.kind != SitePart::Kind::atoms) {
-      use(part, part.ids.empty() ? 0 : part.ids[0].first);
+      use(part, part.construction  ? part.construction->nearby_atom(part.step)
+                : part.ids.empty() ? 0
+                                   : part.ids[0].first);
       continue;
     }
     for_each_id(part.ids, [&](std::int64_t id) { use(part, id); });
+  }
+}
+
+void hold_masses(const Colvar &colvar, const Sample &sample)
+{
+  for (const SiteList *side : colvar.graph.sides()) {
+    for (const SitePart &part : *side) {
+      if (!part.construction || !part.construction->masses->empty()) continue;
+      std::vector<double> &by_id = *part.construction->masses;
+      by_id.resize(sample.ids.back());
+      for (std::size_t k = 0; k < sample.ids.size(); ++k)
+        by_id[sample.ids[k] - 1] = sample.masses[k];
+    }
   }
 }
 
@@ -63,11 +78,18 @@ void Sample::shake(double amplitude)
 Sample Sample::atoms_of(const std::vector<std::vector<Colvar>> &variables) const
 {
   std::vector<char> is_read(ids.size());
+  std::map<std::shared_ptr<Construction>, std::vector<int>> steps;
   for (const std::vector<Colvar> &terms : variables)
     for (const Colvar &term : terms)
       for (const SiteList *side : term.graph.sides())
-        for (const SitePart &part : *side)
+        for (const SitePart &part : *side) {
           for_each_id(part.ids, [&](std::int64_t id) { is_read[index_of(id)] = 1; });
+          if (part.construction) steps[part.construction].push_back(part.step);
+        }
+  for (const auto &[construction, wanted] : steps) {
+    const ConstructionPass pass(construction, wanted);
+    for (const std::int64_t id : pass.atom_ids()) is_read[index_of(id)] = 1;
+  }
   Sample few{box, is_flat, {}, {}, {}, {}, {}};
   for (std::size_t k = 0; k < ids.size(); ++k) {
     if (is_read[k] == 0) continue;
@@ -142,13 +164,14 @@ double central_difference(const std::function<double(const std::vector<Vec3d> &)
 SpotCheck::SpotCheck(const std::vector<std::vector<Colvar>> &variables, const Sample &sample)
     : sample_(sample), masks_(sample.ids.size(), 1), packed_images_(sample.ids.size())
 {
-  std::vector<Colvar> colvars;
-  std::vector<std::vector<Weighted>> outputs;
-  for (const std::vector<Colvar> &terms : variables) {
-    std::vector<Weighted> &output = outputs.emplace_back();
-    for (const Colvar &term : terms) {
-      output.push_back({static_cast<int>(colvars.size()), 1});
-      colvars.push_back(term);
+  std::map<Images, std::vector<Colvar>> colvars;
+  std::map<Images, std::vector<std::vector<Weighted>>> outputs;
+  for (std::size_t k = 0; k < variables.size(); ++k) {
+    for (const Colvar &term : variables[k]) {
+      outputs[term.images].resize(variables.size());
+      outputs[term.images][k].push_back({count_of(colvars[term.images]), 1});
+      colvars[term.images].push_back(term);
+      hold_masses(term, sample);
     }
   }
   std::transform(sample.images.begin(), sample.images.end(), packed_images_.begin(), packed);
@@ -160,9 +183,13 @@ SpotCheck::SpotCheck(const std::vector<std::vector<Colvar>> &variables, const Sa
   frame.atoms.id = {sample.ids.data(), true};
   frame.atoms.image = {packed_images_.data(), true};
   frame.atoms.atom_mass = {const_cast<double *>(sample.masses.data())};
-  engine_ = std::make_unique<Engine>(make_host_backend(), alone_, colvars, std::move(outputs));
-  engine_->forward(frame, std::vector<char>(variables.size(), 1), {true, false});
-  values_ = engine_->values();
+  values_.resize(variables.size());
+  for (const auto &[images, own] : colvars) {
+    auto &engine = engines_[images] =
+        std::make_unique<Engine>(make_host_backend(), alone_, own, outputs[images]);
+    engine->forward(frame, std::vector<char>(variables.size(), 1), {true, false});
+    for (std::size_t k = 0; k < values_.size(); ++k) values_[k] += engine->values()[k];
+  }
 }
 
 Gradient SpotCheck::gradient(const std::vector<double> &weights)
@@ -172,7 +199,8 @@ Gradient SpotCheck::gradient(const std::vector<double> &weights)
   adjoints.reserve(weights.size());
   for (const double weight : weights) adjoints.push_back({-weight});
   Gradient gradient(sample_.ids.size());
-  engine_->backward(adjoints, {{gradient.data()}, static_cast<int>(gradient.size())});
+  for (const auto &entry : engines_)
+    entry.second->backward(adjoints, {{gradient.data()}, static_cast<int>(gradient.size())});
   return gradient;
 }
 

@@ -63,7 +63,7 @@ private:
   std::vector<int> masks_;
   std::vector<std::int64_t> packed_images_;
   Communicator alone_;
-  std::unique_ptr<Engine> engine_;
+  std::map<Images, std::unique_ptr<Engine>> engines_;
   std::vector<double> values_;
 };
 

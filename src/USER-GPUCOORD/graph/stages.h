@@ -17,7 +17,7 @@ namespace gpucoord {
 template <template <bool> class Points>
 using Stages = Joined<List<CopyWords, Points<false>, Points<true>>, SetStages, ForwardStages,
                       BackwardStages, PointStages, CentreStages, HaloStages, PickStages,
-                      MemberStages, List<ListMarked, AddParts, RequireFinite>,
+                      MemberStages, List<ListMarked, AddParts, SumColumns, RequireFinite>,
                       WithRole<Role::stage, Joined<PairSumKernels, Operations>>>;
 
 using Loops = List<TileSearch, TilePruning, TileSweep, BondWork>;

@@ -11,19 +11,13 @@ Colvar parse_coordination(const std::string &group, Arguments in, const FindGrap
 {
   SharedParser shared(in, group, find);
   SwitchParser function(in);
-  std::string pair_file;
-  while (!in.done()) {
-    const std::string key = in.keyword();
-    if (key == "pairs")
-      pair_file = in.word(key);
-    else if (!function.read(key))
-      shared.read(key);
-  }
-  return finish_coordination(in, shared, [&] { return function.finish(); }, pair_file);
+  shared.read_all(
+      [&](const std::string &key) { return shared.read_pair_file(key) || function.read(key); });
+  return finish_coordination(in, shared, [&] { return function.finish(); });
 }
 
 Colvar finish_coordination(const Arguments &in, SharedParser &shared,
-                           const std::function<Switch()> &function, const std::string &pair_file)
+                           const std::function<Switch()> &function)
 {
   for (const char *other : {"group", "point"}) in.forbid_together(other, "pairs");
   for (const char *other : {"ids1", "ids2", "sites", "neighbors", "filter", "slab", "sphere"})
@@ -45,8 +39,8 @@ Colvar finish_coordination(const Arguments &in, SharedParser &shared,
     throw Failure("'reduce' needs group1 to be atoms, not a 'center'");
   const Switch finished = function();
   Sides sides = sites.finish(sites.has_second());
-  if (!pair_file.empty()) {
-    sides.pairing.listed = std::make_shared<PairList>(read_pair_file(pair_file));
+  if (!shared.pair_file.empty()) {
+    sides.pairing.listed = std::make_shared<PairList>(read_pair_file(shared.pair_file));
     for (const std::int64_t id : sides.pairing.listed->ids) add_id(sides.side[0][0].ids, id);
   }
   return shared.with_settings(coordination_of(sides, finished));

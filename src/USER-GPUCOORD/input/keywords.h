@@ -13,6 +13,6 @@ Colvar parse_distance(const std::string &group, Arguments arguments, const FindG
 // After the last keyword: the sum of a function of the distance, over the pairs that they describe.
 // It reads the file of pairs, if there is one.
 Colvar finish_coordination(const Arguments &in, SharedParser &shared,
-                           const std::function<Switch()> &function, const std::string &pair_file);
+                           const std::function<Switch()> &function);
 
 } // namespace gpucoord

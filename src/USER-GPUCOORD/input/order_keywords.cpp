@@ -10,6 +10,7 @@
 #include "ops/cubic_harmonic.h"
 #include "ops/filter.h"
 #include "ops/local.h"
+#include "ops/smac.h"
 #include "ops/unit_vectors.h"
 
 namespace gpucoord {
@@ -19,18 +20,17 @@ namespace {
 class BondParser : public SharedParser {
 public:
   BondParser(Arguments &arguments, const std::string &group, const FindGraph &find)
-      : SharedParser(arguments, group, find), function(arguments), in_(arguments)
+      : SharedParser(arguments, group, find), function(arguments)
   {
     reduction = reduction_named("mean");
   }
 
-  // `read_own` returns false for a keyword that is not the style's own.
-  template <class ReadOwn> void read_all(const ReadOwn &read_own)
+  void read_all(
+      const std::function<bool(const std::string &)> &read_own,
+      const std::function<bool()> &read_repeated = [] { return false; })
   {
-    while (!in_.done()) {
-      const std::string key = in_.keyword();
-      if (!read_own(key) && !function.read(key)) read(key);
-    }
+    SharedParser::read_all(
+        [&](const std::string &key) { return read_own(key) || function.read(key); }, read_repeated);
   }
 
   // If it is `global`, the value is the length of the sites' mean vector.
@@ -43,9 +43,6 @@ public:
   }
 
   SwitchParser function;
-
-private:
-  Arguments &in_;
 };
 
 // Whether it leaves some weight on sites far from its threshold, so that none is absent.
@@ -144,7 +141,7 @@ Colvar parse_fccubic(const std::string &group, Arguments in, const FindGraph &fi
   const int sites = bonds.add_sites();
   const int neighbors = bonds.add_neighbors();
   return bonds.finish(
-      bonds.graph.add(FccOrder{bonds.function.finish(), alpha, radians}, {sites, neighbors}));
+      bonds.graph.add(CubicOrder{bonds.function.finish(), alpha, radians}, {sites, neighbors}));
 }
 
 Colvar parse_environment(const std::string &group, Arguments in, const FindGraph &find)
@@ -164,28 +161,44 @@ Colvar parse_environment(const std::string &group, Arguments in, const FindGraph
   return bonds.finish(bonds.graph.add(similarity, inputs));
 }
 
+Colvar parse_smac(const std::string &group, Arguments in, const FindGraph &find)
+{
+  constexpr double radians = M_PI / 180;
+  BondParser bonds(in, group, find);
+  Smac smac;
+  bonds.read_all(
+      [&](const std::string &key) {
+        if (key == "morethan") smac.enough = parse_count(in, key, key);
+        return key == "morethan" || bonds.read_axis(key);
+      },
+      [&] {
+        if (!in.accept("kernel")) return false;
+        smac.kernels.push_back({in.number("the kernel's angle") * radians,
+                                in.positive("the kernel's width") * radians});
+        return true;
+      });
+  if (smac.kernels.empty()) throw Failure("keyword 'kernel' is required");
+  if (!in.saw("morethan")) throw Failure("keyword 'morethan' is required");
+  const int sites = bonds.add_axes(bonds.add_sites(), "it");
+  const int neighbors = bonds.add_axes(bonds.add_neighbors(), "it");
+  smac.function = bonds.function.finish();
+  return bonds.finish(bonds.graph.add(smac, {sites, neighbors}));
+}
+
 Colvar parse_cluster(const std::string &group, Arguments in, const FindGraph &find)
 {
   SharedParser shared(in, group, find);
   Cluster cluster{0};
   std::string summed;
   bool counts_weights = false;
-  while (!in.done()) {
-    const std::string key = in.keyword();
-    if (key == "cutoff")
-      cluster.cutoff = in.positive(key);
-    else if (key == "rank")
-      cluster.rank = in.integer(key, 1, most_ranked_clusters);
-    else if (key == "of")
-      summed = in.compute_id(key);
-    else if (key == "count")
-      counts_weights = in.choice(key, {"sites", "weights"}) == 1;
-    else if (key == "group" || key == "ids2" || key == "point" || key == "neighbors" ||
-             key == "apply")
-      throw Failure("a cluster joins sites of one kind, so it takes no '" + key + "'");
-    else
-      shared.read(key);
-  }
+  shared.read_all([&](const std::string &key) {
+    SharedParser::refuse_neighbors(key, "a cluster joins sites of one kind");
+    if (key == "cutoff") cluster.cutoff = in.positive(key);
+    if (key == "rank") cluster.rank = in.integer(key, 1, most_ranked_clusters);
+    if (key == "of") summed = in.compute_id(key);
+    if (key == "count") counts_weights = in.choice(key, {"sites", "weights"}) == 1;
+    return key == "cutoff" || key == "rank" || key == "of" || key == "count";
+  });
   if (!in.saw("cutoff")) throw Failure("keyword 'cutoff' is required");
   in.forbid_together("of", "count");
   if (counts_weights && in.saw("sites"))

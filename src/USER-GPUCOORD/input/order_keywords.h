@@ -9,6 +9,7 @@ namespace gpucoord {
 Colvar parse_steinhardt(const std::string &group, Arguments arguments, const FindGraph &find);
 Colvar parse_local(const std::string &group, Arguments arguments, const FindGraph &find);
 Colvar parse_fccubic(const std::string &group, Arguments arguments, const FindGraph &find);
+Colvar parse_smac(const std::string &group, Arguments arguments, const FindGraph &find);
 Colvar parse_cluster(const std::string &group, Arguments arguments, const FindGraph &find);
 
 // Reads the PDB files of a `files` keyword.

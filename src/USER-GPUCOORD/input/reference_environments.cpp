@@ -109,7 +109,8 @@ PdbPoint read_atom(std::string_view line)
                   std::string(line.substr(0, 80)) + "'");
   return {{coordinate(line, 0), coordinate(line, 1), coordinate(line, 2)},
           std::string(trimmed(line.substr(12, 4))),
-          std::string(trimmed(line.substr(6, 5)))};
+          std::string(trimmed(line.substr(6, 5))),
+          std::string(trimmed(line.substr(54, 6)))};
 }
 
 } // namespace

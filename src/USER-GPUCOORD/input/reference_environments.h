@@ -20,6 +20,7 @@ struct PdbPoint {
   Vec3d position; // As it is written.
   std::string name;
   std::string serial;
+  std::string occupancy; // Empty if the line ends before it.
 };
 
 // What to do about atoms that follow an END or ENDMDL.

@@ -2,6 +2,7 @@
 
 #include "core/failure.h"
 #include "input/function_keywords.h"
+#include "ops/axis.h"
 
 namespace gpucoord {
 
@@ -13,6 +14,46 @@ Device parse_device(Arguments &in)
 SharedParser::SharedParser(Arguments &arguments, const std::string &group, FindGraph find)
     : sites(arguments, group), in_(arguments), find_(std::move(find)), weights_(arguments)
 {
+}
+
+void SharedParser::read_all(const std::function<bool(const std::string &)> &read_own,
+                            const std::function<bool()> &read_repeated)
+{
+  while (!in_.done()) {
+    if (read_repeated()) continue;
+    if (const std::string key = in_.keyword(); !read_own(key)) read(key);
+  }
+}
+
+bool SharedParser::read_pair_file(const std::string &key)
+{
+  if (key == "pairs") pair_file = in_.word(key);
+  return key == "pairs";
+}
+
+bool SharedParser::read_axis(const std::string &key)
+{
+  constexpr int last_place = 1000000;
+  if (key != "axis") return false;
+  axis_ = {in_.integer("axis's first atom", 1, last_place),
+           in_.integer("axis's second atom", 1, last_place)};
+  if (axis_[0] == axis_[1]) throw Failure("an axis needs two different atoms");
+  return true;
+}
+
+void SharedParser::refuse_neighbors(const std::string &key, const std::string &since)
+{
+  if (key == "group" || key == "ids2" || key == "point" || key == "neighbors" || key == "apply")
+    throw Failure(since + ", so it takes no '" + key + "'");
+}
+
+int SharedParser::add_axes(int centres, const std::string &needed_by)
+{
+  SiteList ends = graph.sites_of(centres).list;
+  if (axis_[0] == 0 || ends.size() != 1 || ends[0].kind != SitePart::Kind::molecule_centres)
+    throw Failure(needed_by + " needs 'axis', and centres 'per molecule' at both ends of a pair");
+  ends[0].ends = axis_;
+  return graph.add(Axis{}, {centres, graph.add_sites(ends)});
 }
 
 void SharedParser::read(const std::string &key)

@@ -5,6 +5,7 @@
 #include "input/expression_keywords.h"
 #include "input/keywords.h"
 #include "input/order_keywords.h"
+#include "input/structure_keywords.h"
 
 namespace gpucoord {
 
@@ -29,6 +30,9 @@ inline constexpr ColvarStyle colvar_styles[] = {
     {"gpucoord/environment", parse_environment},
     {"gpucoord/fccubic", parse_fccubic},
     {"gpucoord/cluster", parse_cluster},
+    {"gpucoord/smac", parse_smac},
+    {"gpucoord/entropy", parse_entropy},
+    {"gpucoord/structure", parse_structure},
 };
 
 // Null if there is none.

@@ -28,6 +28,7 @@ namespace gpucoord {
 struct OfSeparation {
   static constexpr int input_capacity = 0;
   static constexpr bool reads_own_input = false;
+  static constexpr bool reads_switch = false;
   static constexpr bool needs_direction = true; // Two sites in one place then have no bond.
 
   static GPUCOORD_INLINE int input_width() { return 0; }
@@ -39,9 +40,11 @@ struct OfSeparation {
 //   void add_input_adjoints(bond, share, adjoint, of_input)   adds share * adjoint . dg/dinput
 //
 // With `reads_own_input`, g reads the site's too, and add_own_adjoints() does the same for that.
+// With `reads_switch`, g takes the switching function as one more variable, and the share lacks it.
 template <int most_inputs> struct OfInputs {
   static constexpr int input_capacity = most_inputs;
   static constexpr bool reads_own_input = false;
+  static constexpr bool reads_switch = false;
   static constexpr bool needs_direction = true;
 
   static GPUCOORD_INLINE int parity() { return 0; }
@@ -57,6 +60,8 @@ template <class V> struct Bond {
   const V *input;
   const V *own_input;
   const double *table; // The evaluator's own, in the processor's memory.
+  V switch_value;
+  Vec3<V> switch_gradient;
 
   [[nodiscard]] GPUCOORD_INLINE Vec3<V> direction() const { return separation * inverse_length; }
 

@@ -102,7 +102,13 @@ private:
   [[nodiscard]] GPUCOORD_INLINE Bond<V> bond_of(const Vec3<V> &separation, const SwitchedBond<V> &s,
                                                 const V *input, const V *own_input) const
   {
-    return {separation, s.inverse_length, s.exists, input, own_input, pass_.table};
+    return {separation, s.inverse_length, s.exists, input,
+            own_input,  pass_.table,      s.value,  s.gradient};
+  }
+
+  static GPUCOORD_INLINE V share_of(const SwitchedBond<V> &s)
+  {
+    return s.template for_share<Evaluator>().value;
   }
 
   // Adds the adjoints of the count and the sums of some sites, the latter times a sign.
@@ -131,7 +137,7 @@ private:
     rows_.for_each_bond([&](const Vec3<V> &separation, const Slots &other, Mask is_listed)
                             GPUCOORD_LAMBDA {
                               const SwitchedBond<V> s = switched(separation, is_listed);
-                              const V share = s.value * gather(pass_.weight.data, 0, 0, other);
+                              const V share = share_of(s) * gather(pass_.weight.data, 0, 0, other);
                               gather_input(pass_.column_count, other, input);
                               count += share;
                               evaluator_.add(bond_of(separation, s, input, own_input), share, sum);
@@ -185,8 +191,9 @@ private:
                                       const V *by_sum) const
   {
     const Projection<V> p = evaluator_.project(bond, by_sum);
-    return {s.value * (by_count + p.value),
-            s.gradient * (by_count + p.value) + p.gradient * s.value};
+    const Projection<V> share = s.template for_share<Evaluator>();
+    return {share.value * (by_count + p.value),
+            share.gradient * (by_count + p.value) + p.gradient * share.value};
   }
 
   GPUCOORD_INLINE void add_gradient(int lane, int slot, const Vec3<V> &gradient) const
@@ -223,7 +230,7 @@ private:
           if (pass_.virial != nullptr)
             add_to_virial(separation * splat<V>(pass_.folds ? 0.5 : 1), g, virial);
           if constexpr (Evaluator::reads_own_input)
-            evaluator_.add_own_adjoints(bond, s.value * weight, by_sum, by_own_input);
+            evaluator_.add_own_adjoints(bond, share_of(s) * weight, by_sum, by_own_input);
         });
     gradient = total_of(gradient);
     if constexpr (Evaluator::reads_own_input)
@@ -259,7 +266,7 @@ private:
                               total.value += one.value;
                               total.gradient += one.gradient;
                               if constexpr (Evaluator::input_capacity > 0)
-                                evaluator_.add_input_adjoints(bond, s.value, by_sum, by_input);
+                                evaluator_.add_input_adjoints(bond, share_of(s), by_sum, by_input);
                             });
     total = {rows_.total(total.value), total_of(total.gradient)};
     for_each_input([&](int k) GPUCOORD_LAMBDA { by_input[k] = rows_.total(by_input[k]); });

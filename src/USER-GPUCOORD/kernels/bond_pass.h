@@ -23,6 +23,15 @@ template <class V> struct SwitchedBond {
   decltype(V{} < V{}) exists;
   V value;
   Vec3<V> gradient;
+
+  // What a share takes of it.
+  template <class Evaluator> [[nodiscard]] GPUCOORD_INLINE Projection<V> for_share() const
+  {
+    if constexpr (Evaluator::reads_switch)
+      return {exists ? splat<V>(1) : V{}, Vec3<V>{}};
+    else
+      return {value, gradient};
+  }
 };
 
 // The switching function. It is chosen for each bond, to spare each evaluator more kernels.

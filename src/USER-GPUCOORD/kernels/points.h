@@ -201,10 +201,12 @@ GPUCOORD_INLINE bool replay(const PointTables &tables, int number, int task, con
   return true;
 }
 
-// Calls use(r) for the pairs of this lane's sites in the span, which is of the larger side.
+// Calls use(r) for the pairs of this lane's sites in the span, which is of the larger side. Unless
+// `component` is negative, r is that of the separation.
 template <class Team, class Use>
 GPUCOORD_INLINE void for_each_distance(const PointTables &tables, const PointSum &pairs,
-                                       const Span &span, const Team &team, const Use &use)
+                                       int component, const Span &span, const Team &team,
+                                       const Use &use)
 {
   const bool by_row = tables.set[pairs.rows].count >= tables.set[pairs.columns].count;
   const SetView &many = tables.set[by_row ? pairs.rows : pairs.columns];
@@ -215,7 +217,8 @@ GPUCOORD_INLINE void for_each_distance(const PointTables &tables, const PointSum
     for (int j = 0; j < few.count; ++j) {
       if (tables.bodies.key(few.member[j], few.by_molecule) == own.key) continue;
       const Vec3d d = own.position - tables.bodies.position(few.member[j]);
-      use(std::sqrt(norm2(pairs.periodic ? tables.nearest(d) : d)));
+      const Vec3d image = pairs.periodic ? tables.nearest(d) : d;
+      use(component < 0 ? std::sqrt(norm2(image)) : by_row ? image[component] : -image[component]);
     }
   }
 }

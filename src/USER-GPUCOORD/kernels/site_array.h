@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/portable.h"
+#include "core/vec3.h"
 
 #include <cstddef>
 #include <limits>
@@ -27,6 +28,12 @@ struct Numbers {
     if (adjoint != nullptr) adjoint[k] += amount;
   }
 };
+
+// From three columns of this length.
+GPUCOORD_INLINE Vec3d vector_at(const double *columns, std::ptrdiff_t length, int slot)
+{
+  return {columns[slot], columns[length + slot], columns[2 * length + slot]};
+}
 
 // What a node leaves alone is its first input's own memory, so adjoints need no copying.
 struct SiteArray {

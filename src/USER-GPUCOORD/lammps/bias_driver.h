@@ -8,6 +8,7 @@
 
 #include "fix.h"
 
+#include <functional>
 #include <memory>
 
 namespace gpucoord {
@@ -27,6 +28,14 @@ struct BiasState {
   std::vector<double> slopes;
   double energy = 0;
   Virial virial{}; // Of forces that the bias has added by itself.
+  // Of a needed variable, on this rank's atoms, while the bias has its values. Collective.
+  std::function<std::vector<Vec3d>(std::size_t)> gradient_of;
+};
+
+// A variable of a bias's file: the combination plus the offset.
+struct LabelledVariable {
+  Combination combination;
+  double offset = 0;
 };
 
 // Its failures are the same on all ranks.
@@ -43,6 +52,12 @@ public:
   // Variables that no compute stands for. They come after those of the computes in the BiasState,
   // and are asked for before each run, ahead of init().
   virtual std::vector<Combination> own_variables() { return {}; }
+
+  // One that it has taken over from its file. Collective.
+  virtual LabelledVariable labelled(const std::string & /*label*/)
+  {
+    throw Failure("only a fix that runs a PLUMED file has labels");
+  }
 
   // Null if the bias has no work to report.
   [[nodiscard]] virtual const Work *work() const { return nullptr; }

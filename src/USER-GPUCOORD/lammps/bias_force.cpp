@@ -42,6 +42,9 @@ BiasForce::BiasForce(LAMMPS *lmp, Fix *fix, const std::string &who, WarnOnce &wa
   computes_ = driver_->computes();
   for (const std::string &id : computes_) ComputeGpucoord::find(lmp, id);
   make_room(computes_.size());
+  state_.gradient_of = [this](std::size_t k) {
+    return scheduler_->gradient(first_output + static_cast<int>(k));
+  };
   if (driver_->print().stride > 0)
     printer_ = std::make_unique<ColvarPrinter>(lmp, fix->id, *driver_, warn);
   scheduler_->add(*this);
@@ -72,7 +75,7 @@ void BiasForce::init(bool inner_level)
   for (std::size_t k = 0; k < variables_.size(); ++k) {
     dimensions.push_back(dimension_of(variables_[k]));
     for (const auto &[handle, coefficient] : variables_[k]) {
-      if (handle->is_tied_to_box() && !driver_->change_of_frame().empty())
+      if (handle->is_compute && handle->is_tied_to_box() && !driver_->change_of_frame().empty())
         warn_(driver_->change_of_frame() + " moves only PLUMED's copy of the atoms: a compute with "
                                            "a point or an axis stays in the frame of the box");
       if (coefficient == 0 || !handle->moves_in_steps()) continue;

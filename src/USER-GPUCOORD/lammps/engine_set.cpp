@@ -4,6 +4,7 @@
 #include "lammps/run_command.h"
 
 #include "atom.h"
+#include "domain.h"
 #include "ops/coordination.h"
 #include "update.h"
 
@@ -61,43 +62,57 @@ EngineSet::EngineSet(LAMMPS_NS::LAMMPS *lmp, std::vector<Combination> outputs, b
   make_engines();
 }
 
+std::vector<EngineSet::Home> EngineSet::find_homes()
+{
+  const std::vector<Placement> placements = place(lmp_, handles_, ranks_);
+  std::vector<Home> homes;
+  for (std::size_t k = 0; k < handles_.size(); ++k) {
+    const Images images = handles_[k]->colvar().images;
+    homes.emplace_back(placements[k], images == Images::all && lmp_->domain->nonperiodic == 0
+                                          ? Images::as_in_box
+                                          : images);
+  }
+  return homes;
+}
+
 void EngineSet::make_engines()
 {
   engines_.clear();
   collectively(lmp_, who_, ranks_, [&] {
     for (const auto &handle : handles_) handle->hold_masses(ranks_);
-    const std::vector<Placement> placements = place(lmp_, handles_, ranks_);
-    for (std::size_t k = 0; k < handles_.size(); ++k)
-      slots_[handles_[k].get()].placement = placements[k];
-    for (const Placement placement : std::set(placements.begin(), placements.end()))
-      engines_.emplace(placement, make_engine(placement));
+    const std::vector<Home> homes = find_homes();
+    for (std::size_t k = 0; k < handles_.size(); ++k) slots_[handles_[k].get()].home = homes[k];
+    for (const Home &home : std::set(homes.begin(), homes.end()))
+      engines_.emplace(home, make_engine(home));
     ranks_.agree();
   });
   in_one_engine_.clear();
   for (const Combination &output : outputs_)
     in_one_engine_.push_back(std::all_of(output.begin(), output.end(), [&](const Addend &addend) {
-      return slots_[addend.handle.get()].placement == slots_[output[0].handle.get()].placement;
+      return slots_[addend.handle.get()].home == slots_[output[0].handle.get()].home;
     }));
 }
 
-EngineSet::PlacedEngine EngineSet::make_engine(Placement placement)
+EngineSet::PlacedEngine EngineSet::make_engine(const Home &home)
 {
+  const Placement placement = home.first;
   PlacedEngine placed{placement, AtomAccess(lmp_, reads_kokkos_views(placement))};
   placed.access.init();
   std::vector<Colvar> colvars;
   for (const auto &handle : handles_) {
     Slot &slot = slots_[handle.get()];
-    if (slot.placement != placement) continue;
+    if (slot.home != home) continue;
     slot.colvar = static_cast<int>(colvars.size());
     slot.chained = handle->chained.size();
     placed.handles.push_back(handle);
     colvars.push_back(handle->to_evaluate());
     colvars.back().per_site = per_site_;
+    colvars.back().images = home.second;
   }
   std::vector<std::vector<Weighted>> outputs(outputs_.size());
   for (std::size_t output = 0; output < outputs.size(); ++output)
     for (const auto &[handle, coefficient] : outputs_[output])
-      if (const Slot &slot = slots_[handle.get()]; slot.placement == placement)
+      if (const Slot &slot = slots_[handle.get()]; slot.home == home)
         outputs[output].push_back({slot.colvar, coefficient});
   placed.engine =
       std::make_unique<Engine>(make_backend(lmp_, placement, ranks_), ranks_, colvars, outputs);
@@ -118,16 +133,18 @@ template <class Work> void EngineSet::on_each(const Work &work)
 
 double EngineSet::host_bytes() const
 {
-  const auto host = engines_.find(Placement::cpu);
-  return host != engines_.end() ? static_cast<double>(host->second.engine->backend().bytes()) : 0;
+  double bytes = 0;
+  for (const auto &[home, placed] : engines_)
+    if (placed.placement == Placement::cpu)
+      bytes += static_cast<double>(placed.engine->backend().bytes());
+  return bytes;
 }
 
 bool EngineSet::is_well_placed()
 {
-  const std::vector<Placement> placements =
-      collectively(lmp_, who_, ranks_, [&] { return place(lmp_, handles_, ranks_); });
+  const std::vector<Home> homes = collectively(lmp_, who_, ranks_, [&] { return find_homes(); });
   for (std::size_t k = 0; k < handles_.size(); ++k)
-    if (placements[k] != slots_[handles_[k].get()].placement) return false;
+    if (homes[k] != slots_[handles_[k].get()].home) return false;
   return true;
 }
 
@@ -205,7 +222,7 @@ bool EngineSet::has_no_pair_in_reach(const ColvarHandle &handle) const
   const Colvar &colvar = handle.colvar();
   if (colvar.traits().own.is_length || colvar.traits().has_formula) return false;
   const Slot &slot = slots_.at(&handle);
-  const Engine &engine = *engines_.at(slot.placement).engine;
+  const Engine &engine = *engines_.at(slot.home).engine;
   // An order parameter can be small for a good reason, but hardly zero, unless it has weights.
   if (!colvar.is_plain())
     return !colvar.traits().has_weights && engine.array_total(slot.colvar) == 0;
@@ -241,7 +258,7 @@ void EngineSet::log_plans(PlacedEngine &placed)
 
 void EngineSet::take_list_counts(ListCounts &counts)
 {
-  for (auto &[placement, placed] : engines_) {
+  for (auto &[home, placed] : engines_) {
     const NeighborCounts &now = placed.engine->counts();
     counts.from_bins += now.lists_from_bins - placed.reported.from_bins;
     counts.of_own_bins += now.lists_of_own_bins - placed.reported.of_own_bins;
@@ -251,8 +268,8 @@ void EngineSet::take_list_counts(ListCounts &counts)
 
 void EngineSet::upload_atoms() const
 {
-  for (const auto &[placement, placed] : engines_)
-    if (reads_kokkos_views(placement)) placed.access.sync(placed.engine->needs());
+  for (const auto &[home, placed] : engines_)
+    if (reads_kokkos_views(placed.placement)) placed.access.sync(placed.engine->needs());
 }
 
 // Those that read the atoms where LAMMPS moves them.
@@ -317,6 +334,19 @@ Virial EngineSet::backward(const std::vector<OutputAdjoint> &adjoints)
     for (int k = 0; k < virial_size; ++k) virial[k] -= staying[k];
   });
   return virial;
+}
+
+std::vector<Vec3d> EngineSet::gradient(int output)
+{
+  std::vector<OutputAdjoint> adjoints(outputs_.size());
+  adjoints[output].slope = -1; // The force of a negative slope is the gradient.
+  // A rank without atoms still needs an address.
+  std::vector<Vec3d> gradient(lmp_->atom->nlocal + 1);
+  on_each([&](PlacedEngine &placed) {
+    placed.engine->backward(adjoints, {{gradient.data()}, lmp_->atom->nlocal});
+  });
+  gradient.pop_back();
+  return gradient;
 }
 
 void EngineSet::confirm()

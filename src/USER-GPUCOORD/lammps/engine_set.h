@@ -52,6 +52,7 @@ public:
   void flush();
   const std::vector<double> &values();
   Virial backward(const std::vector<OutputAdjoint> &adjoints);
+  std::vector<Vec3d> gradient(int output); // On this rank's atoms, and on the host.
   void confirm();
 
   // These two evaluate afresh. The second is for a set with one output, and an array on the host:
@@ -60,6 +61,9 @@ public:
   void add_per_atom(double factor, double *table, int columns);
 
 private:
+  // The colvars of one engine are in the same place, and take the same images.
+  using Home = std::pair<Placement, Images>;
+
   struct PlacedEngine {
     Placement placement;
     AtomAccess access;
@@ -71,7 +75,7 @@ private:
 
   // Where a handle's colvar is.
   struct Slot {
-    Placement placement{};
+    Home home{};
     int colvar = 0;
     int output = -1;
     std::size_t chained = 0;           // Of its centres, when its engine was made.
@@ -80,7 +84,8 @@ private:
 
   template <class Work> void on_each(const Work &work);
   void make_engines();
-  PlacedEngine make_engine(Placement placement);
+  std::vector<Home> find_homes();
+  PlacedEngine make_engine(const Home &home);
   void check_centres(CentreCheck check);
   void require_room_for_bonds() const;
   [[nodiscard]] bool takes_marks(const PlacedEngine &placed) const;
@@ -96,7 +101,7 @@ private:
   std::string who_; // For a failure that is no one colvar's.
   Handles handles_;
   std::map<const ColvarHandle *, Slot> slots_;
-  std::map<Placement, PlacedEngine> engines_;
+  std::map<Home, PlacedEngine> engines_;
   std::vector<char> in_one_engine_; // By output.
   double bond_reach_ = 0;           // The longest of any compute.
   const ColvarHandle *furthest_reaching_ = nullptr;

@@ -11,11 +11,14 @@
 #include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
 #include "plumed/run/checks.h"
+#include "plumed/run/gradient_slopes.h"
 #include "plumed/translate/biases.h"
+#include "plumed/translate/report.h"
 
 #include "atom.h"
 #include "modify.h"
 #include "output.h"
+#include "timer.h"
 #include "update.h"
 #include "utils.h"
 
@@ -70,6 +73,12 @@ public:
     return variables_->combinations;
   }
 
+  LabelledVariable labelled(const std::string &label) override
+  {
+    own_variables();
+    return variables_->labelled(label);
+  }
+
   [[nodiscard]] bool sees_earlier_biases() override { return input_.has_energy; }
   [[nodiscard]] std::string biased_count(const std::set<std::string> &computes) const override
   {
@@ -96,7 +105,8 @@ public:
     if (life_->has_started() && dimensions != dimensions_)
       throw Failure("a variable has changed its unit since PLUMED started");
     dimensions_ = dimensions;
-    variables_->require_same_boundaries();
+    variables_->warn_of_fixed_atoms();
+    seconds_in_plumed_ = 0;
     if (!variables_->combinations.empty()) require_same_atoms();
   }
 
@@ -106,6 +116,7 @@ public:
   {
     note_end_of_steps(lmp_);
     ranks_.guard([&] { life_->end_run(); });
+    report_what_stays();
   }
 
   void prepare(ForceCall call, BiasState &state) override
@@ -116,10 +127,14 @@ public:
       if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
       if (selection_ || !variables_->combinations.empty()) require_same_atoms();
-      if (is_root()) wants_ = life_->session().prepare(lmp_->update->ntimestep);
+      if (is_root())
+        in_plumed(call, [&] { wants_ = life_->session().prepare(lmp_->update->ntimestep); });
       wants_.variable.resize(state.needed.size());
       double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
       broadcast(wants_.variable.data(), wants_.variable.size());
+      wants_.array_sizes.resize(variables_->rewriting.arrays.size());
+      if (!wants_.array_sizes.empty())
+        broadcast(wants_.array_sizes.data(), wants_.array_sizes.size());
       if (!selection_) return;
       broadcast(sizes, 2);
       wants_.atom_ids.resize(static_cast<std::size_t>(sizes[0]));
@@ -136,17 +151,24 @@ public:
     const double potential_energy =
         energy_.is_used() && wants_.energy ? energy_.potential_energy() : 0;
 
+    const std::vector<Gradient> gradients = due_gradients(state);
     ranks_.guard([&] {
       const Occasion occasion = life_->occasion_of(call);
       Needs ids;
       ids.ids = true;
       if (!wants_.atom_ids.empty())
         selection_->gather(access().frame(ids), wants_.atom_ids, positions_);
+      PlumedBias::Given given{state.values, positions_, access().box(), potential_energy};
+      if (!gradients.empty())
+        given.short_gradients =
+            short_gradients(variables_->rewriting.gradients, gradients, ids_on_host(), ranks_);
       if (is_root())
-        outcome_ = life_->session().calculate(
-            {state.values, positions_, access().box(), potential_energy}, occasion, checkpoint);
+        in_plumed(call,
+                  [&] { outcome_ = life_->session().calculate(given, occasion, checkpoint); });
       share_outcome();
     });
+    for (std::size_t k = 0; k < outcome_.adjoints.size(); ++k)
+      variables_->rewriting.arrays[k].values.host->adjoint = outcome_.adjoints[k];
     state.energy = outcome_.energy;
     state.slopes = outcome_.slopes;
     state.virial = outcome_.virial;
@@ -164,6 +186,48 @@ private:
 
   [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
   [[nodiscard]] std::string who() const { return std::string("Fix gpucoord ") + fix_->id; }
+
+  // None on the steps when nothing reads their products.
+  [[nodiscard]] std::vector<Gradient> due_gradients(const BiasState &state) const
+  {
+    const GradientPlan &plan = variables_->rewriting.gradients;
+    std::vector<Gradient> gradients;
+    if (!plan.is_due(lmp_->update->ntimestep)) return gradients;
+    for (const std::size_t feed : plan.feeds) {
+      const std::size_t variable = settings_.computes.size() + feed;
+      gradients.push_back(state.needed[variable] != 0 ? state.gradient_of(variable)
+                                                      : Gradient(lmp_->atom->nlocal));
+    }
+    return gradients;
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> ids_on_host() const
+  {
+    Needs needs;
+    needs.ids = true;
+    const Atoms atoms = AtomAccess(lmp_, false).frame(needs).atoms;
+    std::vector<std::int64_t> ids(atoms.count());
+    for (int i = 0; i < atoms.count(); ++i) ids[i] = atoms.id[i];
+    return ids;
+  }
+
+  template <class Work> void in_plumed(ForceCall call, const Work &work)
+  {
+    if (variables_->costly.empty() || call.setup) return work();
+    const double start = LAMMPS_NS::platform::walltime();
+    work();
+    seconds_in_plumed_ += LAMMPS_NS::platform::walltime() - start;
+  }
+
+  void report_what_stays()
+  {
+    const double seconds = std::exchange(seconds_in_plumed_, 0);
+    const double whole = lmp_->timer->get_wall(LAMMPS_NS::Timer::TOTAL);
+    if (seconds > 0 && whole > 0) // 'timer off' leaves no loop time.
+      LAMMPS_NS::utils::logmesg(lmp_,
+                                "{}: PLUMED took {:.1f}% of the time, and still computes {}\n",
+                                who(), 100 * seconds / whole, some_of(variables_->costly));
+  }
 
   void list_other_computes()
   {
@@ -210,8 +274,7 @@ private:
   void share_outcome()
   {
     if (ranks_.size() == 1) return;
-    outcome_.slopes.resize(wants_.variable.size());
-    outcome_.forces.resize(wants_.atom_ids.size());
+    outcome_.make_room(wants_);
     outcome_.pack(post_);
     if (!is_root()) std::fill(post_.begin(), post_.end(), 0);
     ranks_.sum(post_.data(), post_.size());
@@ -233,6 +296,7 @@ private:
   std::vector<Dimension> dimensions_;
   std::vector<double> first_masses_;
   double timestep_ = 0;
+  double seconds_in_plumed_ = 0; // In this run.
   LAMMPS_NS::bigint atom_count_ = 0;
   PlumedBias::Wants wants_;
   PlumedBias::Outcome outcome_;

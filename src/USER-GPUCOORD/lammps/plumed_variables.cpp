@@ -21,8 +21,6 @@
 namespace gpucoord {
 namespace {
 
-bool is_periodic(const LAMMPS_NS::LAMMPS *lmp) { return lmp->domain->nonperiodic == 0; }
-
 void broadcast(std::string &bytes, LAMMPS_NS::LAMMPS *lmp, MpiCommunicator &ranks)
 {
   const double size = ranks.sum(static_cast<double>(bytes.size()));
@@ -54,16 +52,14 @@ Verdicts with_kinds(const std::string &text)
 PlumedTakeover decide(LAMMPS_NS::LAMMPS *lmp, Takeover wish, const PlumedInput &input,
                       MpiCommunicator &ranks)
 {
-  AuditedSystem audited{{lmp->atom->natoms, lmp->universe->iworld, is_periodic(lmp)},
-                        describe_units(lmp),
-                        partition_suffix(lmp),
-                        {}};
+  AuditedSystem audited{
+      {lmp->atom->natoms, lmp->universe->iworld}, describe_units(lmp), partition_suffix(lmp), {}};
   const bool has_candidates = std::any_of(input.actions.begin(), input.actions.end(), is_candidate);
   if (has_candidates) require_numbered_atoms(lmp);
   if (has_candidates && wish != Takeover::none) audited.sample = gather_sample(lmp, ranks);
 
   const SimulatedSystem system = audited.system;
-  PlumedProbe probe(input, audited.units, system.atom_count);
+  PlumedProbe probe(input, audited.units, system.atom_count, audited.sample.charges);
   Verdicts verdicts;
   const auto take = [&] {
     refuse_oversized(input.actions, probe, system.atom_count, system.replica);
@@ -96,7 +92,7 @@ bool has_point(const Colvar &colvar)
 {
   for (const SiteList *side : colvar.graph.sides())
     for (const SitePart &part : *side)
-      if (part.kind == SitePart::Kind::point) return true;
+      if (part.is_fixed_point()) return true;
   return false;
 }
 
@@ -113,7 +109,7 @@ bool box_changes(const LAMMPS_NS::LAMMPS *lmp)
 PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
                                  const PlumedSettings &settings, const PlumedInput &input,
                                  MpiCommunicator &ranks, bool prefer_device)
-    : lmp_(lmp), who_(who), was_periodic_(is_periodic(lmp))
+    : lmp_(lmp), who_(who), prefer_device_(prefer_device)
 {
   PlumedTakeover takeover =
       ranks.guard([&] { return decide(lmp, settings.takeover, input, ranks); });
@@ -128,18 +124,36 @@ PlumedVariables::PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who,
           {std::make_shared<ColvarHandle>(lmp, who + ", " + variable.name, std::move(term)), 1});
       sum.back().handle->prefer_device = prefer_device;
     }
+    LabelledVariable &labelled = labelled_[variable.name] = {sum, variable.offset};
+    for (Addend &addend : labelled.combination) addend.coefficient = variable.factor;
   }
+  by_atom_ = std::move(takeover.by_atom);
+  costly = std::move(takeover.costly);
   rewriting = std::move(takeover.rewriting);
 }
 
-void PlumedVariables::require_same_boundaries()
+void PlumedVariables::warn_of_fixed_atoms()
 {
   if (box_changes(lmp_) && std::exchange(has_unreported_point_, false))
     warn(lmp_, who_,
          "while the box changes, our virial allows for a FIXEDATOM staying where it is, and "
          "PLUMED's doesn't");
-  if (!combinations.empty() && was_periodic_ && !is_periodic(lmp_))
-    throw Failure("the box is no longer periodic: define the fix again after change_box");
+}
+
+LabelledVariable PlumedVariables::labelled(const std::string &label)
+{
+  // PLUMED 2.10 calls a component label_name.
+  std::string dotted = label;
+  if (const std::size_t joint = label.rfind('_'); joint != label.npos) dotted[joint] = '.';
+  if (labelled_.count(label) != 0) return labelled_.at(label);
+  if (const auto values = by_atom_.find(label); values != by_atom_.end()) {
+    const auto handle = std::make_shared<ColvarHandle>(lmp_, who_ + ", " + label, values->second);
+    handle->prefer_device = prefer_device_;
+    return labelled_[label] = {{{handle, 1}}};
+  }
+  if (labelled_.count(dotted) != 0) return labelled_.at(dotted);
+  throw Failure("'" + label +
+                "' is none of the variables that the fix has taken over, which the log lists");
 }
 
 } // namespace gpucoord

@@ -1,6 +1,7 @@
 // The neighbour sums of a PLUMED input that we compute, as variables inside LAMMPS.
 #pragma once
 
+#include "lammps/bias_driver.h"
 #include "lammps/colvar_handle.h"
 #include "lammps/mpi_communicator.h"
 #include "plumed/run/bias.h"
@@ -13,16 +14,22 @@ public:
   PlumedVariables(LAMMPS_NS::LAMMPS *lmp, const std::string &who, const PlumedSettings &settings,
                   const PlumedInput &input, MpiCommunicator &ranks, bool prefer_device);
 
-  // What is taken over depends on them.
-  void require_same_boundaries();
+  // Before each run.
+  void warn_of_fixed_atoms();
+
+  // By its name in the file. Collective.
+  LabelledVariable labelled(const std::string &label);
 
   Rewriting rewriting;
-  std::vector<Combination> combinations; // One for each feed.
+  std::vector<Combination> combinations; // One for each feed, and then for each export.
+  Words costly;                          // The actions that stay, and may be slow.
 
 private:
   LAMMPS_NS::LAMMPS *lmp_;
   std::string who_;
-  bool was_periodic_;
+  bool prefer_device_;
+  std::map<std::string, LabelledVariable> labelled_;
+  std::map<std::string, Colvar> by_atom_;
   bool has_unreported_point_ = false;
 };
 

@@ -73,15 +73,16 @@ std::optional<Vec3d> PointVirial::observed_centre(const Box &box)
   return middle_of(box) + lengths_of(box) * Vec3d{off_middle_[0], off_middle_[1], off_middle_[2]};
 }
 
-Virial PointVirial::of_staying(const std::vector<PointGradient> &points, const Box &box)
+Virial PointVirial::of_staying(const std::vector<FixedPointGradient> &points, const Box &box)
 {
   const std::optional<Vec3d> centre = observed_centre(box);
   Virial virial{};
-  for (const PointGradient &point : points) {
-    if (!centre && !point.is_anchored) continue;
+  for (const FixedPointGradient &point : points) {
+    if (!centre && !point.part->is_anchored) continue;
     const Vec3d gradient = point.gradient * -1.0; // The sum of those on the atoms.
     const auto own = centre ? virial_of_staying(point.position, gradient, box, *centre)
-                            : plumeds_virial(point.position, gradient);
+                     : point.part->is_in_reset_cell ? plumeds_virial(gradient, point.position)
+                                                    : plumeds_virial(point.position, gradient);
     for (int k = 0; k < virial_size; ++k) virial[k] += own[k];
   }
   return virial;

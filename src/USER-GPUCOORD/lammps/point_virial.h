@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/pair_term.h"
-#include "neighbor/virtual_bodies.h"
+#include "graph/engine.h"
 
 #include "fix.h"
 #include "lammps.h"
@@ -33,7 +33,7 @@ public:
   void set_up(const Box &box);
 
   // What to add to the engine's virial.
-  Virial of_staying(const std::vector<PointGradient> &points, const Box &box);
+  Virial of_staying(const std::vector<FixedPointGradient> &points, const Box &box);
 
 private:
   std::optional<Vec3d> observed_centre(const Box &box);

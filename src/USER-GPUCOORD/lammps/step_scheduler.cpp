@@ -44,8 +44,10 @@ void StepScheduler::remove(const ColvarHandle *handle)
 {
   ++deletions_;
   forget_engines();
-  const auto is_it = [&](const auto &held) { return held.get() == handle; };
-  handles_.erase(std::remove_if(handles_.begin(), handles_.end(), is_it), handles_.end());
+  // Two computes can stand for one label.
+  const auto found = std::find_if(handles_.begin(), handles_.end(),
+                                  [&](const auto &held) { return held.get() == handle; });
+  if (found != handles_.end()) handles_.erase(found);
 }
 
 void StepScheduler::add(BiasForce &bias)

@@ -47,6 +47,9 @@ public:
   double value(const Combination &combination);
   void add_per_atom(const Combination &combination, double *table, int columns);
 
+  // Of a biased output, during a turn that has its value.
+  std::vector<Vec3d> gradient(int output) { return biased_->gradient(output); }
+
   // Of the host's memory.
   [[nodiscard]] double share_of_bytes(const ColvarHandle *handle) const;
 

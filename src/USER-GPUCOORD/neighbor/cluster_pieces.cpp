@@ -109,7 +109,9 @@ Word join_pieces(std::vector<PieceLink> links, int place, std::vector<ClusterTal
   const ClusterTally chosen{static_cast<Word>(size), static_cast<Word>(label)};
   for (ClusterTally &piece : pieces) {
     const auto linked = labels.find(static_cast<double>(piece.first));
-    if (piece.size != 0 && linked != labels.end() && linked->second == label) piece = chosen;
+    if (piece.size == 0 || linked == labels.end()) continue;
+    piece.first = static_cast<Word>(linked->second);
+    if (piece.first == chosen.first) piece = chosen;
   }
   return chosen.standing();
 }

@@ -32,7 +32,7 @@ struct PieceLink {
 };
 
 // Finds the cluster that comes at this place by size, from 1, and gives its tally to its pieces.
-// Returns its standing. Collective.
+// The other pieces get their clusters' labels. Returns its standing. Collective.
 Word join_pieces(std::vector<PieceLink> links, int place, std::vector<ClusterTally> &pieces,
                  Communicator &ranks);
 

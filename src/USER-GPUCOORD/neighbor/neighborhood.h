@@ -54,6 +54,7 @@ public:
   // Those that give coordinates of points.
   [[nodiscard]] const std::vector<std::string> &parameters() const { return parameters_; }
   void set_parameters(const std::vector<double> &values);
+  void move_point(int part, const Vec3d &position) { points_[part] = position; }
 
   // A regrouping, which is collective: the first call, perhaps a plan, and then the second. The
   // first is true if a part has other sites than before, so that a new plan is needed.

@@ -26,6 +26,8 @@ struct IdRange {
 // How a centre's atoms are taken out of the periodic box.
 enum class Whole : std::uint8_t { by_flags, by_chain, as_stored };
 
+class Construction;
+
 struct SitePart {
   enum class Kind : std::uint8_t { atoms, centre, molecule_centres, point };
 
@@ -60,6 +62,10 @@ struct SitePart {
   // As PLUMED's FIXEDATOM: even in a constant box, the virial is that of a strain that leaves the
   // point behind.
   bool is_anchored = false;
+  bool is_in_reset_cell = false; // A strain then also turns it, so that the box stays upright.
+  // If it isn't null, the point is the place that this step makes.
+  std::shared_ptr<Construction> construction;
+  int step = 0;
 
   // A site never pairs with itself. Centres and points that differ only in this are two sites.
   int instance = 0;
@@ -69,6 +75,8 @@ struct SitePart {
     return kind == Kind::centre || kind == Kind::molecule_centres;
   }
 
+  [[nodiscard]] bool is_fixed_point() const { return kind == Kind::point && !construction; }
+
   [[nodiscard]] std::string name() const
   {
     return ids.empty() ? "group '" + group + "'" : "a list of atom IDs";
@@ -77,7 +85,7 @@ struct SitePart {
   [[nodiscard]] auto tied() const
   {
     return std::tie(kind, bit, group, ids, equal_weights, whole, inner, ends, point.x, point.y,
-                    point.z, parameter, is_anchored, instance, held_masses);
+                    point.z, parameter, is_anchored, instance, held_masses, construction, step);
   }
   bool operator<(const SitePart &other) const { return tied() < other.tied(); }
 };

@@ -17,7 +17,7 @@ namespace gpucoord {
 struct PointGradient {
   Vec3d position;
   Vec3d gradient;
-  bool is_anchored;
+  int part;
 };
 
 class VirtualBodies {

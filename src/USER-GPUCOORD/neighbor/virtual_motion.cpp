@@ -89,7 +89,7 @@ std::vector<PointGradient> VirtualBodies::point_gradients() const
   points.reserve(point_count_);
   for (int k = 0; k < point_count_; ++k)
     points.push_back({placed_points_[k].position + tables_.bodies.origin, gradients[k],
-                      membership_.part(rules_[first_shared_ + k].part).is_anchored});
+                      rules_[first_shared_ + k].part});
   return points;
 }
 

@@ -37,29 +37,6 @@ struct AlignVectors : SiteMap {
   }
 };
 
-struct SumVectors {
-  static constexpr Kernel kernel = Kernel{"sum vectors"}.in_teams().alone();
-
-  const AlignVectors *map;
-  PartialSums sums;
-
-  template <class Team>
-  GPUCOORD_INLINE void run(const SiteTables &tables, int task, const Team &team) const
-  {
-    const SiteArray &source = map->source;
-    const int count = tables.set[map->set].count;
-    const SlotRange slots = slice_of(count, task, sums.teams);
-    for (int k = 0; k <= source.width; ++k) {
-      const Numbers column{k < source.width ? source.vector.data + std::ptrdiff_t{k} * count
-                                            : nullptr};
-      double sum = 0;
-      for (int slot = slots.begin + team.lane; slot < slots.end; slot += Team::size)
-        if (is_own_slot(tables, map->set, slot)) sum += source.presence(slot) * column[slot];
-      sums.put(k, task, team, sum);
-    }
-  }
-};
-
 class AlignmentNode final : public MapNode<AlignVectors> {
 public:
   explicit AlignmentNode(const NodeSetup &setup)
@@ -70,15 +47,11 @@ public:
 
   void forward(const Request &request, Portion left) override
   {
-    const PartialSums sums{parts_.data(), teams()};
-    total_.assign_zeros(width_);
-    work.backend.enqueue(SumVectors{map_.data(), sums}, teams());
-    if (count() > 0) work.backend.enqueue(AddParts{sums, total_.data()}, static_cast<int>(width_));
-    if (work.ranks.size() > 1) {
-      total_.read(on_host_, width_);
-      work.ranks.sum(on_host_.data(), width_);
-      total_.assign(on_host_);
-    }
+    const SiteArray &source = inputs[0]->array;
+    add_up_columns({source.vector.data, source.weight.data, static_cast<std::int16_t>(source.width),
+                    true, set},
+                   parts_, total_.assign_zeros(width_));
+    add_up_ranks(total_, width_);
     MapNode::forward(request, left);
   }
 
@@ -86,13 +59,12 @@ private:
   AlignVectors arrange(Columns &columns)
   {
     array = {columns.take(1), array.weight, {}};
-    parts_.reserve(width_ * teams());
+
     return {SiteMap::of(*this), total_.reserve(width_)};
   }
 
   Buffer<double> parts_, total_;
   std::size_t width_;
-  std::vector<double> on_host_;
 };
 
 struct Alignment {
@@ -117,7 +89,7 @@ struct Alignment {
 };
 
 namespace registered {
-using alignment = List<MapSites<AlignVectors>, SumVectors>;
+using alignment = List<MapSites<AlignVectors>>;
 }
 
 } // namespace gpucoord

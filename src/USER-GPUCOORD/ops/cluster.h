@@ -6,6 +6,7 @@
 #pragma once
 
 #include "neighbor/cluster_pieces.h"
+#include "ops/base/places.h"
 #include "ops/base/site_map.h"
 
 namespace gpucoord {
@@ -20,10 +21,12 @@ struct Cluster {
   // As in PLUMED: each absent site is a cluster, and a link whose ends' weights multiply to less
   // than least_weight is absent.
   bool absent_are_alone = false;
+  bool gives_labels =
+      false; // All sites then stay, and each has the label of its cluster as its value.
 
   [[nodiscard]] auto tied() const
   {
-    return std::tuple(cutoff, rank, counts_sites, absent_are_alone);
+    return std::tuple(cutoff, rank, counts_sites, absent_are_alone, gives_labels);
   }
 
   void describe(Traits &made, const InputTraits & /*inputs*/) const
@@ -33,13 +36,14 @@ struct Cluster {
     if (!(cutoff > 0)) throw Failure("a cluster's cutoff must be positive");
     made.cutoff = std::max(made.cutoff, cutoff);
     made.has_weights = made.needs_ids = true;
-    if (!counts_sites) return;
+    if (!counts_sites && !gives_labels) return;
     made.vector_width = 0;
     made.values_have_slope = made.weights_have_slope = false;
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const
   {
+    if (gives_labels) return "the clusters of " + inputs[0] + setting("linked within", cutoff);
     return (counts_sites ? "the sites of cluster " : "cluster ") + std::to_string(rank) + " of " +
            inputs[0] + setting("linked within", cutoff);
   }
@@ -59,6 +63,10 @@ struct ClusterView : SiteMap {
 
   GPUCOORD_INLINE void forward(const SiteTables & /*tables*/, int slot) const
   {
+    if (choice.gives_labels) {
+      made.value.data[slot] = static_cast<double>(tally[root_of(slot)].first);
+      return;
+    }
     // A weight that is undefined stays so.
     const double weight = source.weight[slot];
     made.weight.data[slot] =
@@ -216,7 +224,7 @@ struct RankClusters {
 class ClusterNode final : public Node {
 public:
   ClusterNode(const NodeSetup &setup, const Cluster &choice)
-      : Node(setup), choice_(choice), view_(work.backend), label_(work.backend),
+      : Node(setup), choice_(choice), places_(*this), view_(work.backend), label_(work.backend),
         standing_(work.backend), parent_(work.backend), tally_(work.backend), pieces_(work.backend)
   {
     want_halo(*inputs[0]);
@@ -230,29 +238,14 @@ public:
   {
     plan_pairs(box, set, set, choice_.cutoff);
     if (site_count[0] >= std::exp2(64 - label_bits)) problem = failure;
-    if (labels_are_ids()) return;
-    for (const int part : sites().parts) work.neighborhood.membership().keep_on_host(part);
+    if (!labels_are_ids()) places_.plan();
   }
 
-  // A label goes by the place in a list, and by the ID of a molecule.
   void regroup() override
   {
     if (labels_are_ids()) return;
-    const Membership &membership = work.neighborhood.membership();
-    VirtualBodies &virtuals = work.neighborhood.virtuals();
-    std::vector<Word> labels(work.tables.bodies.first_halo);
-    Word start = 0;
-    for (const int part : sites().parts) {
-      const bool are_atoms = membership.part(part).kind == SitePart::Kind::atoms;
-      std::vector<int> bodies;
-      virtuals.add_bodies(part, false, bodies);
-      for (std::size_t k = 0; k < bodies.size(); ++k)
-        labels[bodies[k]] =
-            start + static_cast<Word>(are_atoms ? membership.members(part).on_host[k].place
-                                                : virtuals.molecule_of(bodies[k]));
-      start += virtuals.site_count(part);
-    }
-    label_.assign(labels);
+    places_.regroup();
+    label_.assign(places_.by_body());
   }
 
   [[nodiscard]] int columns() const override { return 1; }
@@ -261,6 +254,7 @@ public:
   {
     array.weight = columns.take(1);
     if (choice_.counts_sites) array = {{}, {array.weight.data}, {}};
+    if (choice_.gives_labels) array = {{array.weight.data}, {}, {}};
     view_.reserve(1);
     parent_.reserve(count());
     tally_.reserve(count());
@@ -292,7 +286,7 @@ public:
 
   void backward(const Request & /*request*/) override
   {
-    if (!choice_.counts_sites)
+    if (!choice_.counts_sites && !choice_.gives_labels)
       work.backend.enqueue(MapSites<ClusterView>{view_.data(), true}, count());
   }
 
@@ -331,6 +325,7 @@ private:
   }
 
   Cluster choice_;
+  Places places_;
   Buffer<ClusterView> view_;
   Buffer<Word> label_, standing_;
   Buffer<int> parent_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/base/bond_sum.h"
+#include "ops/base/turned.h"
 
 #include <algorithm>
 
@@ -15,6 +16,7 @@ constexpr int most_references = 64;
 template <int most> struct Environment : OfSeparation {
   static constexpr Kernel kernel{most == 1 ? "environment" : "environments", Role::bond_evaluator};
   static constexpr int capacity = most;
+  static constexpr const char *turned_name = "turned environments";
 
   int references;
   double sharpness; // 1 / (4 sigma^2)
@@ -96,8 +98,12 @@ struct EnvironmentSimilarity {
   std::vector<Reference> references;
   double sigma;
   double lambda;
+  bool is_turned = false; // Its inputs then have the axes of a frame.
 
-  [[nodiscard]] auto tied() const { return std::tuple(function.tied(), references, sigma, lambda); }
+  [[nodiscard]] auto tied() const
+  {
+    return std::tuple(function.tied(), references, sigma, lambda, is_turned);
+  }
 
   void describe(Traits &made, const InputTraits &inputs) const
   {
@@ -111,7 +117,7 @@ struct EnvironmentSimilarity {
       made.own.table_size += 2 + 3 * reference.size();
     }
     describe_directed_bonds(function, made, inputs);
-    made.has_axes = true;
+    made.has_axes = made.has_axes || !is_turned;
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const
@@ -146,6 +152,7 @@ struct EnvironmentSimilarity {
           environment.centrosymmetric = false;
       }
     }
+    if (is_turned) return Shell(Turned<decltype(environment)>{{}, environment}, std::move(table));
     if (references.size() > 1) return Shell(environment, std::move(table));
     return Shell(Environment<1>{{}, 1, environment.sharpness, lambda, environment.centrosymmetric},
                  std::move(table));
@@ -153,7 +160,8 @@ struct EnvironmentSimilarity {
 };
 
 namespace registered {
-using environment = List<Environment<1>, Environment<most_references>>;
+using environment =
+    List<Environment<1>, Environment<most_references>, Turned<Environment<most_references>>>;
 }
 
 } // namespace gpucoord

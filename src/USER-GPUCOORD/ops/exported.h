@@ -4,25 +4,26 @@
 // the forces are those of any function of the values that the host has formed in between.
 #pragma once
 
+#include "ops/base/host_array.h"
+#include "ops/base/places.h"
 #include "ops/base/site_map.h"
 
 namespace gpucoord {
 
-// By slot, of this rank.
-struct HostArray {
-  std::vector<int> atom; // Negative for a centre, a point or another rank's site.
-  std::vector<double> value;
-  std::vector<double> adjoint; // The host's to fill in. They start as zeros.
-};
+struct ExportSites : SiteMap {
+  static constexpr const char *name = "export sites";
 
-struct TakeHostAdjoints : SiteMap {
-  static constexpr const char *name = "take host's adjoints";
-
+  double *position; // Three columns, or null.
   const double *adjoint;
 
-  GPUCOORD_INLINE void forward(const SiteTables & /*tables*/, int slot) const
+  GPUCOORD_INLINE void forward(const SiteTables &tables, int slot) const
   {
     made.value.data[slot] = source.value[slot];
+    if (position == nullptr) return;
+    const SetView &sites = tables.set[set];
+    const Vec3d own = tables.bodies.position(sites.body[slot]) + tables.bodies.origin;
+    for (int axis = 0; axis < 3; ++axis)
+      position[std::ptrdiff_t{axis} * sites.count + slot] = own[axis];
   }
 
   GPUCOORD_INLINE void backward(const SiteTables & /*tables*/, int slot) const
@@ -31,36 +32,50 @@ struct TakeHostAdjoints : SiteMap {
   }
 };
 
-class ExportNode final : public MapNode<TakeHostAdjoints> {
+class ExportNode final : public MapNode<ExportSites> {
 public:
   ExportNode(const NodeSetup &setup, HostArray &host)
-      : MapNode(setup, 1, [this](Node & /*node*/, Columns &columns) { return arrange(columns); }),
-        host_(host), adjoint_(work.backend)
+      : MapNode(setup, host.has_positions ? 4 : 1,
+                [this](Node & /*node*/, Columns &columns) { return arrange(columns); }),
+        host_(host), places_(*this), adjoint_(work.backend)
   {
   }
+
+  void plan(const Box & /*box*/) override { places_.plan(); }
+  void regroup() override { places_.regroup(); }
 
   void forward(const Request &request, Portion left) override
   {
     MapNode::forward(request, left);
-    host_.atom = atoms();
-    host_.value = download(array.value.data);
-    host_.adjoint.assign(count(), 0);
+    host_.table = places_.gather(columns_);
+    host_.width = columns_.size();
   }
 
   void backward(const Request &request) override
   {
-    work.backend.upload(adjoint_.data(), host_.adjoint.data(), count() * sizeof(double));
+    host_.adjoint.resize(places_.count());
+    places_.write(host_.adjoint, adjoint_.data());
     MapNode::backward(request);
   }
 
 private:
-  TakeHostAdjoints arrange(Columns &columns)
+  ExportSites arrange(Columns &columns)
   {
-    array = {columns.take(1), {array.weight.data}, {}};
-    return {SiteMap::of(*this), adjoint_.reserve(count())};
+    const SiteArray source = array;
+    array = {columns.take(1), {source.weight.data}, {}};
+    double *position = host_.has_positions ? columns.take(3).data : nullptr;
+    columns_ = {array.value.data, array.weight.data};
+    const auto add_columns = [&](const double *first, int width) {
+      for (int k = 0; k < width; ++k) columns_.push_back(first + std::ptrdiff_t{k} * count());
+    };
+    if (host_.has_positions) add_columns(position, 3);
+    if (host_.has_vectors) add_columns(source.vector.data, source.width);
+    return {SiteMap::of(*this), position, adjoint_.reserve(count())};
   }
 
   HostArray &host_;
+  Places places_;
+  std::vector<const double *> columns_;
   Buffer<double> adjoint_;
 };
 
@@ -72,10 +87,12 @@ struct Export {
   static void describe(Traits &made, const InputTraits & /*inputs*/)
   {
     made.vector_width = 0;
+    made.has_weights = true;
     made.weights_have_slope = false;
   }
 
   static std::string words(const InputNames &inputs) { return inputs[0] + " on the host"; }
+
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const
   {
     return std::make_unique<ExportNode>(setup, *host);
@@ -83,7 +100,7 @@ struct Export {
 };
 
 namespace registered {
-using exported = List<MapSites<TakeHostAdjoints>>;
+using exported = List<MapSites<ExportSites>>;
 }
 
 } // namespace gpucoord

@@ -9,6 +9,13 @@ namespace gpucoord {
 
 constexpr int most_named_values = 8; // A GPU thread keeps them all for both ends of a pair.
 
+inline void require_room_for_names(std::size_t count)
+{
+  if (count > most_named_values)
+    throw Failure("an expression can take at most " + std::to_string(most_named_values) +
+                  " computes");
+}
+
 // Slopes that all differ, so that one run of a formula shows whether any derivative is undefined.
 GPUCOORD_INLINE double probing_slope(int variable) { return 1 / (1.5 + variable); }
 
@@ -51,14 +58,13 @@ struct MapExpression {
   void describe(Traits &made, const InputTraits &inputs) const
   {
     require_same_sites(inputs, "the values of an expression must be on the same sites");
-    if (inputs.size() > 1 + most_named_values)
-      throw Failure("an expression can take at most " + std::to_string(most_named_values) +
-                    " computes");
+    require_room_for_names(inputs.size() - 1);
     made.vector_width = 0;
     made.has_formula = true;
     made.values_have_slope = false;
+    const unsigned sloped = sloped_variables_in(formula);
     for (std::size_t k = 1; k < inputs.size(); ++k)
-      if ((sloped_variables_in(formula) >> (k - 1) & 1U) != 0 && inputs[k].values_have_slope)
+      if ((sloped >> (k - 1) & 1U) != 0 && inputs[k].values_have_slope)
         made.values_have_slope = true;
   }
 

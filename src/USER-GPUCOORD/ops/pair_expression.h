@@ -16,7 +16,8 @@ struct PairVariable {
   static constexpr int cosine = 4;
   static constexpr int of_site = 5;
   static constexpr int of_neighbor = of_site + most_named_values;
-  static constexpr int count = of_neighbor + most_named_values;
+  static constexpr int contact = of_neighbor + most_named_values; // The switching function.
+  static constexpr int count = contact + 1;
 };
 
 // Its table is the formula.
@@ -24,6 +25,7 @@ struct PairFormula : OfInputs<most_named_values + 3> {
   static constexpr Kernel kernel{"pair formula", Role::bond_evaluator};
   static constexpr int capacity = 1;
   static constexpr bool reads_own_input = true;
+  static constexpr bool reads_switch = true;
   static constexpr bool needs_direction = false;
 
   unsigned variables; // A bit for each that the formula reads.
@@ -52,9 +54,11 @@ struct PairFormula : OfInputs<most_named_values + 3> {
     GPUCOORD_ROLLED
     for (int k = 0; k < 3; ++k)
       if (reads(PairVariable::dx + k)) slope[k] = along(PairVariable::dx + k, bond).slope;
-    return {radial.value * adjoint[0],
-            (bond.separation * (radial.slope * 2.0) + Vec3<V>{slope[0], slope[1], slope[2]}) *
-                adjoint[0]};
+    Vec3<V> gradient =
+        bond.separation * (radial.slope * 2.0) + Vec3<V>{slope[0], slope[1], slope[2]};
+    if (reads(PairVariable::contact))
+      gradient += bond.switch_gradient * along(PairVariable::contact, bond).slope;
+    return {radial.value * adjoint[0], gradient * adjoint[0]};
   }
 
   template <class V>
@@ -106,6 +110,7 @@ private:
     // At no distance, r has no slope.
     x[PairVariable::r2].slope = x[PairVariable::r2].value > V{} ? x[PairVariable::r2].slope : V{};
     for (int k = 0; k < 3; ++k) set(PairVariable::dx + k, bond.separation[k]);
+    set(PairVariable::contact, bond.switch_value);
     V cosine{};
     for (int k = values; k < input_width(); ++k) cosine += bond.own_input[k] * bond.input[k];
     set(PairVariable::cosine, lesser(greater(cosine, splat<V>(-1)), splat<V>(1)));
@@ -121,10 +126,14 @@ private:
 
 struct PairExpression {
   const Instruction *formula;
-  double cutoff;
-  int values; // That it names.
+  Switch function; // Only pairs within its cutoff count.
+  int values;      // That it names.
+  bool skips_coincident = false;
 
-  [[nodiscard]] auto tied() const { return std::tuple(formula, cutoff, values); }
+  [[nodiscard]] auto tied() const
+  {
+    return std::tuple(formula, function.tied(), values, skips_coincident);
+  }
   [[nodiscard]] PairFormula evaluator() const { return {{}, variables_in(formula), values}; }
 
   void describe(Traits &made, const InputTraits &inputs) const
@@ -133,7 +142,7 @@ struct PairExpression {
       if (evaluator().input_width() > 0 && input.vector_width != evaluator().input_width())
         throw Failure("the sites of the expression '" + text_of(formula) +
                       "' lack some of its numbers");
-    describe_bonds(Switch::step(cutoff), made, inputs);
+    describe_bonds(function, made, inputs);
     made.has_formula = true;
     const unsigned sloped = sloped_variables_in(formula);
     const bool numbers_have_slope =
@@ -146,16 +155,16 @@ struct PairExpression {
 
   [[nodiscard]] std::string words(const InputNames &inputs) const
   {
-    return "{" + text_of(formula) + "}" + words_for_bonds(Switch::step(cutoff), inputs);
+    return "{" + text_of(formula) + "}" + words_for_bonds(function, inputs);
   }
 
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const
   {
     std::vector<double> table(length_of(formula) * sizeof(Instruction) / sizeof(double));
     std::memcpy(table.data(), formula, table.size() * sizeof(double));
-    auto node = std::make_unique<BondSum>(setup, Switch::step(cutoff),
-                                          std::vector{Shell(evaluator(), table)});
+    auto node = std::make_unique<BondSum>(setup, function, std::vector{Shell(evaluator(), table)});
     node->failure = not_finite(formula);
+    node->skips_coincident = skips_coincident;
     return node;
   }
 };

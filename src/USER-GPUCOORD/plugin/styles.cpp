@@ -45,7 +45,8 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
   };
   for (const gpucoord::ColvarStyle &style : gpucoord::colvar_styles)
     add("compute", style.name, create<ComputeGpucoord>);
-  add("compute", "gpucoord/combine", create<ComputeGpucoord>);
+  for (const char *name : {"gpucoord/combine", "gpucoord/label"})
+    add("compute", name, create<ComputeGpucoord>);
   add("fix", "gpucoord", create<FixGpucoord>);
 #ifdef GPUCOORD_INSTALLED_LAMMPS
   auto *lammps = static_cast<LAMMPS *>(lmp);

@@ -97,15 +97,17 @@ bool overlap(const std::vector<int> &a, const std::vector<int> &b)
 void read_function(Block &block, CoordNumText &text)
 {
   CoordNum::Form &form = text.sum.form;
-  double r0 = cvm::main()->proxy->angstrom_to_internal(4.0);
+  const bool is_bond = form.kind == Kind::hydrogen_bond;
+  double r0 = cvm::main()->proxy->angstrom_to_internal(is_bond ? 3.3 : 4.0);
+  if (is_bond) form.m = 8;
   int frequency = 100;
   const bool has_cutoff = block.read("cutoff", r0);
   cvm::rvector r0xyz(r0, r0, r0);
-  form.has_cutoff3 = form.kind != Kind::one_group && block.read("cutoff3", r0xyz);
+  form.has_cutoff3 = form.kind != Kind::one_group && !is_bond && block.read("cutoff3", r0xyz);
   form.r0 = {std::abs(r0xyz.x), std::abs(r0xyz.y), std::abs(r0xyz.z)};
   block.read("expNumer", form.n);
   block.read("expDenom", form.m);
-  if (form.kind != Kind::two_centres) block.read("tolerance", form.tolerance);
+  if (form.kind != Kind::two_centres && !is_bond) block.read("tolerance", form.tolerance);
   if (form.tolerance != 0) block.read("pairListFrequency", frequency);
   text.keeps_pairs = form.tolerance != 0 && frequency > 1;
 
@@ -122,6 +124,19 @@ void read_function(Block &block, CoordNumText &text)
   if (form.tolerance != 0 && (!(form.tolerance >= 1e-30) || form.tolerance >= 1))
     throw Obstacle("its tolerance must lie between 1e-30 and 1, not " +
                    format_number(form.tolerance));
+}
+
+void read_power(Block &block, CoordNum::Form &form)
+{
+  // Beyond this, powers of ordinary distances may leave the range of a double.
+  constexpr int highest = 100;
+  bool takes_no_images = false;
+  block.read("forceNoPBC", takes_no_images);
+  block.read("exponent", form.n);
+  form.r0 = {no_cutoff, no_cutoff, no_cutoff};
+  if (takes_no_images) throw Obstacle("it has forceNoPBC");
+  if (form.n < 2 || form.n > highest || form.n % 2 != 0)
+    throw Obstacle("its exponent is no even number from 2 to " + std::to_string(highest));
 }
 
 } // namespace
@@ -171,6 +186,11 @@ CoordNumText CoordNumReader::read(Kind kind, const std::string &config)
   for (const char *key : {"name", "componentCoeff", "componentExp", "scalable", "forceNoPBC"})
     block.all(key);
   const auto read_group = [&](const std::string &key) -> const Group & {
+    if (kind == Kind::hydrogen_bond) {
+      int id = 0;
+      block.read(key == "group1" ? "acceptor" : "donor", id);
+      return group("atomNumbers " + std::to_string(id) + "\n");
+    }
     const std::vector<std::string> found = block.all(key.c_str());
     if (found.size() != 1) throw Obstacle("it needs one " + key);
     return group(found.front());
@@ -186,11 +206,14 @@ CoordNumText CoordNumReader::read(Kind kind, const std::string &config)
   if (kind == Kind::two_groups) block.read("group2CenterOnly", form.is_centred);
   if (first.ids.empty() || (second.ids.empty() && (kind != Kind::two_groups || !form.is_centred)))
     throw Obstacle("only the centre of coordNum's group2 can be a dummyAtom");
-  if (kind == Kind::two_groups && overlap(first.ids, second.ids))
+  if (kind != Kind::one_group && kind != Kind::two_centres && overlap(first.ids, second.ids))
     throw Obstacle("its groups share an atom");
   text.sum.ids[0] = first.ranges;
   if (kind != Kind::one_group) text.sum.ids[1] = second.ranges;
-  read_function(block, text);
+  if (kind == Kind::inverse_distance)
+    read_power(block, form);
+  else
+    read_function(block, text);
   text.keys = block.require_no_other_key();
   return text;
 }

@@ -1,4 +1,4 @@
-// Reads the text of Colvars' coordination numbers. It makes no atom groups of Colvars', whose
+// Reads the text of Colvars' sums over pairs. It makes no atom groups of Colvars', whose
 // set-up is quadratic.
 #pragma once
 
@@ -16,8 +16,15 @@ struct Obstacle : std::runtime_error {
 
 // All that defines the sum.
 struct CoordNum {
-  enum class Kind : std::uint8_t { two_groups, one_group, two_centres };
-  static constexpr const char *names[] = {"coordNum", "selfCoordNum", "groupCoord"};
+  enum class Kind : std::uint8_t {
+    two_groups,
+    one_group,
+    two_centres,
+    hydrogen_bond,
+    inverse_distance
+  };
+  static constexpr const char *names[] = {"coordNum", "selfCoordNum", "groupCoord", "hBond",
+                                          "distanceInv"};
 
   // It goes to the other ranks as bytes.
   struct Form {
@@ -34,6 +41,15 @@ struct CoordNum {
   {
     return (form.is_centred && id_count(ids[1]) > 1) ||
            (form.kind == Kind::two_centres && id_count(ids[0]) > 1);
+  }
+
+  // The component's value for this sum, and its slope by the sum.
+  [[nodiscard]] std::pair<double, double> component_of(double sum) const
+  {
+    if (form.kind != Kind::inverse_distance) return {sum, 1};
+    const auto pairs = static_cast<double>(id_count(ids[0]) * id_count(ids[1]));
+    const double distance = std::pow(sum / pairs, -1.0 / form.n);
+    return {distance, -distance / (form.n * sum)};
   }
 
   [[nodiscard]] auto tied() const

@@ -44,7 +44,11 @@ struct Takeover {
       const std::string definition = definition_of(to_colvar(text.sum));
       made.log.push_back(title(type) + " is the " + definition + ". " + check(text));
     } catch (const Obstacle &obstacle) {
-      leave(title(type), obstacle.what());
+      // One pair costs Colvars nothing.
+      if (kind == Kind::hydrogen_bond)
+        made.log.push_back(title(type) + " is left with Colvars: " + obstacle.what());
+      else
+        leave(title(type), obstacle.what());
       return {};
     }
     ++taken[type];
@@ -54,7 +58,7 @@ struct Takeover {
     if (text.sum.form.tolerance != 0 && !has_exact_tolerance_force)
       made.warnings.emplace_back("with 'tolerance', the force is the gradient of the value, while "
                                  "this Colvars' own would be too small");
-    if (is_nested && kind != Kind::two_centres)
+    if (is_nested && (kind == Kind::two_groups || kind == Kind::one_group))
       made.warnings.push_back(
           "a " + type + " inside another component exerts its force, which Colvars would lose");
     return text;
@@ -69,7 +73,7 @@ public:
   void calc_value() override
   {
     if (port_)
-      this->x.real_value = port_->value;
+      this->x.real_value = port_->sum.component_of(port_->value).first;
     else if constexpr (!std::is_abstract_v<Stock>)
       Stock::calc_value();
   }
@@ -82,7 +86,7 @@ public:
   void apply_force(const colvarvalue &force) override
   {
     if (port_)
-      port_->slope -= force.real_value;
+      port_->slope -= force.real_value * port_->sum.component_of(port_->value).second;
     else
       Stock::apply_force(force);
   }
@@ -123,8 +127,9 @@ private:
     // As Colvars would set them.
     const auto first = static_cast<double>(id_count(text->sum.ids[0]));
     const auto second = text->sum.form.is_centred ? 1 : id_count(text->sum.ids[1]);
-    const double most[] = {first * static_cast<double>(second), (first - 1) * (first - 1), 1};
-    this->init_scalar_boundaries(0, most[static_cast<int>(kind)]);
+    const double most[] = {first * static_cast<double>(second), (first - 1) * (first - 1), 1, 1};
+    if constexpr (kind != Kind::inverse_distance)
+      this->init_scalar_boundaries(0, most[static_cast<int>(kind)]);
     // Colvars refuses a keyword that the component has not looked up.
     std::string data;
     for (const std::string &key : text->keys) this->key_lookup(config, key.c_str(), &data);
@@ -188,6 +193,8 @@ MadeComponents read_components(const ColvarsSettings &settings, ColvarsProxy &pr
     replace<PairsWithImages<colvar::coordnum>, Kind::two_groups>(takeover);
     replace<PairsWithImages<colvar::selfcoordnum>, Kind::one_group>(takeover);
     replace<WithImages<colvar::groupcoordnum>, Kind::two_centres>(takeover);
+    replace<HydrogenBond, Kind::hydrogen_bond>(takeover);
+    replace<InverseDistance, Kind::inverse_distance>(takeover);
   }
   factories["gpucoord"] = [&takeover] { return new ComputeComponent(takeover); };
   proxy.parse_module_config();

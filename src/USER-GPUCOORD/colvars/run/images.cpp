@@ -101,23 +101,6 @@ void tally_groups(const colvar::cvc &component, ByGroup forces, const ByGroup &s
     virial.dummies.add_force(groups[*dummy]->center_of_mass(), reaction);
 }
 
-class InverseDistance final : public WithImages<colvar::distance_inv> {
-  void calc_value() override
-  {
-    ForceMoment sum, images;
-    const ImageWatcher pairs(
-        [&](const Vector & /*from*/, const Vector &apart, const Vector &shift) {
-          sum.add_shift(shift, cvm::integer_power(apart.norm2(), -exponent / 2 - 1) * apart);
-        });
-    distance_inv::calc_value(); // NOLINT(bugprone-parent-virtual-call): it has its own watcher
-    images.add_shifts(sum, cvm::integer_power(x.real_value, exponent + 1) /
-                               static_cast<double>(group1->size() * group2->size()));
-    keep_pairs(*this, images);
-  }
-
-  void tally(const colvarvalue &force) override { tally_pairs(*this, force.real_value); }
-};
-
 class DistancePairs final : public WithImages<colvar::distance_pairs> {
   // Colvars forms the separations again, in the order of the values.
   void apply_force(const colvarvalue &force) override
@@ -146,15 +129,6 @@ class DistanceVector final : public WithImages<colvar::distance_vec> {
   {
     const ImageWatcher accounted_for;
     return distance_vec::dist2_lgrad(a, b);
-  }
-};
-
-class HydrogenBond final : public WithImages<colvar::h_bond> {
-  void tally(const colvarvalue &force) override
-  {
-    const Group &ends = *atom_groups.front();
-    virial_so_far().atoms.add_shift(image_shift(ends[0].pos, ends[1].pos),
-                                    force.real_value * ends[1].grad);
   }
 };
 
@@ -267,6 +241,25 @@ void Imaged::tally_pairs(const colvar::cvc &component, double force)
           : first[steepest_atom_].grad * steepest_gradient_ / steepest_gradient_.norm2();
   virial_so_far().atoms.add_shifts(pair_images_, force * scale);
   tally_groups(component, forces_on_groups(component, colvarvalue(force)), {}, colvar_);
+}
+
+void InverseDistance::calc_value()
+{
+  ForceMoment sum, images;
+  const ImageWatcher pairs([&](const Vector & /*from*/, const Vector &apart, const Vector &shift) {
+    sum.add_shift(shift, cvm::integer_power(apart.norm2(), -exponent / 2 - 1) * apart);
+  });
+  distance_inv::calc_value(); // NOLINT(bugprone-parent-virtual-call): it has its own watcher
+  images.add_shifts(sum, cvm::integer_power(x.real_value, exponent + 1) /
+                             static_cast<double>(group1->size() * group2->size()));
+  keep_pairs(*this, images);
+}
+
+void HydrogenBond::tally(const colvarvalue &force)
+{
+  const Group &ends = *atom_groups.front();
+  virial_so_far().atoms.add_shift(image_shift(ends[0].pos, ends[1].pos),
+                                  force.real_value * ends[1].grad);
 }
 
 void add_images_to(ComponentFactories &factories)

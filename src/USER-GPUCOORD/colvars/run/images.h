@@ -111,6 +111,17 @@ public:
   }
 };
 
+class InverseDistance : public WithImages<colvar::distance_inv> {
+public:
+  void calc_value() override;
+  void tally(const colvarvalue &force) override { tally_pairs(*this, force.real_value); }
+};
+
+class HydrogenBond : public WithImages<colvar::h_bond> {
+public:
+  void tally(const colvarvalue &force) override;
+};
+
 using ComponentFactories = std::map<std::string, std::function<colvar::cvc *()>>;
 
 // Makes all the components that take images, or that hold others, add them to virial_so_far().

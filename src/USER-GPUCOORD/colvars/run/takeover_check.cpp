@@ -36,6 +36,8 @@ std::unique_ptr<colvar::cvc> make_stock(Kind kind)
 {
   if (kind == Kind::two_groups) return std::make_unique<colvar::coordnum>();
   if (kind == Kind::one_group) return std::make_unique<colvar::selfcoordnum>();
+  if (kind == Kind::hydrogen_bond) return std::make_unique<colvar::h_bond>();
+  if (kind == Kind::inverse_distance) return std::make_unique<colvar::distance_inv>();
   return std::make_unique<colvar::groupcoordnum>();
 }
 
@@ -82,7 +84,8 @@ std::string difference(const Sample &sample, colvar::cvc &stock, const CoordNum 
         theirs, ours);
   };
   SpotCheck engine({{to_colvar(sum)}}, sample);
-  const Reading ours{engine.values().front(), engine.gradient({1})};
+  const auto [value, by_sum] = sum.component_of(engine.values().front());
+  const Reading ours{value, engine.gradient({by_sum})};
   const Reading theirs = read_stock(stock, sample);
   if (!std::isfinite(theirs.value + norm(theirs.gradient))) return not_finite;
   if (std::abs(ours.value - theirs.value) > 1e-8 * std::abs(theirs.value) + 1e-14)

@@ -1,6 +1,7 @@
 #include "colvars/translate/pair_sums.h"
 
 #include "core/failure.h"
+#include "input/expression.h"
 
 #include "colvarcomp.h"
 #include "utils.h"
@@ -24,6 +25,11 @@ try {
       part.instance = s; // Two groups have two centres, even if their atoms are the same.
     }
   }
+  if (form.kind == CoordNum::Kind::inverse_distance) {
+    const std::string power = "1/r2^" + std::to_string(form.n / 2);
+    return coordination_of(sides,
+                           Switch::of_square(formula_of(power, names_of_distance()), no_cutoff));
+  }
   Switch function;
   function.shape.n = form.n;
   function.shape.m = form.m;
@@ -39,8 +45,8 @@ try {
 
 std::string costly_sum(const std::string &type, const colvar::cvc &component)
 {
-  const std::string limit = ", and only coordination numbers are taken over";
-  if (type == "distanceInv" || type == "distancePairs") {
+  const std::string limit = ", which we don't take over";
+  if (type == "distancePairs") {
     const std::size_t pairs = component.atom_groups[0]->size() * component.atom_groups[1]->size();
     return pairs > 1 ? "it goes through " + std::to_string(pairs) + " pairs" + limit : "";
   }
@@ -51,7 +57,7 @@ std::string costly_sum(const std::string &type, const colvar::cvc &component)
       "alchFLambda alchLambda angle aspath aspathCV azpath azpathCV cartesian customColvar "
       "dihedral dihedralPC dipoleAngle dipoleMagnitude distance distanceDir distanceVec distanceXY "
       "distanceZ eigenvector eulerPhi eulerPsi eulerTheta gspath gspathCV gyration gzpath gzpathCV "
-      "hBond inertia inertiaZ linearCombination mapTotal neuralNetwork orientation "
+      "inertia inertiaZ linearCombination mapTotal neuralNetwork orientation "
       "orientationAngle orientationProj polarPhi polarTheta rmsd spinAngle tilt torchANN");
   if (std::count(cheap.begin(), cheap.end(), type) != 0) return "";
   return "this package doesn't know it, and it may sum over pairs";

@@ -74,6 +74,41 @@ struct AddParts {
   }
 };
 
+// Some columns of a set, each number times its site's weight.
+struct WeightedColumns {
+  const double *first;
+  double *weight; // Null if all are 1.
+  std::int16_t count;
+  bool adds_weights; // As one more column.
+  int set;
+
+  [[nodiscard]] GPUCOORD_INLINE int sums() const { return count + (adds_weights ? 1 : 0); }
+};
+
+struct SumColumns {
+  static constexpr Kernel kernel = Kernel{"sum columns"}.in_teams().alone();
+  WeightedColumns columns;
+  PartialSums sums;
+
+  template <class Team>
+  GPUCOORD_INLINE void run(const SiteTables &tables, int task, const Team &team) const
+  {
+    const int set = columns.set;
+    const int count = tables.set[set].count;
+    const SlotRange slots = slice_of(count, task, sums.teams);
+    const SiteArray sites{{}, {columns.weight}, {}};
+    for (int k = 0; k < columns.sums(); ++k) {
+      const double *column =
+          k < columns.count ? columns.first + std::ptrdiff_t{k} * count : nullptr;
+      double sum = 0;
+      for (int slot = slots.begin + team.lane; slot < slots.end; slot += Team::size)
+        if (is_own_slot(tables, set, slot))
+          sum += sites.presence(slot) * (column != nullptr ? column[slot] : 1);
+      sums.put(k, task, team, sum);
+    }
+  }
+};
+
 // What a map that reads positions adds up over its sites.
 struct Reactions {
   static constexpr int size = virial_size + 3;
@@ -142,6 +177,26 @@ protected:
     if (count() > 0)
       work.backend.enqueue(AddParts{{sums_.data() + std::ptrdiff_t{first} * teams(), teams()}, to},
                            sums);
+  }
+
+  // Adds this rank's part of their sums to `to`.
+  void add_up_columns(const WeightedColumns &columns, Buffer<double> &room, double *to) const
+  {
+    if (count() == 0) return;
+    const PartialSums sums{room.reserve(static_cast<std::size_t>(columns.sums()) * teams()),
+                           teams()};
+    work.backend.enqueue(SumColumns{columns, sums}, teams());
+    work.backend.enqueue(AddParts{sums, to}, columns.sums());
+  }
+
+  // Makes the first numbers their sums over all ranks.
+  void add_up_ranks(Buffer<double> &numbers, std::size_t how_many) const
+  {
+    if (work.ranks.size() == 1) return;
+    std::vector<double> on_host;
+    numbers.read(on_host, how_many);
+    work.ranks.sum(on_host.data(), how_many);
+    numbers.write(on_host, 0);
   }
 
   Buffer<Map> map_;

@@ -27,7 +27,14 @@ struct PlumedAction {
   [[nodiscard]] std::string line_without(const Prefixes &keywords) const;
   [[nodiscard]] std::string title() const { return label.empty() ? name : name + " " + label; }
   [[nodiscard]] bool can_stop() const { return name == "COMMITTOR" && !has({"NOSTOP"}); }
-  [[nodiscard]] bool writes_rows() const { return is({"PRINT", "DUMP", "COMMITTOR"}); }
+  [[nodiscard]] bool writes_rows() const
+  {
+    return is({"PRINT", "DUMP", "COMMITTOR", "OUTPUT_CLUSTER"});
+  }
+  [[nodiscard]] bool reduces_distances() const
+  {
+    return is({"DISTANCES", "XDISTANCES", "YDISTANCES", "ZDISTANCES"});
+  }
 
   // What its ARG, ARG1, PARARG and the like list.
   [[nodiscard]] Words arguments() const;

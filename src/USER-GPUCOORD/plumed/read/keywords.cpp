@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <map>
 #include <sstream>
 
 namespace gpucoord {
@@ -58,6 +59,20 @@ std::optional<Words> PlumedKeywords::list(const std::string &key)
   return entries;
 }
 
+std::vector<std::pair<std::string, Words>> PlumedKeywords::numbered_lists(const std::string &stem,
+                                                                          int first)
+{
+  std::map<std::string, std::string *> by_key;
+  for (std::string &word : words_) by_key.emplace(key_of(word), &word);
+  std::vector<std::pair<std::string, Words>> lists;
+  for (std::string key; by_key.count(key = stem + std::to_string(first++)) != 0;) {
+    PlumedKeywords one(Words{std::exchange(*by_key[key], {})}, oracle_, replica_);
+    lists.emplace_back(key, one.list(key).value_or(Words{}));
+  }
+  words_.erase(std::remove(words_.begin(), words_.end(), ""), words_.end());
+  return lists;
+}
+
 double PlumedKeywords::to_number(const std::string &word) const
 {
   const double value = oracle_.number(word);
@@ -83,6 +98,20 @@ std::string PlumedKeywords::required_text(const std::string &key)
 double PlumedKeywords::required_number(const std::string &key)
 {
   return to_number(required_text(key));
+}
+
+std::vector<double> PlumedKeywords::numbers(const std::string &key)
+{
+  std::vector<double> values;
+  for (const std::string &word : list(key).value_or(Words{})) values.push_back(to_number(word));
+  return values;
+}
+
+Vec3d PlumedKeywords::required_vector(const std::string &key)
+{
+  const std::vector<double> values = numbers(key);
+  if (values.size() != 3) throw Failure(key + " needs three numbers");
+  return {values[0], values[1], values[2]};
 }
 
 void PlumedKeywords::finish() const

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plumed/read/action.h"
+#include <array>
 
 namespace gpucoord {
 
@@ -18,6 +19,9 @@ public:
   // One of the input's units of length, and one of a PDB file's, in the MD program's.
   virtual double length_unit() = 0;
   virtual double pdb_length_unit() = 0;
+  // The input's unit of energy in kJ/mol, and the MD program's unit of length in nm.
+  virtual std::array<double, 2> physical_units() = 0;
+  virtual std::vector<double> charges() = 0; // In e, by ID from 1.
   virtual double number(const std::string &expression) = 0;
 
   // The serial numbers in a GROUP with these keywords, after the MOLINFO lines of this and all

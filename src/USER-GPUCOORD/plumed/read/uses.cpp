@@ -31,14 +31,6 @@ std::string needed_by(const std::string &reader)
   return reader + " needs its derivatives by atom";
 }
 
-std::string need_of(const PlumedAction &action, bool is_from_plugin)
-{
-  if (is_from_plugin)
-    return action.title() + " may come from a LOAD, and may read its derivatives by atom";
-  if (action.has({"ADAPTIVE=GEOM"})) return needed_by("ADAPTIVE=GEOM");
-  return action.is({"DUMPDERIVATIVES", "DUMPPROJECTIONS"}) ? needed_by(action.name) : "";
-}
-
 // A plugin's action may take its arguments by any keyword.
 Words entries_of(const PlumedAction &action)
 {
@@ -58,9 +50,14 @@ bool matches(const std::string &pattern, const std::string &name)
   return compiled && regexec(compiled.get(), name.c_str(), 0, nullptr, 0) == 0;
 }
 
+bool reads_products(const PlumedAction &action)
+{
+  return action.has({"ADAPTIVE=GEOM"}) || action.is({"DUMPPROJECTIONS", "REWEIGHT_GEOMFES"});
+}
+
 PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions,
                        const std::set<std::string> &plugin_actions)
-    : readers_(actions.size())
+
 {
   for (const PlumedAction &action : actions) {
     if (!action.label.empty()) labels_.insert(action.label);
@@ -76,26 +73,45 @@ PlumedUses::PlumedUses(const std::vector<PlumedAction> &actions,
           mentions_.emplace(entry, Mention{&action, false});
     }
   }
-  find_readers(actions, plugin_actions);
-}
-
-void PlumedUses::find_readers(const std::vector<PlumedAction> &actions,
-                              const std::set<std::string> &plugin_actions)
-{
   std::string of_all;
   for (const PlumedAction &action : actions)
     if (action.name == "EFFECTIVE_ENERGY_DRIFT") of_all = needed_by(action.name);
+  // A plugin's copy of a sum that we know is checked instead.
+  const auto is_unknown = [&](const PlumedAction &action) {
+    return plugin_actions.count(action.name) != 0 && !is_candidate(action) &&
+           action.name != "REWEIGHT_GEOMFES";
+  };
+  const auto of_derivatives = [&](const PlumedAction &action) {
+    if (is_unknown(action))
+      return action.title() + " may come from a LOAD, and may read its derivatives by atom";
+    return action.name == "DUMPDERIVATIVES" ? needed_by(action.name) : "";
+  };
+  const auto of_products = [](const PlumedAction &action) {
+    return !reads_products(action)         ? ""
+           : action.has({"ADAPTIVE=GEOM"}) ? "ADAPTIVE=GEOM"
+                                           : action.name;
+  };
+  readers_ = find_readers(actions, of_derivatives, of_all, is_unknown);
+  product_readers_ = find_readers(actions, of_products, "", is_unknown);
+}
+
+// A need passes from each action to those that it takes.
+std::vector<std::string>
+PlumedUses::find_readers(const std::vector<PlumedAction> &actions, const Need &need_of,
+                         std::string of_all,
+                         const std::function<bool(const PlumedAction &)> &reads_any_keyword) const
+{
+  std::vector<std::string> readers(actions.size());
   std::map<std::string, std::string> by_label;
   for (std::size_t k = actions.size(); k-- > 0;) {
     const PlumedAction &action = actions[k];
-    std::string &reader = readers_[k] = of_all;
+    std::string &reader = readers[k] = of_all;
     if (const auto found = by_label.find(action.label); found != by_label.end())
       reader = found->second;
-    // A plugin's copy of a sum that we know is checked instead.
-    const bool is_from_plugin = plugin_actions.count(action.name) != 0 && !is_candidate(action);
-    const std::string passed_on = reader.empty() ? need_of(action, is_from_plugin) : reader;
+    const std::string passed_on = reader.empty() ? need_of(action) : reader;
     if (passed_on.empty()) continue;
-    for (const std::string &argument : is_from_plugin ? entries_of(action) : action.arguments()) {
+    for (const std::string &argument :
+         reads_any_keyword(action) ? entries_of(action) : action.arguments()) {
       if (argument.find_first_of("*(@") == 0) of_all = passed_on;
       by_label.emplace(argument.substr(0, argument.find('.')), passed_on);
       // PLUMED 2.10 calls a component label_name.
@@ -103,6 +119,7 @@ void PlumedUses::find_readers(const std::vector<PlumedAction> &actions,
                        passed_on);
     }
   }
+  return readers;
 }
 
 bool PlumedUses::has_label_ending(const std::string &end) const

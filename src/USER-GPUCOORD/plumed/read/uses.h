@@ -7,12 +7,16 @@
 #include <memory>
 #include <set>
 
+#include <functional>
 #include <regex.h>
 
 namespace gpucoord {
 
 // Whether the name matches a regular expression from an ARG.
 bool matches(const std::string &pattern, const std::string &name);
+
+// Whether it reads the products of its arguments' gradients, and nothing else of those.
+bool reads_products(const PlumedAction &action);
 
 class PlumedUses {
 public:
@@ -44,14 +48,25 @@ public:
     return readers_[index];
   }
 
+  // The same, where products of gradients are all that it needs.
+  [[nodiscard]] const std::string &need_of_products(std::size_t index) const
+  {
+    return product_readers_[index];
+  }
+
+  // Whether any ARG is a wildcard or a regular expression.
+  [[nodiscard]] bool has_wildcards() const { return !patterns_.empty() || !mentions("*").empty(); }
+
 private:
-  void find_readers(const std::vector<PlumedAction> &actions,
-                    const std::set<std::string> &plugin_actions);
+  using Need = std::function<std::string(const PlumedAction &)>;
+  [[nodiscard]] std::vector<std::string>
+  find_readers(const std::vector<PlumedAction> &actions, const Need &need_of, std::string of_all,
+               const std::function<bool(const PlumedAction &)> &reads_any_keyword) const;
 
   std::set<std::string> labels_;
   std::multimap<std::string, Mention> mentions_;
   std::map<std::string, std::shared_ptr<regex_t>> patterns_;
-  std::vector<std::string> readers_;
+  std::vector<std::string> readers_, product_readers_;
 };
 
 } // namespace gpucoord

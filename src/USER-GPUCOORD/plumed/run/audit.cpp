@@ -62,15 +62,47 @@ void separate(SiteList &first, SiteList &second)
   }
 }
 
+// The comparison has one unit of energy on both sides.
+PlumedInput units_without_energy(const PlumedInput &input)
+{
+  PlumedInput units;
+  for (const PlumedAction &action : input.actions)
+    if (action.name == "UNITS")
+      units.actions.push_back(PlumedAction::of(split_words(action.line_without({"ENERGY="}))));
+  return units;
+}
+
+// Gives an action whose numbers are read by atom a value that can be compared. Returns its label.
+std::string add_total(const std::string &label, bool is_2_10, PlumedInput &excerpt)
+{
+  std::vector<PlumedAction> &actions = excerpt.actions;
+  PlumedAction &action = *std::find_if(actions.begin(), actions.end(),
+                                       [&](const PlumedAction &one) { return one.label == label; });
+  if (is_2_10 || action.name == "DFSCLUSTERING") {
+    std::string total = "gpucoord" + label + "total";
+    actions.push_back(PlumedAction::of(
+        action.name == "DFSCLUSTERING"
+            ? Words{total + ":", "CLUSTER_NATOMS", "CLUSTERS=" + label, "CLUSTER=1"}
+            : Words{total + ":", "SUM", "ARG=" + label, "PERIODIC=NO"}));
+    return total;
+  }
+  action.words.emplace_back("MEAN");
+  action.rewrite();
+  return label;
+}
+
 class Audit {
 public:
   Audit(const PlumedInput &input, const Translations &translated, AuditedSystem system)
       : input_(input), translated_(translated), system_(std::move(system)),
-        probe_(input, system_.units, system_.system.atom_count),
+        units_(units_without_energy(input)),
+        probe_(units_, system_.units, system_.system.atom_count, system_.sample.charges),
         is_2_10_(probe_.is_2_10_or_later()), excerpts_(input, translated, is_2_10_),
         length_(system_.sample.spacing())
   {
-    for (const auto &entry : translated) length_ = std::min(length_, reach_of(entry.second));
+    for (const auto &entry : translated)
+      if (!entry.second.file) length_ = std::min(length_, reach_of(entry.second));
+    std::fill_n(system_.sample.box.periodic, 3, true);
     system_.sample.shake(0.05 * length_);
   }
 
@@ -78,7 +110,10 @@ public:
   {
     Indices sums;
     for (const auto &[index, translation] : taken)
-      if (!translation.values.empty() && has_all_actions(index)) sums.push_back(index);
+      if ((!translation.values.empty() || translation.is_read_by_atom ||
+           translation.is_from_plugin) &&
+          has_all_actions(index))
+        sums.push_back(index);
     cut_to_budget(sums);
     for (auto next = sums.begin(); next != sums.end();) {
       const auto first = next;
@@ -95,7 +130,8 @@ private:
     if (loader_) return *loader_;
     start_probe(loader_.emplace(), 1);
     for (const PlumedAction &action : input_.actions)
-      if (loads_plugin(action)) loader_->command("readInputLine", action.line_without({}).c_str());
+      if (loads_plugin(action))
+        loader_->command_that_loads("readInputLine", action.line_without({}).c_str());
     return *loader_;
   }
 
@@ -132,7 +168,7 @@ private:
     const double columns =
         sum.partners() != nullptr ? std::min<double>(most, site_count(*sum.partners())) : widest;
     if (action.name == "COORDINATION") return sites + 0.03 * rows * columns;
-    if (action.name == "DISTANCES") return sites + rows * columns * (20 + 1e-3 * rows * columns);
+    if (action.reduces_distances()) return sites + rows * columns * (20 + 1e-3 * rows * columns);
     const double ball = 4.2 * std::pow(sum.cutoff() / system_.sample.spacing(), 3);
     return sites + rows * (0.3 * columns + cost_of_bond(sum.traits()) * std::min(columns, ball));
   }
@@ -145,8 +181,13 @@ private:
     for (const std::size_t index : indices) {
       const PlumedAction &action = input_.actions[index];
       if (action.has({"ATOM_NAMES_FILE"})) continue; // It names each site of the lists.
-      for (auto &list : lists[index] = translated_.at(index).lists) {
-        if (action.has({"PAIR"})) {
+      SiteLists &own = lists[index] = translated_.at(index).lists;
+      if (action.name == "MOLECULES") {
+        for (std::size_t k = own.size(); k > most; --k) own.erase("MOL" + std::to_string(k));
+        continue;
+      }
+      for (auto &list : own) {
+        if (action.has({"PAIR"}) || translated_.at(index).lists_run_together) {
           list.second = single_sites(list.second);
           list.second.resize(std::min(list.second.size(), most));
           continue;
@@ -199,11 +240,15 @@ private:
   Comparison compare(const Indices &sums, const OtherLists &lists, const Sample &sample,
                      bool with_gradients)
   try {
-    const PlumedInput excerpt = for_partition(excerpts_.of(sums, lists), system_.suffix);
+    PlumedInput excerpt = for_partition(excerpts_.of(sums, lists), system_.suffix);
+    std::set<std::string> labels;
+    for (const std::size_t sum : sums) {
+      const std::string label = excerpts_.label_of(sum);
+      labels.insert(translated_.at(sum).values.empty() ? add_total(label, is_2_10_, excerpt)
+                                                       : label);
+    }
     probe_.forget_groups();
     Translations translations = translate_all(excerpt, probe_, system_.system);
-    std::set<std::string> labels;
-    for (const std::size_t sum : sums) labels.insert(excerpts_.label_of(sum));
     ComparedInput compared{excerpt, {}, system_.units, system_.suffix, is_2_10_};
     for (auto &[index, translation] : translations)
       if (const std::string &label = excerpt.actions[index].label; labels.count(label) != 0)
@@ -223,15 +268,16 @@ private:
     std::size_t sites = 1;
     for (const std::size_t index : family) {
       reach = std::min(reach, reach_of(translated_.at(index)));
-      for (const auto &list : lists[index]) sites = std::max(sites, list.second.size());
+      for (const auto &list : lists[index])
+        sites = std::max({sites, list.second.size(), lists[index].size()});
     }
-    if (input_.actions[sum].name == "DISTANCES" && lists[sum].size() == 2)
+    if (input_.actions[sum].reduces_distances() && lists[sum].size() == 2)
       separate(lists[sum].begin()->second, lists[sum].rbegin()->second);
     Sample sample = system_.sample;
     // Below four times the reach, all of PLUMED's link cells are neighbours.
     const double edge = reach * std::clamp(std::cbrt(0.3 * static_cast<double>(sites)), 1.1, 3.5);
     for (int axis = 0; axis < 3 && reach != no_cutoff; ++axis)
-      if (sample.box.periodic[axis]) sample.box.edge[axis] = unit_vector(axis) * edge;
+      sample.box.edge[axis] = unit_vector(axis) * edge;
     return compare({sum}, lists, sample, with_gradients);
   }
 
@@ -282,6 +328,11 @@ private:
     const Comparison &found = is_settled ? *second : first;
     const std::string where = is_settled ? "a few of its sites in a small box" : frame;
     if (found.result == Result::refused) return {Verdict::Kind::failed, found.detail};
+    if (found.result == Result::different && is_2_10_ &&
+        input_.actions[sum].name == "CLUSTER_DISTRIBUTION")
+      return {Verdict::Kind::unchecked,
+              "PLUMED 2.10 leaves out the smallest cluster",
+              {"meets a known difference: on " + where + ", " + found.detail}};
     if (found.result == Result::different)
       return {Verdict::Kind::differs, "on " + where + ", " + found.detail};
     Verdict verdict{Verdict::Kind::agrees,
@@ -297,6 +348,7 @@ private:
   const PlumedInput &input_;
   const Translations &translated_;
   AuditedSystem system_;
+  PlumedInput units_;
   PlumedProbe probe_;
   bool is_2_10_;
   PlumedExcerpts excerpts_;

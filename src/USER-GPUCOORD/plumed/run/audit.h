@@ -15,7 +15,8 @@ struct AuditedSystem {
   Sample sample;
 };
 
-// A verdict for each of the `taken` that has values. `translated` has their inputs too.
+// A verdict for each of the `taken` that has values, or whose numbers are read by atom.
+// `translated` has their inputs too.
 Verdicts audit(const PlumedInput &input, const Translations &translated, const Translations &taken,
                AuditedSystem system);
 

@@ -6,6 +6,7 @@
 #include "core/arguments.h"
 #include "core/box.h"
 #include "core/pair_term.h"
+#include "plumed/run/site_feeds.h"
 #include "plumed/run/stop.h"
 #include "plumed/translate/takeover.h"
 
@@ -46,8 +47,8 @@ struct MdSystem : MdUnits {
 
 class PlumedBias {
 public:
-  // The variables are the computes, and then the feeds. If there is a `text`, PLUMED reads that
-  // and not the user's file. The instance must be new.
+  // The variables are the computes, the feeds and the exports. If there is a `text`, PLUMED reads
+  // that and not the user's file. The instance must be new.
   PlumedBias(std::unique_ptr<PlumedInstance> instance, const PlumedSettings &settings,
              const Rewriting &rewriting, const std::optional<std::string> &text, MdSystem system);
   void watch_for_stops(const PlumedInput &input) { stops_.add_twins(input, plumed_); }
@@ -56,6 +57,8 @@ public:
     std::vector<char> variable;
     std::vector<std::int64_t> atom_ids;
     bool energy = false;
+    std::vector<std::int64_t>
+        array_sizes; // Of each array that is fed, or zero if it is not wanted.
   };
 
   struct Given {
@@ -63,17 +66,21 @@ public:
     const std::vector<Vec3d> &positions; // Of the wanted atoms.
     Box box;
     double potential_energy;
+    std::vector<double> short_gradients{}; // When their plan is due.
   };
 
   struct Outcome {
     double energy = 0;
     std::vector<double> slopes;
     std::vector<Vec3d> forces; // On the wanted atoms.
+    std::vector<std::vector<double>>
+        adjoints; // For each array that is fed: by site, if it was wanted.
     std::array<double, virial_size> virial{};
     double force_factor = 1; // A bias on the energy scales all earlier forces and their virial.
     bool stop = false;
 
-    // As plain numbers, for another process. The vectors must have their sizes before unpacking.
+    // As plain numbers, for another process, which must make room before it unpacks them.
+    void make_room(const Wants &wants);
     void pack(std::vector<double> &numbers) const;
     void unpack(const std::vector<double> &numbers);
   };
@@ -110,21 +117,32 @@ private:
   };
 
   void add_slots(const PlumedSettings &settings, const Rewriting &rewriting);
+  void give_pointers();
+  void list_wanted_atoms();
   void hand_over_atoms(const Given &given);
+  void hand_over_gradients(const Given &given);
+  void take_off_virial(std::size_t atom, const Vec3d &force);
+  void take_off_own_forces(const Given &given);
   void take_back_forces();
 
   // PLUMED keeps pointers into these, so they come before it.
   MdSystem system_;
   double thermal_energy_ = 0;
-  double force_to_md_ = 1;
+  UnitFactors factors_;
+  std::int64_t atom_count_; // Without the further atoms of the arrays.
   std::vector<Slot> slots_;
+  GradientPlan gradients_;
+  std::size_t first_feed_; // Among the slots.
+  std::vector<Slot> gradient_slots_;
+  SiteFeeds sites_;
   std::vector<Vec3d> position_, force_;
   Vec3d cell_[3]{};
   double virial_[3][3]{};
   double potential_energy_ = 0;
   long step_ = 0;
   std::optional<long> calculated_step_;
-  std::vector<std::int64_t> calculated_ids_;
+  std::vector<std::int64_t> calculated_ids_, further_ids_;
+  std::vector<double> calculated_values_;
   int stop_flag_ = 0;
   bool has_committor_;
   bool has_pointers_ = false;

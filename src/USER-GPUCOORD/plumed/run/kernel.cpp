@@ -6,6 +6,8 @@
 #include <cstdlib>
 
 #include <dlfcn.h>
+#include <link.h>
+#include <set>
 
 namespace gpucoord {
 namespace {
@@ -115,6 +117,27 @@ void PlumedInstance::command(const std::string &name, const void *data) const
   };
   kernel().table->command(main_, name.c_str(), data, {&problem, note});
   if (!problem.empty()) throw Failure("PLUMED says:" + problem);
+}
+
+void PlumedInstance::command_that_loads(const std::string &name, const void *data) const
+{
+  using Names = std::set<std::string>;
+  const auto libraries = [] {
+    Names names;
+    dl_iterate_phdr(
+        [](dl_phdr_info *info, std::size_t /*size*/, void *found) {
+          static_cast<Names *>(found)->insert(info->dlpi_name);
+          return 0;
+        },
+        &names);
+    return names;
+  };
+  const Names before = libraries();
+  command(name, data);
+  if (query<int>("checkAction PUT") != 0) return;
+  for (const std::string &library : libraries())
+    if (before.count(library) == 0)
+      dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 } // namespace gpucoord

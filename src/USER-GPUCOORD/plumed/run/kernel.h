@@ -29,6 +29,10 @@ public:
     return answer;
   }
 
+  // For a command that may LOAD. PLUMED 2.9 keeps a pointer into a plugin that has been unloaded,
+  // and would follow it after a second LOAD, so there the plugin stays for good.
+  void command_that_loads(const std::string &name, const void *data = nullptr) const;
+
 private:
   void *main_;
 };

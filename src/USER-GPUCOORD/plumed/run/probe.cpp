@@ -64,6 +64,14 @@ std::string log_of_loading(const PlumedInput &input)
   return {log.text, log.size};
 }
 
+bool has_natural_units(const PlumedInput &input, const MdUnits &units)
+{
+  return units.natural_units ||
+         std::any_of(input.actions.begin(), input.actions.end(), [](const PlumedAction &action) {
+           return action.name == "UNITS" && action.has({"NATURAL"});
+         });
+}
+
 bool is_familiar(const PlumedAction &action)
 {
   return is_bias(action) || only_reads_values(action) || action.arguments().empty();
@@ -110,8 +118,9 @@ private:
   std::string broken_by_;
 };
 
-PlumedProbe::PlumedProbe(const PlumedInput &input, const MdUnits &units, std::int64_t atom_count)
-    : input_(input), units_(units), atom_count_(atom_count)
+PlumedProbe::PlumedProbe(const PlumedInput &input, const MdUnits &units, std::int64_t atom_count,
+                         std::vector<double> charges)
+    : input_(input), units_(units), atom_count_(atom_count), charges_(std::move(charges))
 {
 }
 
@@ -199,10 +208,24 @@ double PlumedProbe::length_unit()
 // Angstroms, unless the units are natural.
 double PlumedProbe::pdb_length_unit()
 {
-  bool is_natural = units_.natural_units;
-  for (const PlumedAction &action : input_.actions)
-    is_natural = is_natural || (action.name == "UNITS" && action.has({"NATURAL"}));
-  return is_natural ? length_unit() : 0.1 / units_.length_in_nm;
+  return has_natural_units(input_, units_) ? length_unit() : 0.1 / units_.length_in_nm;
+}
+
+std::array<double, 2> PlumedProbe::physical_units()
+{
+  if (has_natural_units(input_, units_)) throw Failure("it needs units that are not natural");
+  const double in_md_units =
+      answer("energy", [&] { return std::vector{measure_units(input_, units_).force_to_md}; })[0];
+  return {in_md_units * units_.energy_in_kj_per_mol, units_.length_in_nm};
+}
+
+std::vector<double> PlumedProbe::charges()
+{
+  return answer("charges", [&] {
+    std::vector<double> in_e = charges_;
+    for (double &charge : in_e) charge *= units_.charge_in_e;
+    return in_e;
+  });
 }
 
 double PlumedProbe::number(const std::string &expression)

@@ -13,7 +13,8 @@ namespace gpucoord {
 class PlumedProbe final : public PlumedOracle {
 public:
   // The input must outlive it.
-  PlumedProbe(const PlumedInput &input, const MdUnits &units, std::int64_t atom_count);
+  PlumedProbe(const PlumedInput &input, const MdUnits &units, std::int64_t atom_count,
+              std::vector<double> charges);
   ~PlumedProbe() override;
 
   // With these, another rank can answer the same questions without loading PLUMED.
@@ -30,6 +31,8 @@ public:
   bool has_action(const std::string &name) override;
   double length_unit() override;
   double pdb_length_unit() override;
+  std::array<double, 2> physical_units() override;
+  std::vector<double> charges() override;
   double number(const std::string &expression) override;
   std::vector<double> group(const Words &definitions, const std::string &keywords) override;
   bool whole_keeps_list_order() override;
@@ -50,6 +53,7 @@ private:
   const PlumedInput &input_;
   MdUnits units_;
   std::int64_t atom_count_;
+  std::vector<double> charges_;
   std::map<std::string, Answer> answers_;
   int groups_read_ = 0;
   std::unique_ptr<PlumedInstance> calculator_;

@@ -17,6 +17,9 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting
       history_(rewriting.input, system.suffix), last_slopes_(std::move(start.resumed.last_slopes))
 {
   const PlumedInput &input = rewriting.input;
+  for (const SiteFile &file : rewriting.files)
+    history_.row_files.push_back(with_suffix(file.name, system.suffix));
+  history_.prints = history_.prints || !rewriting.files.empty();
   for (const PlumedAction &action : input.actions)
     if (action.has({"NL_STRIDE="}) && action.value("NL_STRIDE") != "1") has_neighbor_list_ = true;
   const std::uint64_t digest = digest_of(input.meaning);
@@ -152,7 +155,7 @@ std::string PlumedSession::obstacle_to_copy(Occasion occasion) const
 PlumedBias::Outcome PlumedSession::calculate_in_copy(const PlumedBias::Given &given, bool with_rows)
 {
   PlumedBias::Outcome outcome = bias_->outcome();
-  outcome.forces.resize(bias_->wants().atom_ids.size());
+  outcome.make_room(bias_->wants());
   const auto calculate = [&] {
     bias_->use_one_thread();
     without_output([&] { bias_->calculate(given); });

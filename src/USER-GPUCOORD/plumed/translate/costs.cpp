@@ -13,11 +13,10 @@ namespace {
 bool is_linear(const PlumedAction &action)
 {
   static const std::set<std::string> names = {
-      "ALPHABETA", "ALPHARMSD",     "ANGLE",     "CAVITY",     "CONTACTMAP",      "DIHCOR",
-      "DIPOLE",    "DISTANCE",      "GYRATION",  "INCYLINDER", "FIT_TO_TEMPLATE", "MOLECULES",
-      "PLANES",    "POSITION",      "PUCKERING", "TORSION",    "TETRAHEDRALPORE", "TORSIONS",
-      "MASS",      "CHARGE",        "MASSES",    "CHARGES",    "GYRATION_TENSOR", "CENTER_FAST",
-      "JCOUPLING", "OUTPUT_CLUSTER"};
+      "ALPHABETA", "ALPHARMSD", "ANGLE",    "CAVITY",          "CONTACTMAP",  "DIHCOR",
+      "DIPOLE",    "DISTANCE",  "GYRATION", "FIT_TO_TEMPLATE", "MOLECULES",   "PLANES",
+      "POSITION",  "PUCKERING", "TORSION",  "TETRAHEDRALPORE", "TORSIONS",    "MASS",
+      "CHARGE",    "MASSES",    "CHARGES",  "GYRATION_TENSOR", "CENTER_FAST", "JCOUPLING"};
   return names.count(action.name) != 0 || only_prepares_atoms(action) || action.writes_rows();
 }
 

@@ -47,7 +47,7 @@ void add_those_of_2_9(const PlumedAction &action, const TranslatedAction &transl
   if (reduces_by(translation, {"softmax", "softmin", "min"}))
     found.emplace_back("stays exact however sharp its MIN, MAX or ALT_MIN is, where PLUMED 2.9 "
                        "overflows or drops small terms");
-  if (action.name == "DISTANCES" && reduces_by(translation, {"between"}))
+  if (action.reduces_distances() && reduces_by(translation, {"between"}))
     found.emplace_back("counts every pair in BETWEEN, where PLUMED 2.9 may skip those in the "
                        "Gaussian's tail");
   if (takes_weights(translation, inputs) &&
@@ -63,7 +63,7 @@ Words known_differences(const PlumedAction &action, const TranslatedAction &tran
                         const SiteValuesByLabel &inputs, bool is_2_10)
 {
   Words found;
-  if (action.has({"NLIST"}) && action.value("NL_STRIDE") != "1")
+  if (action.has({"NL_STRIDE="}) && action.value("NL_STRIDE") != "1")
     found.emplace_back("finds its pairs on every step, where PLUMED misses those that come within "
                        "NL_CUTOFF between two updates of its list");
   if (reduces_by(translation, {"lowest", "highest"}))
@@ -72,16 +72,19 @@ Words known_differences(const PlumedAction &action, const TranslatedAction &tran
   if (translation.site_values && translation.site_values->weights != SiteValues::Weights::none &&
       reduces_by(translation, {"mean"}))
     found.emplace_back("has a MEAN of 0 if no site has any weight, where PLUMED's is not a number");
-  if (is_2_10 && action.name == "DISTANCES" && lists_overlap(translation.lists))
+  if (is_2_10 && action.reduces_distances() && lists_overlap(translation.lists))
     found.emplace_back("skips the distance from an atom to itself, where this PLUMED counts a "
                        "zero");
+  if (translation.file && translation.file->link_cutoff != 0)
+    found.emplace_back(
+        "may put a cluster that it makes whole into another periodic image than PLUMED does");
   if (!is_2_10) add_those_of_2_9(action, translation, inputs, found);
   return found;
 }
 
 bool differs_unless_crowded(const PlumedAction &action, bool is_2_10)
 {
-  return action.name == "DISTANCES" || (!is_2_10 && action.has({"SPECIES"}));
+  return action.reduces_distances() || (!is_2_10 && action.has({"SPECIES"}));
 }
 
 bool is_beyond_plumed(const Reduction &reduction, double ours, double theirs, bool is_2_10)

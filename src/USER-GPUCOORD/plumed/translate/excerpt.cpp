@@ -71,19 +71,43 @@ PlumedAction PlumedExcerpts::copy_of(std::size_t index) const
 PlumedAction PlumedExcerpts::with_lists(std::size_t index, const SiteLists &lists) const
 {
   PlumedAction action = copy_of(index);
-  for (std::string &word : action.words) {
-    const auto list = lists.find(key_of(word));
-    if (list == lists.end()) continue;
+  const SiteLists &own = translated_.at(index).lists;
+  const auto is_list = [&](const std::string &word) { return own.count(key_of(word)) != 0; };
+  action.words.erase(std::remove_if(action.words.begin(), action.words.end(), is_list),
+                     action.words.end());
+  for (const auto &[key, sites] : lists) {
     Words entries;
-    for (const SitePart &part : list->second) {
+    for (const SitePart &part : sites) {
       if (part.kind != SitePart::Kind::atoms)
         entries.push_back(label_of(virtual_atoms_.at(part.instance)));
       else
         for_each_id(part.ids, [&](std::int64_t id) { entries.push_back(std::to_string(id)); });
     }
-    word = list->first + "=" + joined(entries, ',');
+    action.words.push_back(key + "=" + joined(entries, ','));
   }
   return action;
+}
+
+// Each action gets its own, since one vector may have served lists that are now cut differently.
+void PlumedExcerpts::add_ones(std::size_t index, const OtherLists &lists, PlumedAction &action,
+                              PlumedInput &excerpt) const
+{
+  const auto translation = translated_.find(index);
+  if (translation == translated_.end()) return;
+  for (const auto &[label, list] : translation->second.ones) {
+    const std::size_t owner = by_label_.at(list.label);
+    const SiteLists &of_owner =
+        lists.count(owner) != 0 ? lists.at(owner) : translated_.at(owner).lists;
+    const std::string own_label = "gpucoord" + std::to_string(index) + label;
+    excerpt.actions.push_back(PlumedAction::of(
+        {own_label + ":", "ONES", "SIZE=" + std::to_string(site_count(of_owner.at(list.key)))}));
+    for (std::string &word : action.words) {
+      if (key_of(word) != "ARG") continue;
+      Words arguments = split_list(value_of(word));
+      std::replace(arguments.begin(), arguments.end(), label, own_label);
+      word = "ARG=" + joined(arguments, ',');
+    }
+  }
 }
 
 PlumedInput PlumedExcerpts::of(const std::vector<std::size_t> &sums, const OtherLists &lists) const
@@ -118,6 +142,7 @@ PlumedInput PlumedExcerpts::of(const std::vector<std::size_t> &sums, const Other
   }
   PlumedInput excerpt;
   for (auto &entry : chosen) {
+    add_ones(entry.first, lists, entry.second, excerpt);
     entry.second.rewrite();
     excerpt.actions.push_back(std::move(entry.second));
   }

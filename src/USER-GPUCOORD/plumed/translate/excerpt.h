@@ -26,6 +26,8 @@ public:
 private:
   [[nodiscard]] PlumedAction copy_of(std::size_t index) const;
   [[nodiscard]] PlumedAction with_lists(std::size_t index, const SiteLists &lists) const;
+  void add_ones(std::size_t index, const OtherLists &lists, PlumedAction &action,
+                PlumedInput &excerpt) const;
 
   const std::vector<PlumedAction> &actions_;
   const Translations &translated_;

@@ -41,8 +41,8 @@ bool needs_atoms(const PlumedAction &action)
       if (argument == atomic) return true;
   if (action.has({"ARG", "GRID=", "BIAS=", "DATA=", "USE_OUTPUT_DATA_FROM="})) return false;
   return !action.is({"UNITS", "RESTART", "EXTRACV", "FLUSH", "DEBUG", "LOAD", "INCLUDE", "CONSTANT",
-                     "TIME", "READ", "UPDATE_IF", "SELECTOR", "REFERENCE_", "REWEIGHT_", "BF_",
-                     "TD_", "OPT_", "VES_"});
+                     "TIME", "READ", "ONES", "UPDATE_IF", "SELECTOR", "REFERENCE_", "REWEIGHT_",
+                     "BF_", "TD_", "OPT_", "VES_"});
 }
 
 PlumedInput read_plumed_input(const std::string &file, const std::string &suffix)

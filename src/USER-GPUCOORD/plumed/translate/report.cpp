@@ -6,7 +6,6 @@
 #include <algorithm>
 
 namespace gpucoord {
-namespace {
 
 std::string some_of(const Words &labels)
 {
@@ -17,8 +16,6 @@ std::string some_of(const Words &labels)
   return labels.size() > most ? text + " and " + std::to_string(labels.size() - most) + " more"
                               : text;
 }
-
-} // namespace
 
 std::string name_of(const PlumedAction &action)
 {

@@ -9,6 +9,9 @@ namespace gpucoord {
 // Its label, or else its place.
 std::string name_of(const PlumedAction &action);
 
+// The first few, and how many more there are.
+std::string some_of(const Words &labels);
+
 // On one line, and without the place in PLUMED's source.
 std::string tidy(std::string reason);
 

@@ -8,8 +8,6 @@
 namespace gpucoord {
 namespace {
 
-std::string feed_name(std::size_t number) { return "_gpucoord" + std::to_string(number) + "_"; }
-
 // As a regular expression that matches just this text.
 std::string escaped(const std::string &text)
 {
@@ -19,44 +17,6 @@ std::string escaped(const std::string &text)
     pattern += letter;
   }
   return pattern;
-}
-
-bool has_component(const TranslatedAction &translation, const std::string &name)
-{
-  return std::any_of(translation.values.begin(), translation.values.end(),
-                     [&](const TranslatedValue &value) { return value.component == name; });
-}
-
-// Whether label_name is of another action, whose label starts like this one's.
-bool is_of_another(const std::string &name, const std::string &label, const PlumedUses &uses)
-{
-  for (std::size_t end = label.size(); end != name.npos;) {
-    end = name.find_first_of("._", end + 1);
-    if (uses.is_label(name.substr(0, end))) return true;
-  }
-  return false;
-}
-
-void require_only_values_used(const PlumedInput &input, const Translations &taken,
-                              std::size_t index, const PlumedUses &uses, bool is_2_10)
-{
-  const std::string &label = input.actions[index].label;
-  const TranslatedAction &translation = taken.at(index);
-  for (const auto &[name, mention] : uses.mentions(label)) {
-    if (taken.count(mention.action - input.actions.data()) != 0) continue;
-    const std::string rest = name.substr(std::min(name.size(), label.size() + 1));
-    const char joint = name[label.size()];
-    if (joint != '\0' && joint != '.' &&
-        (joint != '_' || !is_2_10 || is_of_another(name, label, uses)))
-      continue;
-    const bool is_ours = joint == '\0'
-                             ? translation.has_only_value() && mention.as_argument
-                             : has_component(translation, rest) ||
-                                   (joint == '.' && rest == "*" && !translation.values.empty());
-    if (!is_ours || (is_2_10 && joint == '.' && !mention.as_argument))
-      throw Failure(mention.action->title() + " uses " + name +
-                    ", and we give PLUMED only the reductions");
-  }
 }
 
 // Where PLUMED 2.10 puts a component in label.*.
@@ -69,8 +29,9 @@ std::size_t place_in_wildcard(const std::string &component)
 }
 
 // PLUMED numbers the actions that have no label, and the number can reach files as "@3.bias".
-bool shows_its_number(const PlumedAction &action)
+bool shows_its_number(const PlumedAction &action, bool is_2_10)
 {
+  if (is_2_10 && action.is({"OUTPUT_CLUSTER", "PRINT_NDX"})) return action.label.empty();
   return action.label.empty() && !action.writes_rows() && !only_prepares_atoms(action) &&
          !action.is({"FLUSH", "UPDATE_IF", "INCLUDE", "UNITS", "RESTART", "LOAD"});
 }
@@ -80,26 +41,28 @@ constexpr int many_definitions = 1000;
 
 class Rewriter {
 public:
-  Rewriter(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-           bool is_2_10, std::int64_t atom_count)
-      : actions_(input.actions), taken_(taken), uses_(uses), is_2_10_(is_2_10)
+  Rewriter(const PlumedInput &input, const StandIns &stand_ins, GradientPlan gradients)
+      : stand_ins_(stand_ins), actions_(input.actions), taken_(stand_ins.taken),
+        uses_(stand_ins.uses), is_2_10_(stand_ins.is_2_10)
   {
+    result.gradients = std::move(gradients);
     result.input = input;
     result.input.actions.clear();
-    const bool drops_atoms = !taken.empty() && !others_use_atoms();
+    const bool drops_atoms = !taken_.empty() && !others_use_atoms();
     const bool drops_plugin = takes_all_cuda_coordination();
     for (std::size_t k = 0; k < actions_.size(); ++k)
-      if (shows_its_number(actions_[k])) numbers_matter_until_ = k + 1;
+      if (shows_its_number(actions_[k], is_2_10_)) numbers_matter_until_ = k + 1;
     const bool is_long =
         std::count_if(actions_.begin(), actions_.end(), only_prepares_atoms) > many_definitions;
-    skips_placeholders_ = is_long && !taken.empty() && can_do_without_placeholders();
+    skips_placeholders_ = is_long && !taken_.empty() && can_do_without_placeholders();
     std::vector<char> is_unused(actions_.size());
-    if (skips_placeholders_ && !drops_atoms) is_unused = unused_definitions(atom_count);
+    if (skips_placeholders_ && !drops_atoms) is_unused = unused_definitions();
     for (index_ = 0; index_ < actions_.size(); ++index_) {
       const PlumedAction &action = actions_[index_];
-      if (taken.count(index_) != 0)
-        stand_in(action, taken.at(index_));
-      else if ((drops_atoms && only_prepares_atoms(action)) || is_unused[index_] != 0 ||
+      if (taken_.count(index_) != 0 || action.is({"WHOLEMOLECULES", "WRAPAROUND"})) add_positions();
+      if (taken_.count(index_) != 0)
+        stand_in(action, taken_.at(index_));
+      else if ((drops_atoms && serves_only_others(action)) || is_unused[index_] != 0 ||
                (drops_plugin && loads_cuda_coordination(action)))
         drop(action);
       else if (is_hidden_from_wildcard(action))
@@ -109,6 +72,7 @@ public:
       if (!only_prepares_atoms(action)) labels_.push_back(label_of(action));
     }
     if (drops_atoms) result.input.needs_atoms.clear();
+    if (result.further_atoms != 0) spell_out_all_atoms();
   }
 
   Rewriting result;
@@ -125,10 +89,30 @@ private:
     return any;
   }
 
+  [[nodiscard]] bool serves_only_others(const PlumedAction &action) const
+  {
+    if (!action.is({"FIT_TO_TEMPLATE", "RESET_CELL"})) return only_prepares_atoms(action);
+    return !uses_.has_wildcards() && !uses_.is_mentioned(action.label);
+  }
+
+  // Whether a reader of its vector may look for the atoms that it belongs to.
+  [[nodiscard]] bool needs_group(std::size_t index) const
+  {
+    const std::string &label = actions_[index].label;
+    const auto readers = stand_ins_.readers_by_atom(index);
+    return std::any_of(readers.begin(), readers.end(), [&](const PlumedAction *reader) {
+      return reader->value("DATA") == label || reader->value("ATOMS") == label;
+    });
+  }
+
   [[nodiscard]] bool others_use_atoms() const
   {
+    if (!result.gradients.feeds.empty()) return true;
+    for (const auto &entry : taken_)
+      if (is_2_10_ ? needs_group(entry.first) : !stand_ins_.readers_by_atom(entry.first).empty())
+        return true;
     const auto stays = [&](const PlumedAction &action) {
-      return taken_.count(&action - actions_.data()) == 0 && !only_prepares_atoms(action);
+      return stand_ins_.stays(action) && !serves_only_others(action);
     };
     for (const PlumedAction &action : actions_) {
       // A plugin's action may take atoms by any keyword.
@@ -157,12 +141,12 @@ private:
   }
 
   // The groups and virtual atoms that only our sums use. None, if they may be used without a label.
-  [[nodiscard]] std::vector<char> unused_definitions(std::int64_t atom_count) const
+  [[nodiscard]] std::vector<char> unused_definitions() const
   {
     std::vector<char> unused(actions_.size());
     const auto stays = [&](const PlumedAction &action) {
       const std::size_t index = &action - actions_.data();
-      return taken_.count(index) == 0 && unused[index] == 0;
+      return (taken_.count(index) == 0 || taken_.at(index).is_read_by_atom) && unused[index] == 0;
     };
     const auto is_used = [&](const std::string &label) {
       for (const auto &[name, mention] : uses_.mentions(label))
@@ -174,7 +158,8 @@ private:
       const PlumedAction &action = actions_[k];
       if ((action.name == "GROUP" || is_virtual_atom(action)) && !action.label.empty())
         unused[k] = is_used(action.label) ? 0 : 1;
-      const bool names_any = action.name == "LOAD" || highest_listed_atom(action) > atom_count ||
+      const bool names_any = action.name == "LOAD" ||
+                             highest_listed_atom(action) > stand_ins_.atom_count ||
                              action.text.find("@allatoms") != std::string::npos ||
                              action.text.find("@replicas") != std::string::npos;
       if (stays(action) && names_any) return std::vector<char>(actions_.size());
@@ -204,22 +189,88 @@ private:
       pass_on(placeholder_action());
   }
 
+  void add_input(const std::string &label, const std::string &name, std::int64_t length = 0)
+  {
+    if (is_2_10_)
+      add(name,
+          {"PUT", "UNIT=number", "SHAPE=" + std::to_string(length), "MUTABLE", "PERIODIC=NO"});
+    else
+      add(label, {"EXTRACV", "NAME=" + name});
+  }
+
   // This costs as many of PLUMED's numbers as COORDINATION or EXTRACV: a PUT has none.
   void add_value(const std::string &label, const std::string &feed)
   {
-    if (!is_2_10_) {
-      add(label, {"EXTRACV", "NAME=" + feed});
-      return;
-    }
-    add(feed, {"PUT", "UNIT=number", "SHAPE=0", "MUTABLE", "PERIODIC=NO"});
-    add(label, {"COMBINE_SCALAR", "ARG=" + feed, "PERIODIC=NO"});
+    add_input(label, feed);
+    if (is_2_10_) add(label, {"COMBINE_SCALAR", "ARG=" + feed, "PERIODIC=NO"});
   }
 
-  std::string new_feed(const TranslatedValue &value, double scale)
+  void add_feed(const std::string &label, const TranslatedValue &value, double scale = 1)
   {
-    result.feeds.push_back(
-        {feed_name(result.feeds.size()), scale * value.factor, scale * value.offset});
-    return result.feeds.back().name;
+    const std::size_t feed = result.feeds.size();
+    const std::string name = feed_name(feed);
+    result.feeds.push_back({name, scale * value.factor, scale * value.offset});
+    const GradientPlan &plan = result.gradients;
+    if (!std::binary_search(plan.feeds.begin(), plan.feeds.end(), feed)) {
+      add_value(label, name);
+      return;
+    }
+    const std::string bare = is_2_10_ ? name : name + "value_";
+    add_input(bare, name);
+    for (std::size_t term = 0; term < plan.terms(); ++term)
+      add_input(GradientPlan::slope_name(feed, term), GradientPlan::slope_name(feed, term));
+    add(label, plan.function_of(bare, feed));
+  }
+
+  // They come before any action that moves an atom to another image, so that we know their virial.
+  void add_positions()
+  {
+    if (result.gradients.feeds.empty() || std::exchange(has_positions_, true)) return;
+    const std::vector<std::int64_t> &atoms = result.gradients.atoms;
+    for (std::size_t k = 0; k < atoms.size(); ++k)
+      add(GradientPlan::position_name(k),
+          {"POSITION", "ATOM=" + std::to_string(atoms[k]), "NOPBC"});
+    if (is_2_10_) note_other_numbers();
+    has_more_actions_ = !is_2_10_;
+  }
+
+  void add_vector(const std::string &label, const SiteValues &values)
+  {
+    result.arrays.push_back({label, ExportedArray::of(values.vector.value_or(values.graph))});
+    add_input(label, label, result.arrays.back().values.size);
+    if (!needs_group(index_) || uses_.is_label(label + "_grp")) return;
+    for (const PlumedAction &owner : actions_)
+      if (owner.label == values.list.label && !owner.label.empty())
+        add(label + "_grp", {"GROUP", "ATOMS=" + owner.value(values.list.key)});
+  }
+
+  void add_separations(const std::string &label, const SiteValues &values)
+  {
+    const std::int64_t first = stand_ins_.atom_count + result.further_atoms + 1;
+    result.arrays.push_back({label, ExportedArray::of(values.graph, {true}), first});
+    const std::int64_t sites = result.arrays.back().values.size;
+    Words words = {"XDISTANCES", "NOPBC", "LOWMEM"};
+    for (std::int64_t k = 0; k < sites; ++k)
+      words.push_back("ATOMS" + std::to_string(k + 1) + "=" + std::to_string(first + 2 * k) + "," +
+                      std::to_string(first + 2 * k + 1));
+    // The reductions have the label itself. A grid's header drops these braces, and so shows that
+    // too.
+    add("{" + label + "}", std::move(words));
+    separations_.insert(label);
+    result.further_atoms += 2 * sites;
+    has_more_actions_ = true;
+  }
+
+  void spell_out_all_atoms()
+  {
+    const std::string all = "@mdatoms";
+    for (PlumedAction &action : result.input.actions) {
+      if (action.text.find(all) == std::string::npos) continue;
+      for (std::string &word : action.words)
+        for (std::size_t at = 0; (at = word.find(all)) != word.npos;)
+          word.replace(at, all.size(), "1-" + std::to_string(stand_ins_.atom_count));
+      action.rewrite();
+    }
   }
 
   // From 2.10 on, such an action stands for many, with values and numbers of their own.
@@ -241,31 +292,44 @@ private:
 
   void stand_in(const PlumedAction &action, const TranslatedAction &translation)
   {
-    if (is_2_10_ && !translation.has_only_value()) note_missing_shortcuts();
-    if (translation.values.empty()) {
-      drop(action);
-      return;
-    }
+    if (is_2_10_ && (translation.is_shortcut || !translation.has_only_value()))
+      note_missing_shortcuts();
+    if (translation.file) result.files.push_back(*translation.file);
     const std::string label = label_of(action);
-    if (translation.has_only_value()) {
-      const bool keeps_number = action.label.empty() && constants_.empty() && !skips_placeholders_;
-      add_value(keeps_number ? "" : label, new_feed(translation.values.front(), 1));
-      return;
+    const bool hands_over = translation.site_values && !stand_ins_.readers_by_atom(index_).empty();
+    if (hands_over && is_2_10_) add_vector(label, *translation.site_values);
+    if (hands_over && !is_2_10_) add_separations(label, *translation.site_values);
+    if (translation.values.empty()) {
+      if (!hands_over) drop(action);
+    } else if (translation.has_only_value()) {
+      const bool keeps_number = action.label.empty() && !has_more_actions_ && !skips_placeholders_;
+      add_feed(keeps_number ? "" : label, translation.values.front());
+    } else {
+      add_components(label, translation.values);
     }
-    Words &components = components_[label];
-    for (const TranslatedValue &value : translation.values) components.push_back(value.component);
-    if (is_2_10_) {
-      for (const TranslatedValue &value : translation.values)
-        add_value(label + "_" + value.component, new_feed(value, 1));
+  }
+
+  void add_components(const std::string &label, const std::vector<TranslatedValue> &values)
+  {
+    if (!stand_ins_.has_components(index_)) {
+      for (const TranslatedValue &value : values) {
+        components_[label].push_back(value.component);
+        add_feed(label + "_" + value.component, value);
+      }
       return;
     }
     // LOCALENSEMBLE alone names its components after its arguments. It averages a zero of the right
     // name with twice our value.
-    Words feeds;
-    for (const TranslatedValue &value : translation.values) {
-      if (constants_.insert(value.component).second) add(value.component, {"CONSTANT", "VALUE=0"});
-      feeds.push_back(new_feed(value, 2));
-      add_value(feeds.back(), feeds.back());
+    has_more_actions_ = !is_2_10_;
+    Words components, feeds;
+    for (const TranslatedValue &value : values) {
+      // Only a pattern finds a label with a dot, and PLUMED then wants the part before that too.
+      const std::string stem = value.component.substr(0, value.component.find('.'));
+      for (const std::string &name : {stem, value.component})
+        if (constants_.insert(name).second) add(name, {"CONSTANT", "VALUE=0"});
+      components.push_back(stem == value.component ? stem : "(" + escaped(value.component) + ")");
+      feeds.push_back(feed_name(result.feeds.size()) + (is_2_10_ ? "twice_" : ""));
+      add_feed(feeds.back(), value, 2);
     }
     add(label, {"LOCALENSEMBLE", "NUM=2", "ARG1=" + joined(components, ','),
                 "ARG2=" + joined(feeds, ',')});
@@ -285,7 +349,7 @@ private:
 
   [[nodiscard]] std::string argument_for_2_9(const std::string &argument) const
   {
-    if (constants_.empty() || (argument != "*" && argument != "*.*")) return argument;
+    if (!has_more_actions_ || (argument != "*" && argument != "*.*")) return argument;
     Words choices;
     for (const std::string &label : labels_)
       choices.push_back(escaped(label) + "|" + escaped(label) + "\\..+");
@@ -317,7 +381,7 @@ private:
   // Returns whether it has changed.
   bool adapt_arguments(std::string &word) const
   {
-    if (components_.empty() || !lists_arguments(word)) return false;
+    if ((components_.empty() && !has_more_actions_) || !lists_arguments(word)) return false;
     std::string list = value_of(word);
     const std::string prefix = starts_with(list, "@replicas:") ? "@replicas:" : "";
     Words entries = split_list(list.erase(0, prefix.size()));
@@ -336,14 +400,27 @@ private:
     return changed;
   }
 
+  bool adapt_data(const PlumedAction &action, std::string &word) const
+  {
+    if (separations_.empty() || key_of(word) != "DATA") return false;
+    Words labels = split_list(value_of(word));
+    // HISTOGRAM takes a list, whose entries lose a pair of braces.
+    for (std::string &label : labels)
+      if (separations_.count(label) != 0)
+        label = action.name == "HISTOGRAM" ? "{{" + label + "}}" : "{" + label + "}";
+    word = "DATA=" + joined(labels, ',');
+    return true;
+  }
+
   void pass_on(PlumedAction action)
   {
     bool changed = false;
-    for (std::string &word : action.words) changed = adapt_arguments(word) || changed;
+    for (std::string &word : action.words)
+      changed = adapt_arguments(word) || adapt_data(action, word) || changed;
     // Once our additions have shifted the numbers, all are given, so that no two are the same.
     const bool is_shifted = skips_placeholders_
                                 ? !is_2_10_ && !action.is({"UNITS", "RESTART", "LOAD"})
-                                : !constants_.empty() && index_ < numbers_matter_until_;
+                                : has_more_actions_ && index_ < numbers_matter_until_;
     if (action.label.empty() && is_shifted && action.name != "MOLINFO") {
       action.label = label_of(action);
       changed = true;
@@ -352,6 +429,7 @@ private:
     result.input.actions.push_back(std::move(action));
   }
 
+  const StandIns &stand_ins_;
   const std::vector<PlumedAction> &actions_;
   const Translations &taken_;
   const PlumedUses &uses_;
@@ -359,9 +437,12 @@ private:
   std::size_t index_ = 0;
   std::size_t numbers_matter_until_ = 0;
   bool skips_placeholders_ = false;
-  Words labels_;                            // The user's, so far.
-  std::map<std::string, Words> components_; // Of the actions taken over so far.
-  std::set<std::string> constants_;
+  bool has_more_actions_ = false; // Than the user's input, so far, and for PLUMED 2.9.
+  bool has_positions_ = false;
+  Words labels_; // The user's, so far.
+  std::map<std::string, Words>
+      components_; // Of PLUMED 2.10's shortcuts that are taken over so far.
+  std::set<std::string> constants_, separations_;
 };
 
 } // namespace
@@ -377,44 +458,18 @@ bool loads_plugin(const PlumedAction &action)
   return action.name == "LOAD" && !loads_cuda_coordination(action);
 }
 
-void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,
-                      std::size_t first_feed, const PlumedUses &uses, bool is_2_10)
+std::vector<const ExportedArray *> Rewriting::exports() const
 {
-  const PlumedAction &action = input.actions[index];
-  const TranslatedAction &translation = taken.at(index);
-  if (!action.label.empty() && (translation.site_values || !translation.has_only_value()))
-    require_only_values_used(input, taken, index, uses, is_2_10);
-  Words added;
-  for (std::size_t k = 0; k < translation.values.size(); ++k)
-    added.push_back(feed_name(first_feed + k));
-  if (!translation.has_only_value()) {
-    if (action.label.empty()) throw Failure("it has no label");
-    if (is_2_10 && !uses.pattern_matching(action.label).empty())
-      throw Failure("ARG=" + uses.pattern_matching(action.label) + " matches its values by atom");
-    for (const auto &[name, mention] : uses.mentions("@"))
-      if (is_2_10 && mention.as_argument)
-        throw Failure(name + " would be another action: give that one a label");
-    for (const TranslatedValue &value : translation.values) {
-      if (!is_2_10) added.push_back(value.component);
-      if (is_2_10 && uses.is_mentioned("*." + value.component) &&
-          uses.has_label_ending("_" + value.component))
-        throw Failure("ARG=*." + value.component + " would also take a label that ends like that");
-    }
-  } else if (!is_2_10) {
-    return;
-  }
-  for (const std::string &name : added) {
-    if (uses.is_label(name))
-      throw Failure("we need the label '" + name + "' for it, which another action has");
-    if (const std::string pattern = uses.pattern_matching(name); !pattern.empty())
-      throw Failure("ARG=" + pattern + " would also match '" + name + "', which we add");
-  }
+  std::vector<const ExportedArray *> all;
+  for (const ArrayFeed &array : arrays) all.push_back(&array.values);
+  for (const SiteFile &file : files)
+    for (const ExportedArray &array : file.arrays) all.push_back(&array);
+  return all;
 }
 
-Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-                  bool is_2_10, std::int64_t atom_count)
+Rewriting rewrite(const PlumedInput &input, const StandIns &stand_ins, GradientPlan gradients)
 {
-  return Rewriter(input, taken, uses, is_2_10, atom_count).result;
+  return Rewriter(input, stand_ins, std::move(gradients)).result;
 }
 
 } // namespace gpucoord

@@ -2,9 +2,7 @@
 // we take over stood, under the names that those had.
 #pragma once
 
-#include "plumed/read/uses.h"
-#include "plumed/translate/input.h"
-#include "plumed/translate/translators.h"
+#include "plumed/translate/gradient_plan.h"
 
 namespace gpucoord {
 
@@ -15,23 +13,29 @@ struct Feed {
   double offset = 0;
 };
 
+// Values by atom that reach PLUMED. From 2.10 on they are a vector of this name. Before that, each
+// is the separation along x of two further atoms, whose middle is the site.
+struct ArrayFeed {
+  std::string name;
+  ExportedArray values;
+  std::int64_t first_atom = 0; // The ID of the first of those atoms, or zero for a vector.
+};
+
 struct Rewriting {
   PlumedInput input;
   std::vector<Feed> feeds;                    // For the translations' values, in order.
   std::map<std::string, std::string> renamed; // The feed of an EXTRACV, if not its NAME.
   std::set<std::string> differences;          // That can show in PLUMED's output.
+  std::vector<ArrayFeed> arrays;
+  std::int64_t further_atoms = 0;
+  std::vector<SiteFile> files;
+  GradientPlan gradients;
+
+  // Those of the arrays, and then those of the files.
+  [[nodiscard]] std::vector<const ExportedArray *> exports() const;
 };
 
-// By the action's index.
-using Translations = std::map<std::size_t, TranslatedAction>;
-
-// Throws if an action that stays with PLUMED could tell our values from those of the action with
-// this index. `first_feed` counts the values that are taken over before it.
-void require_stand_in(const PlumedInput &input, const Translations &taken, std::size_t index,
-                      std::size_t first_feed, const PlumedUses &uses, bool is_2_10);
-
-Rewriting rewrite(const PlumedInput &input, const Translations &taken, const PlumedUses &uses,
-                  bool is_2_10, std::int64_t atom_count);
+Rewriting rewrite(const PlumedInput &input, const StandIns &stand_ins, GradientPlan gradients);
 
 // Whether it loads the plugin that CUDACOORDINATION comes from.
 bool loads_cuda_coordination(const PlumedAction &action);

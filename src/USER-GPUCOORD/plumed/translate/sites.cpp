@@ -30,25 +30,6 @@ Failure no_such_atom(std::int64_t serial)
   return Failure("LAMMPS has no atom " + std::to_string(serial));
 }
 
-// A centre's atoms have equal weights, so an atom of weight n is listed n times.
-std::vector<IdRange> repeated_by_weight(const std::vector<IdRange> &ids,
-                                        const std::vector<double> &weights)
-{
-  constexpr double most_repeats = 100;
-  if (static_cast<std::int64_t>(weights.size()) != id_count(ids))
-    throw Failure("its WEIGHTS don't match its ATOMS");
-  const double least = *std::min_element(weights.begin(), weights.end());
-  std::vector<IdRange> repeated;
-  auto weight = weights.begin();
-  for_each_id(ids, [&](std::int64_t id) {
-    const double times = *weight++ / least;
-    if (!(least > 0) || times > most_repeats || std::abs(times - std::round(times)) > 1e-14 * times)
-      throw Failure("its WEIGHTS aren't small multiples of the least of them");
-    repeated.push_back({id, 0, std::llround(times)});
-  });
-  return repeated;
-}
-
 } // namespace
 
 bool only_prepares_atoms(const PlumedAction &action)
@@ -64,6 +45,8 @@ std::int64_t site_count(const SiteList &sites)
   return count;
 }
 
+SitePart one_atom(std::int64_t id) { return atoms_in({{id, 1, 1}})[0]; }
+
 SiteList single_sites(const SiteList &sites)
 {
   SiteList singles;
@@ -71,13 +54,13 @@ SiteList single_sites(const SiteList &sites)
     if (part.kind != Kind::atoms)
       singles.push_back(part);
     else
-      for_each_id(part.ids, [&](std::int64_t id) { singles.push_back(atoms_in({{id, 1, 1}})[0]); });
+      for_each_id(part.ids, [&](std::int64_t id) { singles.push_back(one_atom(id)); });
   }
   return singles;
 }
 
 PlumedSites::PlumedSites(PlumedOracle &oracle, std::int64_t atom_count, int replica)
-    : oracle_(oracle), atom_count_(atom_count), replica_(replica)
+    : oracle_(oracle), atom_count_(atom_count), replica_(replica), frames_(oracle)
 {
 }
 
@@ -99,13 +82,54 @@ std::string PlumedSites::line_for_replica(const PlumedAction &action) const
   return line;
 }
 
+void PlumedSites::follow_images(const PlumedAction &action)
+try {
+  ++image_number_;
+  if (action.name == "WRAPAROUND") throw Failure("we don't follow it");
+  require_chain(2);
+  PlumedKeywords in(action, oracle_, replica_);
+  const auto entities = in.numbered_lists("ENTITY", 0);
+  if (in.number("STRIDE").value_or(1) != 1) throw Failure("it skips steps");
+  in.finish();
+  for (const auto &entity : entities) {
+    const std::vector<std::int64_t> chain = serials_of(gather(entity.second));
+    if (std::any_of(chain.begin(), chain.end(), [&](std::int64_t id) { return id > atom_count_; }))
+      throw Failure("it moves a virtual atom");
+    frames_.make_whole(chain);
+  }
+} catch (const Failure &failure) {
+  frames_.lose_images(action.name + " chooses them, but " + failure.what());
+}
+
+void PlumedSites::follow_frame(const PlumedAction &action)
+try {
+  reframed_by_ = action.name;
+  ++frame_number_;
+  // A box that hasn't been turned is upright already.
+  if (action.name != "RESET_CELL" || frames_.is_fitted())
+    first_in_frame_ = static_cast<int>(virtual_atoms_.size());
+  PlumedKeywords in(action, oracle_, replica_);
+  if (in.number("STRIDE").value_or(1) != 1) throw Failure("it skips steps");
+  const std::string type = in.text("TYPE").value_or("SIMPLE");
+  if (action.name == "RESET_CELL") {
+    in.finish();
+    return frames_.reset_cell();
+  }
+  const std::string file = in.required_text("REFERENCE");
+  const bool joins = !in.flag("NOPBC");
+  in.finish();
+  if (type != "SIMPLE" && type != "OPTIMAL" && type != "OPTIMAL-FAST")
+    throw Failure("we don't know TYPE=" + type);
+  if (joins) require_chain(2);
+  frames_.fit(file, type != "SIMPLE", joins, atom_count_);
+} catch (const Failure &failure) {
+  frames_.lose_frame(action.name + " chooses that, but " + failure.what());
+}
+
 void PlumedSites::pass(const PlumedAction &action)
 {
-  if (is_one_of(action, {"WHOLEMOLECULES", "WRAPAROUND"})) shifted_by_ = action.name;
-  if (is_one_of(action, {"FIT_TO_TEMPLATE", "RESET_CELL"})) {
-    shifted_by_ = reframed_by_ = action.name;
-    first_in_frame_ = static_cast<int>(virtual_atoms_.size());
-  }
+  if (is_one_of(action, {"WHOLEMOLECULES", "WRAPAROUND"})) follow_images(action);
+  if (is_one_of(action, {"FIT_TO_TEMPLATE", "RESET_CELL"})) follow_frame(action);
   if (may_hide_virtual_atoms(action)) knows_all_atoms_ = false;
 
   Definition definition;
@@ -208,77 +232,6 @@ SiteList PlumedSites::sites_with(const std::vector<std::int64_t> &serials) const
   return sites;
 }
 
-SitePart PlumedSites::read_virtual_atom(const PlumedAction &action)
-{
-  if (action.name == "GHOST") throw Failure("we have no such site");
-  PlumedKeywords in(action, oracle_, replica_);
-  const auto numbers = [&](const Words &words) {
-    std::vector<double> values;
-    for (const std::string &word : words) values.push_back(in.to_number(word));
-    return values;
-  };
-  SitePart part;
-  part.instance = static_cast<int>(virtual_atoms_.size());
-  in.number("SET_CHARGE");
-  if (in.number("SET_MASS")) with_set_mass_.insert(part.instance);
-  if (action.name == "FIXEDATOM") {
-    const std::vector<double> at = numbers(in.list("AT").value_or(Words{}));
-    if (at.size() != 3) throw Failure("AT needs three numbers");
-    part.kind = Kind::point;
-    part.is_anchored = true;
-    part.point = Vec3d{at[0], at[1], at[2]} * oracle_.length_unit();
-    in.finish();
-    return part;
-  }
-  const SiteList atoms = gather(in.list("ATOMS").value_or(Words{}));
-  if (atoms.empty()) throw Failure("it has no ATOMS");
-  part.kind = Kind::centre;
-  part.equal_weights = !in.flag("MASS") && action.name != "COM";
-  part.held_masses = held_masses_;
-  if (atoms.size() != 1 || atoms[0].kind != Kind::atoms) {
-    in.finish();
-    require_chain(atoms);
-    nest(part, atoms);
-    return part;
-  }
-  part.ids = atoms[0].ids;
-  if (const auto weights = part.equal_weights ? in.list("WEIGHTS") : std::nullopt) {
-    if (*weights == Words{"@Masses"} && oracle_.is_2_10_or_later())
-      part.equal_weights = false;
-    else
-      part.ids = repeated_by_weight(part.ids, numbers(*weights));
-  }
-  part.whole = in.flag("NOPBC") ? Whole::as_stored : Whole::by_chain;
-  if (part.whole == Whole::as_stored && !shifted_by_.empty())
-    throw Failure("with NOPBC, it depends on where " + shifted_by_ + " has put the atoms");
-  in.finish();
-  if (part.whole == Whole::by_chain) require_chain(atoms);
-  return part;
-}
-
-void PlumedSites::require_chain(const SiteList &members) const
-{
-  if (structure_is_whole_ && site_count(members) > 1 && !oracle_.whole_keeps_list_order())
-    throw Failure("after MOLINFO WHOLE, this PLUMED doesn't join a centre's atoms in the order of "
-                  "their list, and we do");
-}
-
-void PlumedSites::nest(SitePart &centre, const SiteList &members) const
-{
-  centre.whole = Whole::by_chain;
-  for (const SitePart &member : single_sites(members)) {
-    const bool is_atom = member.kind == Kind::atoms;
-    if (!is_atom && (member.whole != Whole::by_chain || !member.inner.empty() ||
-                     member.instance < first_in_frame_))
-      throw Failure("we take a centre only of atoms, and of plain centres of atoms");
-    if (!is_atom && !centre.equal_weights &&
-        (member.equal_weights || with_set_mass_.count(member.instance) != 0))
-      throw Failure("we weigh centres by mass only if they are centres of mass themselves");
-    centre.ids.insert(centre.ids.end(), member.ids.begin(), member.ids.end());
-    centre.inner.emplace_back(id_count(member.ids), member.equal_weights);
-  }
-}
-
 void PlumedSites::append(SiteList &sites, const SiteList &more, std::int64_t &count) const
 {
   // Groups that list each other twice would grow without bound.
@@ -348,7 +301,7 @@ SiteList PlumedSites::gather(const Words &entries)
     } else if (definitions_.count(entry) != 0) {
       append(sites, sites_of(entry), count);
     } else if (other_labels_.count(entry) != 0) {
-      throw Failure("'" + entry + "' is neither a GROUP, a COM, a CENTER nor a FIXEDATOM");
+      throw Failure("'" + entry + "' is neither a GROUP nor a virtual atom that we know");
     } else {
       append(sites, ask(" " + quoted_word("ATOMS=" + quoted_word(entry))), count);
     }
@@ -356,19 +309,29 @@ SiteList PlumedSites::gather(const Words &entries)
   return sites;
 }
 
-SiteList PlumedSites::resolve(const Words &entries, bool periodic)
+SiteList PlumedSites::resolve(const Words &entries)
 {
-  if (!periodic && !shifted_by_.empty())
-    throw Failure("with NOPBC, it depends on where " + shifted_by_ + " has put the atoms");
   SiteList sites = gather(entries);
   if (sites.empty()) throw Failure("a list of atoms is missing or empty");
-  for (const SitePart &part : sites) {
-    const bool is_tied =
-        part.kind == Kind::point || (part.kind == Kind::centre && part.instance < first_in_frame_);
-    if (is_tied && !reframed_by_.empty())
-      throw Failure(reframed_by_ + " moves the atoms against " + virtual_atoms_[part.instance]);
+  for (SitePart &part : sites) {
+    require_in_frame(part);
+    part.is_in_reset_cell = part.is_fixed_point() && frames_.is_turned();
   }
   return sites;
+}
+
+SiteList PlumedSites::in_their_images(const SiteList &sites, bool keeps_centres)
+{
+  frames_.require_images();
+  if (keeps_centres && !frames_.has_other_images()) return sites;
+  SiteList placed;
+  std::int64_t count = 0;
+  for (const SitePart &site : single_sites(sites)) {
+    const bool stays = site.kind == Kind::point ||
+                       (site.kind == Kind::atoms && !frames_.is_moved(site.ids[0].first));
+    append(placed, {stays ? site : frames_.point_at(steps_of({site}, false)[0])}, count);
+  }
+  return placed;
 }
 
 } // namespace gpucoord

@@ -28,7 +28,7 @@ public:
   // The lists of atoms under `first` and `second`, or the one under `single`.
   Sides sides(const std::string &single, const std::string &first, const std::string &second);
 
-  // The list of atoms under a keyword.
+  // The list of atoms under a keyword. Unless it is `periodic`, they are in PLUMED's own images.
   SiteList list(const std::string &key, bool periodic);
 
   // Whether a list of sites has the label of an earlier action's numbers.
@@ -39,6 +39,21 @@ public:
   SiteInput labelled(const std::string &key, const Words &actions = {});
   SiteInput atoms_or_labelled(const std::string &key);
   Species species();
+  // Only the sites, of a list or of a label.
+  int bare_sites(const std::string &key);
+  // A label's sites, in the images in which its action has met them.
+  [[nodiscard]] SiteList sites_as_written(const SiteValues &values) const;
+  // Gives the sites the frame's axes, if that is turned.
+  int in_frame(int node);
+  [[nodiscard]] bool is_turned() const { return sites.frames().is_turned(); }
+
+  // For PLUMED 2.10's arguments. The first throws unless we have the label's numbers.
+  const SiteValues &argument(const std::string &label);
+  int vector_argument(const std::string &label);
+  // The vector under MASK, which leaves zeros where it is zero itself.
+  std::optional<Graph> mask();
+  int masked(int node, const std::optional<Graph> &mask);
+  TranslatedAction as_vector(int node);
 
   // For when only the places and weights of an input matter.
   [[nodiscard]] int without_values(const SiteInput &input) const;
@@ -53,6 +68,8 @@ public:
 
   // Reads these reductions of the values.
   TranslatedAction reduce(SiteValues values, const Words &order_in_2_9);
+  // Adds what is the same for all kinds of action, after its translator.
+  void complete(SiteValues &values) const;
 
   const PlumedAction &action;
   PlumedKeywords in;
@@ -61,6 +78,7 @@ public:
   Graph graph;
   SiteLists lists;
   Words inputs;
+  std::map<std::string, ListName> ones;
 
 private:
   SiteInput add_label(const std::string &label, const Words &actions);
@@ -75,6 +93,7 @@ struct BondSumEnding {
   bool may_be_negative = false;
   Words reductions = {"MEAN",      "MORE_THAN", "LESS_THAN", "MAX",    "MIN",    "BETWEEN",
                       "HISTOGRAM", "MOMENTS",   "ALT_MIN",   "LOWEST", "HIGHEST"};
+  std::optional<int> vector_in_2_10{}; // If the label stands for another node there.
 
   TranslatedAction operator()(PlumedSource &source, int node, const SiteInput &centres) const;
 };
@@ -87,6 +106,8 @@ struct Translator {
   bool visits_pairs = true;
   const char *only_with =
       nullptr; // Without a keyword that starts so, the action is no sum of ours.
+  // If this is set, it alone decides.
+  bool (*only_if)(const PlumedAction &, const PlumedContext &) = nullptr;
 };
 
 using Translators = std::vector<Translator>;
@@ -94,5 +115,14 @@ using Translators = std::vector<Translator>;
 // PLUMED's actions on sites skip a neighbour at no distance, so sites that always coincide must be
 // one site.
 void merge_coinciding(SiteList &sites);
+void require_distinct(const SiteList &sites);
+inline bool have_same_sites(const SiteList &a, const SiteList &b) { return !(a < b) && !(b < a); }
+int read_cluster_rank(PlumedSource &source, const SiteInput &nodes);
+// The product of two nodes' values, with the first one's weights.
+int add_product(Graph &graph, int first, int second);
+TranslatedAction without_reductions(SiteValues values);
+TranslatedAction with_only_value(Colvar colvar, double factor = 1);
+// Whether one of these keywords names an action whose numbers we have.
+bool reads_our_numbers(const PlumedAction &action, const Words &keys, const PlumedContext &context);
 
 } // namespace gpucoord

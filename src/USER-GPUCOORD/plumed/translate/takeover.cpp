@@ -1,6 +1,7 @@
 #include "plumed/translate/takeover.h"
 
 #include "core/failure.h"
+#include "graph/reductions.h"
 #include "plumed/translate/costs.h"
 #include "plumed/translate/differences.h"
 #include "plumed/translate/report.h"
@@ -11,23 +12,6 @@
 namespace gpucoord {
 namespace {
 
-bool takes_images(const Graph &graph)
-{
-  if (graph.traits().periodic) return true;
-  for (const SiteList *side : graph.sides())
-    for (const SitePart &part : *side)
-      if (part.whole == Whole::by_chain) return true;
-  return false;
-}
-
-bool takes_images(const TranslatedAction &translation)
-{
-  if (translation.site_values) return takes_images(translation.site_values->graph);
-  const std::vector<Colvar> &terms = translation.values.front().terms;
-  return std::any_of(terms.begin(), terms.end(),
-                     [](const Colvar &term) { return takes_images(term.graph); });
-}
-
 class Decisions {
 public:
   struct Left {
@@ -37,32 +21,51 @@ public:
 
   Decisions(const PlumedInput &input, PlumedOracle &oracle, const SimulatedSystem &system,
             const Inspection &inspection)
-      : uses(input.actions, inspection.plugin_actions), input_(input), oracle_(oracle),
-        sites_(oracle, system.atom_count, system.replica), system_(system), inspection_(inspection)
+      : uses(input.actions, inspection.plugin_actions),
+        stand_ins(input, taken, uses, oracle.is_2_10_or_later(), system.atom_count), input_(input),
+        oracle_(oracle), sites_(oracle, system.atom_count, system.replica), system_(system),
+        inspection_(inspection)
   {
   }
 
   void translate_candidates()
   {
     const std::vector<PlumedAction> &actions = input_.actions;
-    // Nothing after the last candidate needs to be followed.
-    const std::size_t end =
-        actions.rend() - std::find_if(actions.rbegin(), actions.rend(), is_candidate);
+    if (std::none_of(actions.begin(), actions.end(), is_candidate)) return;
+    // Nothing after the last of these needs to be followed.
+    std::size_t end = actions.size();
+    while (!has_translator(actions[end - 1]) && uses.need_of_products(end - 1).empty()) --end;
     for (std::size_t k = 0; k < end; ++k) {
-      if (is_candidate(actions[k])) leave_on_failure(k, [&] { take(actions[k], k); });
-      sites_.pass(actions[k]);
+      const PlumedAction &action = actions[k];
+      if (action.name == "ONES") note_ones(action);
+      if (is_candidate_in(context(), action)) {
+        tried_.insert(k);
+        leave_on_failure(k, [&] { take(action, k); });
+      } else if (!uses.need_of_products(k).empty()) {
+        if (auto atoms = atoms_of(action, sites_, oracle_, system_.replica))
+          atoms_[k] = std::move(*atoms);
+      }
+      sites_.pass(action);
     }
   }
 
   void decide()
   {
     translate_candidates();
+    for (auto &entry : taken) entry.second.is_read_by_atom = true;
     leave_what_is_needed();
+    // From here on, only what has been compared can be handed over by atom.
+    note_reads_by_atom();
     if (inspection_.audit && !taken.empty()) verdicts = inspection_.audit(translated_, taken);
     for (const auto &entry : verdicts)
-      leave_on_failure(entry.first, [&] { require_agreement(entry.second); });
+      leave_on_failure(entry.first, [&] { require_agreement(entry.first, entry.second); });
     leave_what_is_needed();
     note_other_costly_actions();
+  }
+
+  [[nodiscard]] bool is_costly(std::size_t index) const
+  {
+    return tried_.count(index) == 0 || is_neighbor_sum(input_.actions[index]);
   }
 
   [[nodiscard]] bool is_in_plumed(const std::string &name) const
@@ -97,6 +100,8 @@ public:
 
   PlumedUses uses;
   Translations taken;
+  StandIns stand_ins;
+  GradientPlan gradients;
   Verdicts verdicts;
   std::vector<Left> left; // Each after those that it is left because of.
 
@@ -113,12 +118,42 @@ private:
     }
   }
 
+  PlumedContext context() { return {sites_, site_values_, oracle_, system_.replica}; }
+
+  void note_ones(const PlumedAction &action)
+  {
+    SiteValues &ones = site_values_[action.label];
+    ones.action = action.name;
+    ones.is_ones = true;
+    lengths_of_ones_[action.label] = action.value("SIZE");
+  }
+
+  // Otherwise PLUMED has the last word.
+  void require_fitting_ones(const TranslatedAction &translation)
+  {
+    for (const auto &[label, list] : translation.ones)
+      for (const auto &[index, owner] : translated_)
+        if (input_.actions[index].label == list.label &&
+            oracle_.number(lengths_of_ones_.at(label)) !=
+                static_cast<double>(site_count(owner.lists.at(list.key))))
+          throw Failure("ONES " + label + " is not as long as " + list.key + " of " + list.label);
+  }
+
+  void note_reads_by_atom()
+  {
+    std::set<std::string> written;
+    for (const auto &entry : taken)
+      if (entry.second.file) written.insert(entry.second.inputs.begin(), entry.second.inputs.end());
+    for (auto &[index, translation] : taken)
+      translation.is_read_by_atom = written.count(input_.actions[index].label) != 0 ||
+                                    !stand_ins.readers_by_atom(index).empty();
+  }
+
   // Later actions can use what this translates, even if PLUMED has to compute it as well.
   TranslatedAction translate_and_note(const PlumedAction &action)
   {
     try {
-      TranslatedAction translation =
-          translate(action, {sites_, site_values_, oracle_, system_.replica});
+      TranslatedAction translation = translate(action, context());
       if (translation.site_values) site_values_.emplace(action.label, *translation.site_values);
       return translation;
     } catch (const Failure &) {
@@ -134,9 +169,7 @@ private:
     TranslatedAction translation = translate_and_note(action);
     translated_.emplace(index, translation);
     if (!uses.need_of_derivatives(index).empty()) throw Failure(uses.need_of_derivatives(index));
-    if (!system_.is_periodic && takes_images(translation))
-      throw Failure("PLUMED takes periodic images even across the box's non-periodic boundary, "
-                    "and we don't");
+    require_fitting_ones(translation);
     std::size_t terms = terms_;
     for (const TranslatedValue &value : translation.values) terms += value.terms.size();
     if (terms > max_colvars)
@@ -145,9 +178,11 @@ private:
     taken.emplace(index, std::move(translation));
   }
 
-  void require_agreement(const Verdict &verdict) const
+  void require_agreement(std::size_t index, const Verdict &verdict) const
   {
     if (verdict.kind == Verdict::Kind::differs) throw Failure(verdict.detail);
+    if (verdict.kind != Verdict::Kind::agrees && taken.at(index).is_from_plugin)
+      throw Failure("its copies differ, and this one can't be checked: " + verdict.detail);
     if (verdict.kind == Verdict::Kind::failed && !inspection_.plugin_actions.empty())
       throw Failure("a LOAD may have changed it, and it can't be checked: " + verdict.detail);
   }
@@ -158,7 +193,7 @@ private:
     for (std::size_t k = 0; k < input_.actions.size(); ++k) {
       const PlumedAction &action = input_.actions[k];
       if (action.name == "GROUP") groups.insert(action.label);
-      const std::string sign = is_candidate(action) ? "" : sign_of_cost(action, groups);
+      const std::string sign = tried_.count(k) != 0 ? "" : sign_of_cost(action, groups);
       if (!sign.empty()) leave_on_failure(k, [&] { throw Failure(sign); });
     }
   }
@@ -166,8 +201,25 @@ private:
   // An action that stays needs its inputs to stay too, and they need theirs.
   void leave_what_is_needed()
   {
-    for (std::size_t before = 0; std::exchange(before, taken.size()) != taken.size();)
+    for (std::size_t before = 0; std::exchange(before, taken.size()) != taken.size();) {
       check_stand_ins();
+      if (before == taken.size()) check_products();
+    }
+  }
+
+  void check_products()
+  try {
+    gradients = plan_gradients(stand_ins, atoms_);
+  } catch (const Failure &failure) {
+    gradients = {};
+    for (auto next = taken.begin(); next != taken.end();) {
+      const std::size_t index = (next++)->first;
+      const std::string &reader = uses.need_of_products(index);
+      if (!reader.empty())
+        leave_on_failure(index, [&] {
+          throw Failure(reader + " needs products of gradients, and " + failure.what());
+        });
+    }
   }
 
   void check_stand_ins()
@@ -176,7 +228,7 @@ private:
     for (auto next = taken.begin(); next != taken.end();) {
       const std::size_t index = (next++)->first;
       leave_on_failure(index, [&] {
-        require_stand_in(input_, taken, index, feeds, uses, oracle_.is_2_10_or_later());
+        stand_ins.require(index, feeds);
         feeds += taken.at(index).values.size();
       });
     }
@@ -189,6 +241,9 @@ private:
   SimulatedSystem system_;
   const Inspection &inspection_;
   Translations translated_; // Those that stay too.
+  std::set<std::size_t> tried_;
+  std::map<std::string, std::string> lengths_of_ones_;
+  AtomsOfActions atoms_;
   std::size_t terms_ = 0;
 };
 
@@ -218,6 +273,26 @@ void report(const std::vector<PlumedAction> &actions, const Decisions &decisions
                              definition_of(value));
 }
 
+void list_variables(const std::vector<PlumedAction> &actions, Translations &taken,
+                    PlumedTakeover &takeover)
+{
+  for (auto &[index, translation] : taken) {
+    for (TranslatedValue &value : translation.values)
+      takeover.variables.push_back({value.name_under(name_of(actions[index])),
+                                    std::move(value.terms), value.factor, value.offset});
+    const std::optional<SiteValues> &values = translation.site_values;
+    if (!values || values->matrix || (values->link_cutoff != 0 && !values->vector)) continue;
+    Colvar mean{values->vector.value_or(values->graph), reduction_named("mean")};
+    mean.images = Images::all;
+    takeover.by_atom.emplace(actions[index].label, std::move(mean));
+  }
+  for (const ExportedArray *array : takeover.rewriting.exports()) {
+    Colvar exported{array->graph};
+    exported.images = Images::all;
+    takeover.variables.push_back({"values by atom", {std::move(exported)}});
+  }
+}
+
 } // namespace
 
 PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &oracle,
@@ -229,7 +304,7 @@ PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &
   std::map<std::size_t, std::string> left;
   for (const auto &[index, line] : decisions.left) {
     const std::string &first = decisions.left.front().line;
-    if (wish == Takeover::all && (is_neighbor_sum(actions[index]) || !is_candidate(actions[index])))
+    if (wish == Takeover::all && decisions.is_costly(index))
       throw Failure("'takeover all' fails, since " + line +
                     (line == first ? "" : ". Before that, " + first));
     left[index] = line;
@@ -237,15 +312,15 @@ PlumedTakeover take_over(const PlumedInput &input, Takeover wish, PlumedOracle &
   decisions.require_actions_left();
 
   PlumedTakeover takeover;
-  takeover.rewriting =
-      rewrite(input, decisions.taken, decisions.uses, oracle.is_2_10_or_later(), system.atom_count);
+  takeover.rewriting = rewrite(input, decisions.stand_ins, decisions.gradients);
   report(actions, decisions, takeover);
-  for (const auto &entry : left) takeover.log.push_back(entry.second);
+  for (const auto &[index, line] : left) {
+    takeover.log.push_back(line);
+    if (decisions.is_costly(index))
+      takeover.costly.push_back(actions[index].name + " (" + name_of(actions[index]) + ")");
+  }
   for (const std::string &text : takeover.rewriting.differences) takeover.warnings.push_back(text);
-  for (auto &[index, translation] : decisions.taken)
-    for (TranslatedValue &value : translation.values)
-      takeover.variables.push_back(
-          {value.name_under(name_of(actions[index])), std::move(value.terms)});
+  list_variables(actions, decisions.taken, takeover);
   return takeover;
 }
 

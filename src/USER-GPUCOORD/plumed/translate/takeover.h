@@ -12,19 +12,23 @@ enum class Takeover : std::uint8_t { automatic, all, none };
 struct OwnVariable {
   std::string name; // As in the user's input.
   std::vector<Colvar> terms;
+  // PLUMED's value is the factor times the sum of the terms, plus the offset.
+  double factor = 1;
+  double offset = 0;
 };
 
 struct PlumedTakeover {
   Rewriting rewriting;
-  std::vector<OwnVariable> variables; // One for each feed.
-  Words log;                          // What is taken over, checked and left.
-  Words warnings;                     // Where the results can differ from PLUMED's.
+  std::vector<OwnVariable> variables;    // One for each feed, and then for each export.
+  std::map<std::string, Colvar> by_atom; // For each label that has values by atom, their mean.
+  Words costly;                          // The actions that stay, and may be slow.
+  Words log;                             // What is taken over, checked and left.
+  Words warnings;                        // Where the results can differ from PLUMED's.
 };
 
 struct SimulatedSystem {
   std::int64_t atom_count;
   int replica;
-  bool is_periodic; // Along every axis.
 };
 
 // Of a comparison with PLUMED's own action.

@@ -24,8 +24,20 @@ const Translator *translator_of(const PlumedAction &action)
 bool is_candidate(const PlumedAction &action)
 {
   const Translator *translator = translator_of(action);
-  return translator != nullptr &&
+  return translator != nullptr && translator->only_if == nullptr &&
          (translator->only_with == nullptr || action.has({translator->only_with}));
+}
+
+bool has_translator(const PlumedAction &action)
+{
+  const Translator *translator = translator_of(action);
+  return is_candidate(action) || (translator != nullptr && translator->only_if != nullptr);
+}
+
+bool is_candidate_in(const PlumedContext &context, const PlumedAction &action)
+{
+  return is_candidate(action) ||
+         (has_translator(action) && translator_of(action)->only_if(action, context));
 }
 
 bool is_neighbor_sum(const PlumedAction &action)
@@ -44,8 +56,13 @@ TranslatedAction translate(const PlumedAction &action, const PlumedContext &cont
   }
   TranslatedAction translation = translator_of(action)->translate(source);
   source.in.finish();
+  if (translation.site_values) source.complete(*translation.site_values);
   translation.lists = std::move(source.lists);
   translation.inputs = std::move(source.inputs);
+  translation.ones = std::move(source.ones);
+  for (TranslatedValue &value : translation.values)
+    for (Colvar &term : value.terms)
+      if (term.images == Images::as_in_box) term.images = Images::all;
   return translation;
 }
 

@@ -1,6 +1,8 @@
 // One translator for each of PLUMED's actions that we can take over.
 #pragma once
 
+#include "graph/colvar.h"
+#include "plumed/translate/site_file.h"
 #include "plumed/translate/site_values.h"
 #include "plumed/translate/sites.h"
 
@@ -28,6 +30,17 @@ struct TranslatedAction {
   std::string remark; // For the log.
   SiteLists lists;
   Words inputs; // The labels of the actions that feed it.
+  std::optional<SiteFile> file;
+  // The vectors of ones that it takes, and what they are as long as.
+  std::map<std::string, ListName> ones;
+  // Its lists pair their sites off, or name parts of one molecule.
+  bool lists_run_together = false;
+  // From PLUMED 2.10 on, it makes further actions with labels like its own.
+  bool is_shortcut = false;
+  // Copies of it differ, so only a comparison can tell which one it is.
+  bool is_from_plugin = false;
+  // Set later, if its numbers go to PLUMED or into a file.
+  bool is_read_by_atom = false;
 
   [[nodiscard]] bool has_only_value() const
   {
@@ -45,11 +58,17 @@ struct PlumedContext {
 
 // Whether it is a kind of action that we try to take over.
 bool is_candidate(const PlumedAction &action);
+// The same for all kinds. We take some only for the sake of the sums that they read.
+bool has_translator(const PlumedAction &action);
+bool is_candidate_in(const PlumedContext &context, const PlumedAction &action);
 
 // Whether its own cost grows with the number of pairs.
 bool is_neighbor_sum(const PlumedAction &action);
 
 // Throws a Failure with the reason if we can't reproduce it.
 TranslatedAction translate(const PlumedAction &action, const PlumedContext &context);
+
+// By the action's index.
+using Translations = std::map<std::size_t, TranslatedAction>;
 
 } // namespace gpucoord

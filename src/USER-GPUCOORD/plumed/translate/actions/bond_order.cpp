@@ -1,9 +1,11 @@
-// COORDINATIONNUMBER, Steinhardt's parameters with their local forms, and FCCUBIC.
+// COORDINATIONNUMBER, Steinhardt's parameters with their local forms, and the cubic harmonics.
 #include "core/failure.h"
 #include "gpucoord_translators.h"
+#include "input/expression.h"
 #include "ops/coordination.h"
 #include "ops/cubic_harmonic.h"
 #include "ops/local.h"
+#include "ops/pair_expression.h"
 #include "ops/unit_vectors.h"
 #include "plumed/translate/switch.h"
 
@@ -33,6 +35,19 @@ std::vector<int> places_of(const PlumedSource &source, const Species &species)
 TranslatedAction coordination_numbers(PlumedSource &source)
 {
   const BondSumEnding end{true};
+  if (const double exponent = source.in.number("R_POWER").value_or(0); exponent != 0) {
+    if (source.action.name == "COORDINATIONNUMBER") source.leave_to_2_10("R_POWER has no effect");
+    if (exponent < 0) throw Failure("we take no negative R_POWER");
+    const Species species = source.species();
+    FormulaNames names = names_of_pair({});
+    names.variables[PairVariable::contact] = "s";
+    const Expression moment =
+        Expression{"s", {}} *
+        power(1 / source.oracle.length_unit() * Expression{"r", {}}, exponent);
+    const PairExpression sum{formula_of(moment, names, "s*r^" + format_number(exponent)),
+                             translate_action_switch(source.in, source.oracle), 0, true};
+    return end(source, source.graph.add(sum, places_of(source, species)), species.centres);
+  }
   if (source.takes_labels()) {
     const Species species = source.species();
     const Coordination count{translate_action_switch(source.in, source.oracle), {}, true};
@@ -71,14 +86,19 @@ TranslatedAction local_steinhardt(PlumedSource &source)
   const std::string wanted = "Q" + std::to_string(degree_of(source.action));
   if (centres.label->action != wanted || neighbors.label->action != wanted)
     throw Failure("we take it only directly of " + wanted);
-  const int dots =
-      source.graph.add(LocalOrder{translate_action_switch(source.in, source.oracle), true},
-                       {source.graph.add(UnitVectors{}, {centres.node}),
-                        source.graph.add(UnitVectors{}, {neighbors.node})});
-  const BondSumEnding end{false,
-                          true,
-                          {"MEAN", "MORE_THAN", "LESS_THAN", "MIN", "BETWEEN", "HISTOGRAM",
-                           "MOMENTS", "LOWEST", "HIGHEST"}};
+  const Switch function = translate_action_switch(source.in, source.oracle);
+  const int dots = source.graph.add(LocalOrder{function, true},
+                                    {source.graph.add(UnitVectors{}, {centres.node}),
+                                     source.graph.add(UnitVectors{}, {neighbors.node})});
+  BondSumEnding end{false,
+                    true,
+                    {"MEAN", "MORE_THAN", "LESS_THAN", "MIN", "BETWEEN", "HISTOGRAM", "MOMENTS",
+                     "LOWEST", "HIGHEST"}};
+  if (source.oracle.is_2_10_or_later()) {
+    const int count =
+        source.graph.add(Coordination{function, {}, true}, places_of(source, {centres, neighbors}));
+    end.vector_in_2_10 = add_product(source.graph, dots, count);
+  }
   return end(source, dots, centres);
 }
 
@@ -100,7 +120,7 @@ TranslatedAction local_average(PlumedSource &source)
   return end(source, average, centres);
 }
 
-TranslatedAction fccubic(PlumedSource &source)
+TranslatedAction cubic_harmonic(PlumedSource &source)
 {
   const Species species = source.species();
   PlumedKeywords &in = source.in;
@@ -108,23 +128,36 @@ TranslatedAction fccubic(PlumedSource &source)
                      in.number("PSI").value_or(0)};
   if (norm2(angles) != 0) source.leave_to_2_10("PHI, THETA and PSI may have no effect");
   const bool is_sum = in.flag("UNORMALIZED");
-  const double alpha = in.number("ALPHA").value_or(3);
+  const std::string &name = source.action.name;
+  const CubicShape shape = name == "FCCUBIC"       ? CubicShape::fcc
+                           : name == "SIMPLECUBIC" ? CubicShape::simple_cubic
+                                                   : CubicShape::tetrahedral;
+  const double alpha = shape == CubicShape::fcc ? in.number("ALPHA").value_or(3) : 0;
   if (alpha < 0) throw Failure("we take no negative ALPHA");
-  const int harmonic =
-      source.graph.add(FccOrder{translate_action_switch(in, source.oracle), alpha, angles, !is_sum},
-                       places_of(source, species));
-  return BondSumEnding{is_sum, true}(source, harmonic, species.centres);
+  CubicOrder order{translate_action_switch(in, source.oracle),
+                   alpha,
+                   angles,
+                   !is_sum,
+                   shape,
+                   source.is_turned()};
+  std::vector<int> places = places_of(source, species);
+  for (int &node : places) node = source.in_frame(node);
+  const int harmonic = source.graph.add(order, places);
+  BondSumEnding end{is_sum, true};
+  order.averaged = false;
+  end.vector_in_2_10 = source.graph.add(order, places);
+  return end(source, harmonic, species.centres);
 }
 
 } // namespace
 
 Translators actions::bond_order()
 {
-  return {{{"COORDINATIONNUMBER"}, coordination_numbers},
+  return {{{"COORDINATIONNUMBER", "COORDINATION_MOMENTS"}, coordination_numbers},
           {{"Q3", "Q4", "Q6"}, steinhardt},
           {{"LOCAL_Q3", "LOCAL_Q4", "LOCAL_Q6"}, local_steinhardt},
           {{"LOCAL_AVERAGE"}, local_average},
-          {{"FCCUBIC"}, fccubic}};
+          {{"FCCUBIC", "SIMPLECUBIC", "TETRAHEDRAL"}, cubic_harmonic}};
 }
 
 } // namespace gpucoord

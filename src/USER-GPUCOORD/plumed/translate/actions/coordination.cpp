@@ -1,6 +1,10 @@
-// COORDINATION and CUDACOORDINATION.
+// The actions that add up a function of the distance: COORDINATION, DHENERGY and BRIDGE.
+#include "ops/coordination.h"
 #include "core/failure.h"
 #include "gpucoord_translators.h"
+#include "input/expression.h"
+#include "ops/constants.h"
+#include "ops/recast.h"
 #include "plumed/translate/switch.h"
 
 #include <algorithm>
@@ -64,12 +68,14 @@ std::vector<Colvar> paired_terms(Sides sides, const Switch &function, const Plum
 // We count the pairs within NL_CUTOFF on every step, where PLUMED finds them every NL_STRIDE.
 std::string cut_at_list(PlumedSource &source, Switch &function)
 {
-  if (!source.in.flag("NLIST")) return "";
+  const bool has_cells = source.in.flag("NLISTCELLS") && source.action.has({"NL_CUTOFF="});
+  if (!source.in.flag("NLIST") && !has_cells) return "";
   const double cutoff = source.in.required_number("NL_CUTOFF") * source.oracle.length_unit();
   const double stride = source.in.required_number("NL_STRIDE");
   if (cutoff <= 0 || stride < 1) throw Failure("NL_CUTOFF and NL_STRIDE must be positive");
   if (cutoff >= function.cutoff) return "";
-  const double rest = switch_value(function, cutoff);
+  const double rest =
+      switch_value(function, function.shape.is_of_square ? cutoff * cutoff : cutoff);
   function.cutoff = cutoff;
   return "is cut at NL_CUTOFF, where s is " + format_number(rest) + ", as if NL_STRIDE were 1";
 }
@@ -87,8 +93,82 @@ TranslatedAction sum_over_pairs(PlumedSource &source)
   TranslatedAction translation;
   translation.remark = cut_at_list(source, function);
   const bool paired = source.in.flag("PAIR") && !sides.within_one_side();
+  translation.lists_run_together = paired;
   translation.values = {{"", paired ? paired_terms(sides, function, source.action)
                                     : std::vector{coordination_of(sides, function)}}};
+  return translation;
+}
+
+int add_charges(PlumedSource &source, int sites, const std::string &key,
+                const std::vector<double> &by_id)
+{
+  Constants charges;
+  for (const SitePart &site : single_sites(source.lists.at(key))) {
+    if (site.kind != Kind::atoms) throw Failure("we take it only of real atoms");
+    charges.values.push_back(by_id.at(site.ids[0].first - 1));
+  }
+  return source.graph.add(std::move(charges), {sites});
+}
+
+// Debye and Hueckel's screened energy.
+TranslatedAction screened_energy(PlumedSource &source)
+{
+  constexpr double coulomb = 138.935458111;   // In kJ/mol nm.
+  constexpr double screening = 502.903741125; // In 1/nm, for mol/l and K.
+  PlumedKeywords &in = source.in;
+  const auto [energy_unit, nm] = source.oracle.physical_units();
+  const double permittivity = in.number("EPSILON").value_or(80);
+  const double kappa =
+      screening * nm *
+      std::sqrt(in.number("I").value_or(1) / (permittivity * in.number("TEMP").value_or(300)));
+  const Expression r{"r", {}};
+  const std::string text = "exp(-" + format_number(kappa) + "*r)/r";
+  Switch function = Switch::of_square(
+      formula_of(call("exp", -kappa * r) / r, names_of_distance(), text), no_cutoff);
+  const std::string remark = cut_at_list(source, function);
+
+  const bool is_open = in.flag("NOPBC");
+  const bool has_two = !source.action.value("GROUPB").empty();
+  const std::vector<double> charges = source.oracle.charges();
+  Graph &graph = source.graph;
+  std::vector<int> sides;
+  for (const std::string &key : has_two ? Words{"GROUPA", "GROUPB"} : Words{"GROUPA"}) {
+    const SiteList sites = source.list(key, !is_open);
+    require_distinct(sites);
+    sides.push_back(add_charges(source, graph.add_sites(sites), key, charges));
+  }
+  const int sources = graph.add(ValuesAsWeights{}, {sides.back(), sides.back()});
+  const int potential = graph.add(Coordination{function}, {sides.front(), sources});
+  Colvar energy{graph.up_to(add_product(graph, potential, sides.front()))};
+  energy.images = is_open ? Images::none : Images::all;
+  TranslatedAction translation =
+      with_only_value(energy, (has_two ? 1 : 0.5) * coulomb / (energy_unit * nm * permittivity));
+  translation.remark = remark;
+  return translation;
+}
+
+// The sum over a, b and the bridging atom c of s(a, c) s(b, c) falls into two sums for each c.
+TranslatedAction bridges(PlumedSource &source)
+{
+  SiteList all;
+  const auto add_list = [&](const std::string &key) {
+    const SiteList sites = source.list(key, true);
+    all.insert(all.end(), sites.begin(), sites.end());
+    return source.graph.add_sites(sites);
+  };
+  const int bridging = add_list("BRIDGING_ATOMS");
+  const std::optional<std::string> for_both = source.in.text("SWITCH");
+  std::vector<int> counts;
+  for (const std::string side : {"A", "B"}) {
+    const std::string definition = for_both ? *for_both : source.in.required_text("SWITCH" + side);
+    const Coordination count{
+        translate_switch(definition, source.oracle.length_unit(), source.oracle)};
+    counts.push_back(source.graph.add(count, {bridging, add_list("GROUP" + side)}));
+  }
+  require_distinct(all);
+  TranslatedAction translation =
+      with_only_value({source.graph.up_to(add_product(source.graph, counts[0], counts[1]))});
+  translation.is_shortcut = true;
   return translation;
 }
 
@@ -96,7 +176,9 @@ TranslatedAction sum_over_pairs(PlumedSource &source)
 
 Translators actions::coordination()
 {
-  return {{{"COORDINATION", "CUDACOORDINATION"}, sum_over_pairs}};
+  return {{{"COORDINATION", "CUDACOORDINATION"}, sum_over_pairs},
+          {{"DHENERGY"}, screened_energy},
+          {{"BRIDGE"}, bridges}};
 }
 
 } // namespace gpucoord

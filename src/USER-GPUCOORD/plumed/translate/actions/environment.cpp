@@ -1,4 +1,4 @@
-// ENVIRONMENTSIMILARITY.
+// ENVIRONMENTSIMILARITY, and its forerunner REFCV.
 #include "core/failure.h"
 #include "gpucoord_translators.h"
 #include "input/reference_environments.h"
@@ -49,15 +49,37 @@ References read_reference_files(PlumedSource &source)
   return references;
 }
 
+// VECTOR1, VECTOR2 and so on, or for several references VECTOR1_1 and so on.
+References read_vectors(PlumedSource &source)
+{
+  const auto read_one = [&](const std::string &stem) {
+    Reference reference;
+    for (std::string key;
+         !source.action.value(key = stem + std::to_string(reference.size() + 1)).empty();)
+      reference.push_back({source.in.required_vector(key) * source.oracle.length_unit()});
+    return reference;
+  };
+  References references;
+  source.in.text("LATTICE_CONSTANTS"); // It has no effect here.
+  for (Reference next = read_one("VECTOR"); !next.empty() || references.all.empty();) {
+    if (!next.empty()) references.all.push_back(next);
+    next = read_one("VECTOR" + std::to_string(references.all.size() + 1) + "_");
+    if (next.empty() && references.all.empty())
+      throw Failure("we take CUSTOM only with VECTOR1 or VECTOR1_1");
+  }
+  references.radius = furthest_point(references.all);
+  return references;
+}
+
 References read_references(PlumedSource &source)
 {
   std::string lattice = source.in.text("CRYSTAL_STRUCTURE").value_or("FCC");
-  if (lattice == "CUSTOM") return read_reference_files(source);
+  if (lattice == "CUSTOM")
+    return source.action.name == "REFCV" ? read_vectors(source) : read_reference_files(source);
   for (char &letter : lattice)
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  std::vector<double> constants;
-  for (const std::string &word : source.in.list("LATTICE_CONSTANTS").value_or(Words{}))
-    constants.push_back(source.in.to_number(word) * source.oracle.length_unit());
+  std::vector<double> constants = source.in.numbers("LATTICE_CONSTANTS");
+  for (double &constant : constants) constant *= source.oracle.length_unit();
   References references;
   references.all = lattice_environments(lattice, constants);
   // For hcp, PLUMED goes by a, even where the neighbours in the next layers are further away.
@@ -155,15 +177,21 @@ TranslatedAction environment_similarity(PlumedSource &source)
     neighbors[0] = source.graph.add(Presence{false}, {neighbors[0]});
   }
   neighbors.insert(neighbors.begin(), source.without_values(species.centres));
+  for (int &node : neighbors) node = source.in_frame(node);
   const int similarity =
       source.graph.add(EnvironmentSimilarity{Switch::step(cutoff), references.all, sigma,
-                                             in.number("LAMBDA").value_or(100)},
+                                             in.number("LAMBDA").value_or(100), source.is_turned()},
                        neighbors);
-  return BondSumEnding{heeds_weights}(source, similarity, species.centres);
+  TranslatedAction translation = BondSumEnding{heeds_weights}(source, similarity, species.centres);
+  translation.is_from_plugin = source.action.name == "REFCV";
+  return translation;
 }
 
 } // namespace
 
-Translators actions::environment() { return {{{"ENVIRONMENTSIMILARITY"}, environment_similarity}}; }
+Translators actions::environment()
+{
+  return {{{"ENVIRONMENTSIMILARITY", "REFCV"}, environment_similarity}};
+}
 
 } // namespace gpucoord

@@ -1,10 +1,9 @@
-// The actions that choose among another's sites: regions, filters and clusters.
+// The actions that choose among another's sites: regions and filters.
 #include "core/failure.h"
 #include "gpucoord_translators.h"
 #include "graph/reductions.h"
-#include "ops/cluster.h"
-#include "ops/coordination.h"
 #include "ops/filter.h"
+#include "ops/recast.h"
 #include "ops/region.h"
 #include "plumed/translate/reductions.h"
 #include "plumed/translate/switch.h"
@@ -39,6 +38,22 @@ void read_slabs(PlumedSource &source, bool triangular, Region &region)
     throw Failure("it has no bound on x, y or z");
 }
 
+void read_cylinder(PlumedSource &source, bool triangular, Region &region)
+{
+  const std::string direction = source.in.required_text("DIRECTION");
+  if (direction != "X" && direction != "Y" && direction != "Z")
+    throw Failure("DIRECTION must be X, Y or Z");
+  const int axis = direction[0] - 'X';
+  region.span -= unit_vector(axis);
+  const double unit = source.oracle.length_unit();
+  const double lower = source.in.number("LOWER").value_or(0) * unit;
+  const double upper = source.in.number("UPPER").value_or(0) * unit;
+  const double width = source.in.number("SIGMA").value_or(0) * unit;
+  if (lower == 0 && upper == 0) return;
+  if (lower >= upper || width <= 0) throw Failure("LOWER must be below UPPER, and SIGMA positive");
+  region.bound[axis].emplace(reduction_named("between")).window = {lower, upper, width, triangular};
+}
+
 Reduction read_filter_bound(PlumedSource &source)
 {
   PlumedKeywords &in = source.in;
@@ -58,39 +73,6 @@ Reduction read_filter_bound(PlumedSource &source)
                           source.oracle);
 }
 
-// PLUMED links two sites unless its switching function has fallen below this.
-constexpr double least_contact = std::numeric_limits<double>::epsilon();
-
-// By PLUMED's own function, whose rounding decides where a long tail ends.
-double link_cutoff(const std::string &definition, const Switch &function, PlumedOracle &oracle)
-{
-  if (function.shape.kind == SwitchKind::custom)
-    throw Failure("a CUSTOM switch may rise again, and we link all sites within one distance");
-  constexpr int sections = 32;
-  const double unit = oracle.length_unit();
-  double linked = 0;
-  double apart = std::min(function.cutoff, function.cutoff_for(least_contact / 1000)) / unit;
-  while (apart - linked > 1e-12 * apart) {
-    std::vector<double> distances(sections - 1);
-    for (int k = 1; k < sections; ++k) distances[k - 1] = linked + (apart - linked) * k / sections;
-    const std::vector<double> values =
-        oracle.switch_values("SWITCH={" + plain_definition(definition) + "}", distances);
-    std::size_t k = 0;
-    for (; k < values.size() && values[k] >= least_contact; ++k) linked = distances[k];
-    if (k < values.size()) apart = distances[k];
-    if (linked == 0) break;
-  }
-  if (linked == 0 || !std::isfinite(apart)) throw Failure("we find no range for its SWITCH");
-  return apart * unit;
-}
-
-TranslatedAction without_reductions(SiteValues values)
-{
-  TranslatedAction translation;
-  translation.site_values = std::move(values);
-  return translation;
-}
-
 TranslatedAction density(PlumedSource &source)
 {
   if (source.takes_labels()) throw Failure("we take it only of a list of atoms");
@@ -101,9 +83,12 @@ TranslatedAction density(PlumedSource &source)
 TranslatedAction region(PlumedSource &source)
 {
   PlumedKeywords &in = source.in;
-  const SiteInput data = source.labelled("DATA");
+  const bool is_of_atoms = source.action.value("DATA").empty() && source.oracle.is_2_10_or_later();
+  const SiteInput data =
+      is_of_atoms ? SiteInput{source.bare_sites("ATOMS")} : source.labelled("DATA");
   Region region;
-  SiteList origin = source.list("ATOM", true);
+  const std::string other_key = source.action.name == "AROUND" ? "ORIGIN" : "CENTER";
+  SiteList origin = source.list(source.action.value(other_key).empty() ? "ATOM" : other_key, true);
   if (site_count(origin) != 1) throw Failure("ATOM must be one atom");
   merge_coinciding(origin);
   region.outside = in.flag("OUTSIDE");
@@ -116,8 +101,19 @@ TranslatedAction region(PlumedSource &source)
     region.bound[3] =
         threshold("lessthan", translate_switch(in.required_text("RADIUS"),
                                                source.oracle.length_unit(), source.oracle));
-  SiteValues values =
-      source.values_of(source.graph.add(region, {data.node, source.graph.add_sites(origin)}), data);
+  if (source.action.name == "INCYLINDER") read_cylinder(source, kernel == "triangular", region);
+  std::vector<int> inputs = {data.node, source.graph.add_sites(origin)};
+  if (source.is_turned() && !region.is_sphere())
+    inputs.push_back(source.in_frame(source.graph.traits(data.node).sites));
+  const int inside = source.graph.add(region, inputs);
+  if (is_of_atoms) {
+    if (site_count(source.graph.sites_of(inside).list) == 1) throw Failure("it has only one atom");
+    if (!in.flag("SUM")) return source.as_vector(source.graph.add(WeightsAsValues{}, {inside}));
+    TranslatedAction count = with_only_value({source.graph.up_to(inside)});
+    count.is_shortcut = true;
+    return count;
+  }
+  SiteValues values = source.values_of(inside, data);
   values.weights = Weights::smooth;
   if (data.label->action != "DENSITY")
     return source.reduce(std::move(values), {"VMEAN", "MEAN", "LESS_THAN", "MORE_THAN", "BETWEEN",
@@ -142,64 +138,13 @@ TranslatedAction filter(PlumedSource &source)
                        {"VMEAN", "MEAN", "MOMENTS", "MIN", "MAX", "ALT_MIN", "LOWEST", "HIGHEST"});
 }
 
-TranslatedAction contact_matrix(PlumedSource &source)
-{
-  source.in.flag("HIGHMEM");
-  const SiteInput nodes = source.atoms_or_labelled("ATOMS");
-  const std::string definition = source.in.required_text("SWITCH");
-  const Switch function = translate_switch(definition, source.oracle.length_unit(), source.oracle);
-  // A plain atom's property is the sum of its row.
-  const int properties = nodes.label != nullptr
-                             ? nodes.node
-                             : source.graph.add(Coordination{function, {}, true}, {nodes.node});
-  SiteValues values = source.values_of(properties, nodes);
-  values.link_cutoff = link_cutoff(definition, function, source.oracle);
-  return without_reductions(std::move(values));
-}
-
-TranslatedAction clustering(PlumedSource &source)
-{
-  source.in.number("MAXCONNECT");
-  const SiteInput matrix = source.labelled("MATRIX", {"CONTACT_MATRIX"});
-  SiteValues values = source.values_of(matrix.node, matrix);
-  values.link_cutoff = matrix.label->link_cutoff;
-  return without_reductions(std::move(values));
-}
-
-TranslatedAction cluster(PlumedSource &source)
-{
-  const SiteInput nodes = source.labelled("CLUSTERS", {"DFSCLUSTERING"});
-  const bool counts_sites = source.action.name == "CLUSTER_NATOMS";
-  const double rank = source.in.number("CLUSTER").value_or(1);
-  const auto most = std::min<std::int64_t>(site_count(source.graph.sites_of(nodes.node).list),
-                                           most_ranked_clusters);
-  if (rank < 1 || rank > static_cast<double>(most) || rank != std::floor(rank))
-    throw Failure("we take CLUSTER from 1 to " + std::to_string(most));
-  const Cluster choice{nodes.label->link_cutoff, static_cast<int>(rank), counts_sites, true};
-  const int members =
-      source.graph.add(choice, {counts_sites ? source.without_values(nodes) : nodes.node});
-  SiteValues values = source.values_of(members, nodes);
-  values.problem = "which we give only as reductions";
-  if (!counts_sites)
-    return source.reduce(std::move(values),
-                         {"MEAN", "MORE_THAN", "LESS_THAN", "VMEAN", "VSUM", "BETWEEN", "HISTOGRAM",
-                          "MOMENTS", "ALT_MIN", "MIN", "MAX", "SUM", "LOWEST", "HIGHEST"});
-  TranslatedAction translation = without_reductions(values);
-  translation.values = {{"", {Colvar{values.graph}}}};
-  translation.remark = "is a whole number, so a bias on it gives no force";
-  return translation;
-}
-
 } // namespace
 
 Translators actions::selections()
 {
   return {{{"DENSITY"}, density, false},
-          {{"AROUND", "INSPHERE"}, region, false},
-          {{"MFILTER_BETWEEN", "MFILTER_LESS", "MFILTER_MORE"}, filter, false},
-          {{"CONTACT_MATRIX"}, contact_matrix},
-          {{"DFSCLUSTERING"}, clustering},
-          {{"CLUSTER_NATOMS", "CLUSTER_PROPERTIES"}, cluster}};
+          {{"AROUND", "INCYLINDER", "INSPHERE"}, region, false},
+          {{"MFILTER_BETWEEN", "MFILTER_LESS", "MFILTER_MORE"}, filter, false}};
 }
 
 } // namespace gpucoord
