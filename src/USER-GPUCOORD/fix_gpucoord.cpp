@@ -187,15 +187,16 @@ void FixGpucoord::choose_hooks(bool under_respa)
   const bool starts_early = !under_respa && modify->get_fix_by_style("^GROUP$").empty() &&
                             (before & force_hooks) == 0 && ((before | after) & PRE_REVERSE) == 0;
   // In a tilted box, a long-range solver turns the positions into fractions for a while.
-  const bool atoms_stay = (domain->triclinic == 0 || force->kspace == nullptr) && !clears_forces &&
-                          ((before | after) & PRE_FORCE) == 0 && (after & POST_INTEGRATE) == 0;
+  const bool atoms_stay = starts_early && (domain->triclinic == 0 || force->kspace == nullptr) &&
+                          !clears_forces && (after & PRE_FORCE) == 0;
   // Halos can then travel, or a second stream work, beside the force field.
-  const bool marks = starts_early && atoms_stay && (comm->nprocs > 1 || kokkos_device(lmp).is_cuda);
-
+  const bool marks =
+      atoms_stay && comm->nprocs > 1 && (before & PRE_FORCE) == 0 && (after & POST_INTEGRATE) == 0;
+  starts_ahead_of_pair_style_ = atoms_stay && comm->nprocs == 1 && kokkos_device(lmp).is_cuda;
   int &hooks = modify->fmask[own];
   hooks &= ~(PRE_FORCE | PRE_REVERSE | POST_INTEGRATE);
-  hooks |= (clears_forces ? PRE_FORCE : 0) | (starts_early ? PRE_REVERSE : 0) |
-           (marks ? POST_INTEGRATE : 0);
+  hooks |= (clears_forces || starts_ahead_of_pair_style_ ? PRE_FORCE : 0) |
+           (starts_early ? PRE_REVERSE : 0) | (marks ? POST_INTEGRATE : 0);
 }
 
 void FixGpucoord::setup(int vflag)
@@ -211,11 +212,19 @@ void FixGpucoord::min_setup(int vflag) { apply(vflag, false, true); }
 void FixGpucoord::post_integrate() { bias_->scheduler().post_integrate(); }
 void FixGpucoord::pre_neighbor() { bias_->scheduler().pre_neighbor(); }
 void FixGpucoord::post_neighbor() { bias_->scheduler().post_neighbor(); }
-void FixGpucoord::setup_pre_force(int vflag) { pre_force(vflag); }
+void FixGpucoord::setup_pre_force(int /*vflag*/) { clear_excluded_forces(); }
+
+void FixGpucoord::pre_force(int vflag)
+{
+  clear_excluded_forces();
+  if (starts_ahead_of_pair_style_)
+    reporting_errors([&] { bias_->scheduler().pre_force(*bias_, has_virial(vflag)); });
+}
 
 // Under neigh_modify include, LAMMPS clears only that group's forces, and ours would pile up.
-void FixGpucoord::pre_force(int /*vflag*/)
+void FixGpucoord::clear_excluded_forces()
 {
+  if (neighbor->includegroup == 0) return;
   AtomAccess(lmp, false).change_forces([&](const AtomArray & /*forces*/) {
     for (int i = atom->nfirst; i < atom->nlocal; ++i) std::fill_n(atom->f[i], 3, 0.0);
   });

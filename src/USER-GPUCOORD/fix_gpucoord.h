@@ -60,12 +60,14 @@ private:
   void choose_hooks(bool under_respa);
   void apply(int vflag, bool dynamics, bool setup);
   void shape_array();
+  void clear_excluded_forces();
 
   std::string who_;
   std::unique_ptr<gpucoord::WarnOnce> warn_;
   std::unique_ptr<gpucoord::BiasForce> bias_;
   std::unique_ptr<gpucoord::FixOrder> order_;
   bool has_foreign_record_ = false;
+  bool starts_ahead_of_pair_style_ = false;
 };
 
 } // namespace LAMMPS_NS

@@ -52,7 +52,7 @@ public:
   {
     for (const Fix *fix : timed_)
       modify->fmask[modify->find_fix(fix->id)] &=
-          ~(FixConst::PRE_REVERSE | FixConst::POST_INTEGRATE);
+          ~(FixConst::PRE_FORCE | FixConst::PRE_REVERSE | FixConst::POST_INTEGRATE);
   }
 
   void post_force(int vflag) override

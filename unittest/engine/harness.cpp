@@ -191,6 +191,7 @@ gpucoord::Frame Driver::frame_of(const System &system, Arrays &arrays) const
 {
   gpucoord::Frame frame = make_frame(system, arrays);
   frame.steady = steady;
+  frame.threads = threads;
   frame.bins = bins;
   frame.bins.of_atom = arrays.add(bin_of_atom);
   frame.bins.known_atoms = static_cast<int>(bin_of_atom.size());
@@ -209,8 +210,9 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Output
 {
   Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
-  engine_->forward(frame, std::vector<char>(adjoints.size(), 1),
-                   {request.gradient, request.virial, before_pending_all_reduce != nullptr});
+  engine_->forward(
+      frame, std::vector<char>(adjoints.size(), 1),
+      {request.gradient, request.virial, before_pending_all_reduce != nullptr, anticipates});
   if (engine_->all_reduce_is_pending()) {
     before_pending_all_reduce();
     engine_->finish_all_reduce([&] { return frame; });

@@ -86,6 +86,8 @@ public:
   std::vector<int> bin_of_atom;
 
   bool steady = false; // What the next frames promise.
+  int threads = 1;
+  bool anticipates = false;
 
   // If this is set, forward() may put its all-reduce off, and this is called just before it.
   std::function<void()> before_pending_all_reduce;

@@ -5,10 +5,6 @@
 
 #include <algorithm>
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 namespace engine_test {
 namespace {
 
@@ -233,12 +229,10 @@ TEST_P(Lifetime, RepeatsToTheBitOnAnyNumberOfThreads)
   Dice dice(8);
   const System system = random_system(dice, 5000, 4500, 600, 40);
   for (const char *keywords : {"cutoff 6 reduce moment 2", ""}) {
-    const auto run = [&]([[maybe_unused]] int threads) {
-#ifdef _OPENMP
-      omp_set_num_threads(threads);
-#endif
-      return Subject(GetParam(), std::string("A gpucoord group B r0 3 ") + keywords, system)
-          .evaluate(system);
+    const auto run = [&](int threads) {
+      Subject subject(GetParam(), std::string("A gpucoord group B r0 3 ") + keywords, system);
+      subject.plain.threads = threads;
+      return subject.evaluate(system);
     };
     const Answer first = run(2);
     const Answer second = run(1);

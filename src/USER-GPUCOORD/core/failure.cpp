@@ -3,6 +3,7 @@
 #include <atomic>
 #include <iomanip>
 #include <sstream>
+#include <utility>
 
 namespace gpucoord {
 namespace {
@@ -65,6 +66,14 @@ WorkCounts &work_counts()
 {
   thread_local WorkCounts counts{};
   return counts;
+}
+
+void note_wait(std::size_t bytes_to_host)
+{
+  thread_local long launches_before = -1;
+  WorkCounts &counts = work_counts();
+  if (std::exchange(launches_before, counts.launches) != counts.launches) ++counts.waits;
+  counts.bytes_to_host += static_cast<long>(bytes_to_host);
 }
 
 } // namespace gpucoord

@@ -51,10 +51,11 @@ AllocationCounts allocation_counts();
 // What all engines of this thread have asked of their backends, for tests that count.
 struct WorkCounts {
   long launches; // A flush of stages is one, as is a loop, a sort, a copy or a clearing.
-  long waits;
+  long waits;    // Those with no launch in between are one.
   long bytes_to_host;
 };
 
 WorkCounts &work_counts();
+void note_wait(std::size_t bytes_to_host = 0);
 
 } // namespace gpucoord

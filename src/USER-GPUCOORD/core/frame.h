@@ -146,6 +146,7 @@ struct Frame {
   Bins bins;
   void *stream = nullptr; // The CUDA stream that orders work on device arrays.
   bool mpi_reaches_device = false;
+  int threads = 1; // That the MD program has on this rank.
 
   // The MD program's word that, since the last frame, only dynamics has happened: atoms have kept
   // their indices, IDs, molecules and groups. It promises nothing about how far they have moved.

@@ -76,8 +76,9 @@ template <class V> struct Lanes {
 #endif
   }
   static GPUCOORD_INLINE V round(V a) { return std::rint(a); }
-  static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a >= 0.
+  static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a > -700.
   static GPUCOORD_INLINE V inline_decay(V a) { return std::exp(-a); }
+  static GPUCOORD_INLINE V atan2(V y, V x) { return std::atan2(y, x); }
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
   static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
 

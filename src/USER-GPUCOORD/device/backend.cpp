@@ -41,14 +41,14 @@ void Backend::finish()
 {
   flush();
   failure_point("waiting");
-  ++work_counts().waits;
+  note_wait();
   do_wait();
 }
 
 void Backend::await_mark()
 {
   failure_point("waiting");
-  ++work_counts().waits;
+  note_wait();
   do_await_mark();
 }
 
@@ -99,8 +99,7 @@ void Backend::download(void *to, const void *from, std::size_t bytes)
 {
   if (bytes == 0) return;
   begin_launch("copying");
-  ++work_counts().waits;
-  work_counts().bytes_to_host += static_cast<long>(bytes);
+  note_wait(bytes);
   do_copy(to, from, bytes);
   do_wait();
 }

@@ -94,6 +94,7 @@ public:
 
   // Orders later work after that of the MD program.
   virtual void use_stream(void * /*stream*/) {}
+  virtual void use_threads(int /*count*/) {}
 
   // On a GPU, our kernels can run beside those of the force field, which leave most of it idle.
   // Work between the last two calls waits only for what the MD program had started at the first.

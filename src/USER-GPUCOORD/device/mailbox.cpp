@@ -39,12 +39,11 @@ void Mailbox::deliver(const void *from, std::size_t bytes)
 void Mailbox::receive(void *to)
 {
   backend_.flush();
-  ++work_counts().waits;
-  work_counts().bytes_to_host += static_cast<long>(expected_words_ * sizeof(Word));
+  note_wait(expected_words_ * sizeof(Word));
   for (std::size_t k = 0; k < expected_words_; ++k)
     if (__atomic_load_n(inbox_.data() + k, __ATOMIC_ACQUIRE) == unwritten)
       backend_.await(inbox_.data() + k, unwritten);
-  std::memcpy(to, inbox_.data(), expected_words_ * sizeof(Word));
+  if (expected_words_ > 0) std::memcpy(to, inbox_.data(), expected_words_ * sizeof(Word));
   arrived_ = sent_;
 }
 

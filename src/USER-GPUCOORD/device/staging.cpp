@@ -36,6 +36,7 @@ Staging::Staging(Backend &backend)
 Frame Staging::reach(const Frame &frame, Needs needs)
 {
   backend_.use_stream(frame.stream);
+  backend_.use_threads(frame.threads);
   const Atoms &atoms = frame.atoms;
   const int count = atoms.count();
   if (!is_staged(atoms.position.on_device) || count == 0) return frame;

@@ -129,7 +129,8 @@ struct SpreadGradients {
   {
     if (tables.backward->nodes_are_engaged == 0) return;
     const Vec3d g = gradient[slot];
-    if (g.x != 0 || g.y != 0 || g.z != 0) tables.add_gradient(tables.set[set].body[slot], g);
+    if (g.x != 0 || g.y != 0 || g.z != 0)
+      tables.add_gradient(tables.set[set].body[slot], g * tables.spread_factor);
   }
 };
 

@@ -2,7 +2,7 @@
 // call, and so do their gradients.
 #pragma once
 
-#include "graph/atoms_by_id.h"
+#include "neighbor/atom_picker.h"
 #include "neighbor/construction_pass.h"
 #include "neighbor/neighborhood.h"
 

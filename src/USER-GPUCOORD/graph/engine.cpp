@@ -24,6 +24,7 @@ void Engine::start_afresh()
 {
   debt_ = Debt::plan;
   phase_ = Phase::has_values;
+  anticipated_ = -1;
   posted_active_.forget();
   posted_adjoints_.forget();
   backend_->abandon();
@@ -146,7 +147,7 @@ bool Engine::add_ranks_sums()
   results_.add_ranks_totals(neighborhood_.turn(), active_);
   neighborhood_.sets().send_values_after_all_reduce();
   if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
-  require_no_failed_node();
+  heed_status();
   if (results_.reductions_need_totals()) {
     results_.post();
     reducer_.reduce();
@@ -172,6 +173,7 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
 {
   or_start_afresh([&] {
     values();
+    drop_anticipated();
     const Frame given = take_in(of_program);
     const bool planned = debt_ < Debt::regrouping && nodes_.plan_suits(given.box);
     const bool follows_alone = planned && neighborhood_.foresee(given);
@@ -181,7 +183,7 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
     Frame frame;
     const auto start = [&] {
       frame = staging_.reach(given, needs());
-      if (frame.marked && frame.steady) backend_->fork_stream();
+      if (frame.marked && (frame.steady || ranks_.size() == 1)) backend_->fork_stream();
       const bool has_interior = !nodes_.swept().empty() && debt_ == Debt::none;
       prepare(frame, planned ? neighborhood_.follow(frame, has_interior) : Renewal::regrouping,
               wanted);
@@ -199,6 +201,8 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
       prepare(frame, Renewal::sorting, wanted);
       start_sums();
     }
+    if (request.anticipates && expected_ >= 0 && wanted[expected_] != 0) anticipate();
+    if (frame.marked) backend_->flush();
     phase_ = Phase::before_delivery;
   });
 }
@@ -237,9 +241,11 @@ void Engine::flush()
   });
 }
 
-void Engine::require_no_failed_node()
+void Engine::heed_status()
 {
-  const double reported = results_.status(neighborhood_.turn()).failed_node;
+  const Status &status = results_.status(neighborhood_.turn());
+  if (status.lacks_rows != 0) debt_ = Debt::regrouping; // Its search makes room.
+  const double reported = status.failed_node;
   if (reported == 0) return;
   for (int array = 0; array < nodes_.array_count(); ++array)
     for (const Node *node : nodes_.ancestry(array))
@@ -283,7 +289,7 @@ const std::vector<double> &Engine::values()
   or_start_afresh([&] {
     results_.receive();
     neighborhood_.conclude(results_.status(neighborhood_.turn()));
-    require_no_failed_node();
+    heed_status();
     read_values();
   });
   return values_;
@@ -302,31 +308,80 @@ void Engine::engage(const std::vector<OutputAdjoint> &adjoints)
   late_failure_.forget_all_reduces();
 }
 
-Forces Engine::add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target)
+// Negative unless just one is engaged here, with a slope that the host has given.
+int Engine::lone_output(const std::vector<OutputAdjoint> &adjoints) const
+{
+  int lone = -1;
+  for (int output = 0; output < output_count(); ++output) {
+    if (adjoints[output].is_idle() || outputs_[output].empty()) continue;
+    if (lone >= 0 || adjoints[output].stiffness != 0) return -1;
+    lone = output;
+  }
+  return lone;
+}
+
+// All of the way back that leaves the forces alone.
+void Engine::find_gradients(const std::vector<OutputAdjoint> &adjoints)
 {
   // This is a launch of its own, so it comes before the stages that can share one.
   nodes_.clear_adjoints();
   results_.post();
+  step_.output_adjoint = posted_adjoints_.update(adjoints);
+  neighborhood_.sets().place_values(numbers_for_halos_);
+  numbers_for_halos_.clear();
+  neighborhood_.virtuals().clear_gradients();
+  reducer_.form_adjoints(engaged_);
+  nodes_.backward(request_);
+  if (request_.virial) reducer_.send_virial();
+}
+
+void Engine::anticipate()
+{
+  std::vector<OutputAdjoint> unit(output_count());
+  unit[expected_].slope = 1;
+  engage(unit);
+  if (nodes_.engaged_take_hosts_adjoints()) return;
+  find_gradients(unit);
+  backend_->flush();
+  anticipated_ = expected_;
+}
+
+void Engine::drop_anticipated()
+{
+  if (std::exchange(anticipated_, -1) < 0) return;
+  if (request_.virial) reducer_.receive_virial();
+  step_.spread_factor = 0; // This only clears what the points path has scattered.
+  work_.points.spread();
+  backend_->flush();
+}
+
+Forces Engine::add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target)
+{
+  expected_ = lone_output(adjoints);
+  if (anticipated_ != expected_) drop_anticipated();
   if (std::find(engaged_.begin(), engaged_.end(), 1) == engaged_.end()) {
+    results_.post();
     backend_->flush();
     backend_->join_stream();
     return {};
   }
-  VirtualBodies &virtuals = neighborhood_.virtuals();
+
+  const bool is_found = std::exchange(anticipated_, -1) >= 0;
+  step_.spread_factor = is_found ? adjoints[expected_].slope : 1;
   step_.target = staging_.borrow(target);
-  step_.output_adjoint = posted_adjoints_.update(adjoints);
-  neighborhood_.sets().place_values(numbers_for_halos_);
-  numbers_for_halos_.clear();
-  virtuals.clear_gradients();
-  reducer_.form_adjoints(engaged_);
-  nodes_.backward(request_);
+  Forces forces;
+  if (!is_found)
+    find_gradients(adjoints);
+  else if (request_.virial)
+    forces.virial = reducer_.receive_virial();
 
   // Only from here on are the forces touched.
   backend_->join_stream();
   nodes_.spread();
+  VirtualBodies &virtuals = neighborhood_.virtuals();
   virtuals.spread_gradients(work_.points.sums_row_gradients());
-  Forces forces;
-  if (request_.virial) forces.virial = reducer_.virial();
+  if (!is_found && request_.virial) forces.virial = reducer_.receive_virial();
+  for (double &entry : forces.virial) entry *= step_.spread_factor;
   if (request_.virial || constructed_.exist()) {
     const std::vector<PointGradient> points = virtuals.point_gradients();
     constructed_.spread(points, forces.virial);

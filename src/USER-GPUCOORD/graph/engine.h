@@ -150,9 +150,13 @@ private:
   void start_sums();
   void start_without_all_reduce(const std::function<void()> &start);
   bool add_ranks_sums();
-  void require_no_failed_node();
+  void heed_status();
   void read_values();
   void engage(const std::vector<OutputAdjoint> &adjoints);
+  [[nodiscard]] int lone_output(const std::vector<OutputAdjoint> &adjoints) const;
+  void find_gradients(const std::vector<OutputAdjoint> &adjoints);
+  void anticipate();
+  void drop_anticipated();
   Forces add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
   void add_by_atom(const Node &node, const double *numbers, const AtomArray &target);
   [[nodiscard]] PairPlan leading_pairs(int array) const;
@@ -176,6 +180,10 @@ private:
   Debt debt_ = Debt::plan;
   Request request_;
   bool steady_ = false;
+  // Outputs, or -1: the one that the last bias acted on, and that whose gradient waits to be
+  // spread.
+  int expected_ = -1;
+  int anticipated_ = -1;
   std::vector<char> wanted_; // Empty if it must be looked at again.
 
   // By array: those that are wanted, and those that a bias may act on.

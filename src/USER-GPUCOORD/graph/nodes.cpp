@@ -163,6 +163,12 @@ Nodes::WorkingNodes Nodes::working_nodes(const std::vector<Word> &arrays) const
   return working;
 }
 
+bool Nodes::engaged_take_hosts_adjoints() const
+{
+  return std::any_of(engaged_.nodes.begin(), engaged_.nodes.end(),
+                     [](const Node *node) { return node->takes_hosts_adjoints; });
+}
+
 void Nodes::forward_interior(const Request &request)
 {
   for (Node *node : active_.nodes) node->forward_interior(request);

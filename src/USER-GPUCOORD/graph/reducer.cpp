@@ -13,7 +13,7 @@ Reducer::Reducer(Workspace &work, Step &step, const Nodes &nodes,
       adjoint_span_(work.backend), virial_span_(work.backend), span_sum_(work.backend),
       span_reduced_(work.backend), output_slope_(work.backend), colvar_slope_(work.backend),
       adjoint_(work.backend), array_virial_(work.backend), span_virial_(work.backend),
-      backward_(work.backend)
+      backward_(work.backend), virial_mailbox_(work.backend)
 {
   std::vector<std::vector<Weighted>> uses(colvars.size());
   for (int output = 0; output < count_of(outputs); ++output) {
@@ -202,12 +202,18 @@ void Reducer::form_adjoints(const std::vector<Word> &engaged_arrays)
       backend.enqueue(FormAdjoints{adjoint_span_.data() + begin}, end - begin);
 }
 
-Virial Reducer::virial()
+void Reducer::send_virial()
 {
   work_.backend.enqueue(
       SumVirial{virial_span_.data(), array_virial_.data(), work_.virial, span_virial_.data()},
       virial_spans_);
-  span_virial_.read(virial_parts_, std::size_t{virial_size} * virial_spans_);
+  virial_parts_.resize(std::size_t{virial_size} * virial_spans_);
+  virial_mailbox_.deliver(span_virial_.data(), virial_parts_.size() * sizeof(double));
+}
+
+Virial Reducer::receive_virial()
+{
+  virial_mailbox_.receive(virial_parts_.data());
   Virial virial{};
   for (std::size_t k = 0; k < virial_parts_.size(); ++k)
     virial[k % virial_size] += virial_parts_[k];

@@ -24,8 +24,9 @@ public:
 
   void form_adjoints(const std::vector<Word> &engaged_arrays);
 
-  // This rank's part, after the nodes' way back. Waits.
-  Virial virial();
+  // This rank's part, after the nodes' way back. Each sending must be received, which waits.
+  void send_virial();
+  Virial receive_virial();
 
 private:
   void upload_combinations();
@@ -59,6 +60,7 @@ private:
   Buffer<ReducedSums> span_reduced_;
   Buffer<double> output_slope_, colvar_slope_, adjoint_, array_virial_, span_virial_;
   Buffer<BackwardState> backward_;
+  Mailbox virial_mailbox_; // The values may be on their way too.
   std::vector<double> virial_parts_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "device/compaction.h"
 #include "graph/backward_stages.h"
+#include "kernels/rows.h"
 #include "kernels/sweep.h"
 #include "kernels/tile_search.h"
 #include "neighbor/centre_stages.h"
@@ -15,10 +16,11 @@ namespace gpucoord {
 
 // `Points` is the backend's own code for the tasks of the points path, in either direction.
 template <template <bool> class Points>
-using Stages = Joined<List<CopyWords, Points<false>, Points<true>>, SetStages, ForwardStages,
-                      BackwardStages, PointStages, CentreStages, HaloStages, PickStages,
-                      MemberStages, List<ListMarked, AddParts, SumColumns, RequireFinite>,
-                      WithRole<Role::stage, Joined<PairSumKernels, Operations>>>;
+using Stages =
+    Joined<List<CopyWords, Points<false>, Points<true>>, SetStages, ForwardStages, BackwardStages,
+           PointStages, CentreStages, HaloStages, PickStages, MemberStages, RowStages,
+           List<ListMarked, AddParts, SumColumns, RequireFinite>,
+           WithRole<Role::stage, Joined<PairSumKernels, Operations>>>;
 
 using Loops = List<TileSearch, TilePruning, TileSweep, BondWork>;
 using PairFunctions =

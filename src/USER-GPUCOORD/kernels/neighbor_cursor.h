@@ -1,7 +1,8 @@
-// Goes through the neighbours of one site, one at a time. Tiles list them, unless there are none or
-// the sites have outrun them: then it looks through the cells.
+// Goes through the neighbours of one site, one at a time. Its row lists them, unless there is none
+// or the sites have outrun it: then the cursor looks through the cells.
 #pragma once
 
+#include "kernels/rows.h"
 #include "kernels/site_tables.h"
 
 namespace gpucoord {
@@ -11,32 +12,12 @@ struct Neighbors {
   int rows;
   int columns;
   double cutoff;
-  Tiles tiles; // All null without tiles.
+  const RowTable *listed; // Null without tiles.
 
-  [[nodiscard]] GPUCOORD_INLINE bool are_on_tiles(const SiteTables &tables) const
+  [[nodiscard]] GPUCOORD_INLINE bool are_listed(const SiteTables &tables) const
   {
-    return tiles.range != nullptr && !tables.is_outrun();
+    return listed != nullptr && !tables.is_outrun() && listed->size <= listed->capacity;
   }
-};
-
-// A neighbour as a GPU's thread queues it: a slot, and then an image.
-struct QueuedNeighbor {
-  static constexpr unsigned image_bits = 5;
-  static constexpr int nearest_image = (1 << image_bits) - 1; // For one that no tile lists.
-  static_assert(max_sites <= 1U << (32 - image_bits));
-
-  unsigned bits;
-
-  static GPUCOORD_INLINE QueuedNeighbor of(int slot, int image)
-  {
-    return {static_cast<unsigned>(slot) << image_bits | static_cast<unsigned>(image)};
-  }
-  [[nodiscard]] GPUCOORD_INLINE QueuedNeighbor after(unsigned slots) const
-  {
-    return {bits + (slots << image_bits)};
-  }
-  [[nodiscard]] GPUCOORD_INLINE int slot() const { return static_cast<int>(bits >> image_bits); }
-  [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits) & nearest_image; }
 };
 
 struct CellPlace {
@@ -45,7 +26,7 @@ struct CellPlace {
 };
 
 // The first cell from this one on that has sites. The stencil is made anew, to spare the registers
-// of the loop over tiles.
+// of the loop over a row.
 GPUCOORD_RARE CellPlace next_filled_cell(const SiteTables &tables, int set, Vec3d position,
                                          double cutoff, int cell)
 {
@@ -61,65 +42,74 @@ GPUCOORD_RARE CellPlace next_filled_cell(const SiteTables &tables, int set, Vec3
   return {cell, {0, 0}};
 }
 
+struct AnySlot {
+  GPUCOORD_INLINE bool operator()(int /*slot*/) const { return true; }
+};
+
 class NeighborCursor {
 public:
   NeighborCursor() = default; // Has no neighbour.
 
-  GPUCOORD_INLINE NeighborCursor(const SiteTables &tables, const Neighbors &neighbors, int row)
+  // Several threads can share a row, each from its `first` neighbour on.
+  GPUCOORD_INLINE NeighborCursor(const SiteTables &tables, const Neighbors &neighbors, int row,
+                                 int first = 0, int sharers = 1)
       : own_(tables.set[neighbors.rows].site[row]), columns_(tables.set[neighbors.columns].site),
-        by_cells_(!neighbors.are_on_tiles(tables)), row_in_tile_(row % cluster_size)
+        by_cells_(!neighbors.are_listed(tables)), sharers_(sharers), others_turns_(first)
   {
     if (by_cells_) return;
-    const TileRange range = neighbors.tiles.range[row / cluster_size];
-    first_tile_ = range.first;
-    place_.slots = {0, static_cast<int>(range.count)};
+    const RowBlock block = neighbors.listed->block[row / cluster_size];
+    left_ = block.length - first;
+    if (left_ <= 0) return;
+    entry_ = neighbors.listed->entry + block.first + std::ptrdiff_t{cluster_size} * first +
+             row % cluster_size;
+    next_ = *entry_;
   }
 
-  // False if there is no more.
-  GPUCOORD_INLINE bool advance(const SiteTables &tables, const Neighbors &neighbors)
-  {
-    return advance(tables, neighbors, [](int /*slot*/) GPUCOORD_LAMBDA { return true; });
-  }
-
-  // Skips slots that aren't wanted, before it reads their positions.
-  template <class Wanted>
+  // False if there is no more. Skips slots that aren't wanted, before it reads their positions.
+  template <class Wanted = AnySlot>
   GPUCOORD_INLINE bool advance(const SiteTables &tables, const Neighbors &neighbors,
-                               const Wanted &is_wanted)
+                               const Wanted &is_wanted = {})
+  {
+    while (step(tables, neighbors, is_wanted))
+      if (is_near) return true;
+    return false;
+  }
+
+  // The same, but it may stop at an entry that isn't near. That keeps a GPU's threads in step.
+  template <bool is_listed = false, class Wanted = AnySlot>
+  GPUCOORD_INLINE bool step(const SiteTables &tables, const Neighbors &neighbors,
+                            const Wanted &is_wanted = {})
   {
     const double cutoff2 = loose_square(neighbors.cutoff);
-    while (by_cells_ ? next_in_cells(tables, neighbors) : next_in_tiles(neighbors.tiles)) {
+    while (!is_listed && by_cells_ && next_in_cells(tables, neighbors)) {
       if (!is_wanted(slot)) continue;
-      // In this order, the two ends of a pair get opposite separations to the last bit.
-      separation = columns_[slot].position - own_.position;
-      if (by_cells_)
-        separation = tables.nearest(separation);
-      else if (tile_.image() != 0)
-        separation += image_shift(tables.motion.lattice, tile_.image());
-      if (norm2(separation) < cutoff2) return true;
+      separation = tables.nearest(columns_[slot].position - own_.position);
+      is_near = norm2(separation) < cutoff2 && others_turns_-- == 0;
+      if (!is_near) continue;
+      others_turns_ = sharers_ - 1;
+      return true;
     }
     by_cells_ = false;
-    return false;
+    if (left_ <= 0) return false;
+
+    const RowEntry entry = next_;
+    left_ -= sharers_;
+    if (left_ > 0) next_ = *(entry_ += std::ptrdiff_t{cluster_size} * sharers_);
+    slot = entry.slot();
+    is_near = entry.image() != RowEntry::padding_image && is_wanted(slot);
+    if (!is_near) return true;
+    // In this order, the two ends of a pair get opposite separations to the last bit.
+    separation = columns_[slot].position - own_.position;
+    if (entry.image() != 0) separation += image_shift(tables.motion.lattice, entry.image());
+    is_near = norm2(separation) < cutoff2;
+    return true;
   }
 
   int slot = 0;
   Vec3d separation{}; // To the neighbour.
+  bool is_near = false;
 
 private:
-  // The slots count the tiles here.
-  GPUCOORD_INLINE bool next_in_tiles(const Tiles &tiles)
-  {
-    constexpr TileMask first_row = 0x0101010101010101;
-    while (left_ == 0) {
-      if (place_.slots.begin == place_.slots.end) return false;
-      const std::int64_t tile = first_tile_ + place_.slots.begin++;
-      left_ = tiles.mask[tile] >> row_in_tile_ & first_row;
-      tile_ = tiles.column[tile];
-    }
-    slot = tile_.first_site() + trailing_zeros(left_) / cluster_size;
-    left_ &= left_ - 1;
-    return true;
-  }
-
   GPUCOORD_INLINE bool next_in_cells(const SiteTables &tables, const Neighbors &neighbors)
   {
     do {
@@ -133,23 +123,15 @@ private:
     return true;
   }
 
-  static GPUCOORD_INLINE int trailing_zeros(TileMask bits)
-  {
-#ifdef __CUDA_ARCH__
-    return __ffsll(static_cast<long long>(bits)) - 1;
-#else
-    return __builtin_ctzll(bits);
-#endif
-  }
-
   Site own_{};
   const Site *columns_ = nullptr;
   bool by_cells_ = false;
-  int row_in_tile_ = 0;
+  int sharers_ = 1;
+  int others_turns_ = 0; // Before its next neighbour in the cells.
   CellPlace place_{};
-  std::int64_t first_tile_ = 0;
-  TileColumn tile_{};
-  TileMask left_ = 0;
+  const RowEntry *entry_ = nullptr;
+  RowEntry next_; // It is on its way while the present one is used.
+  int left_ = 0;
 };
 
 } // namespace gpucoord

@@ -75,6 +75,7 @@ struct PointTables : SiteTables {
   int *touched = nullptr;
   BackwardState *backward = nullptr;
   double bound_parts = 0;
+  double spread_factor = 1; // The bias's slope, if the gradients were found ahead of it.
 
   // Fixed-point units in a unit of gradient. No sum can reach 2^62 of them. It is in two factors,
   // whose product may overflow.

@@ -4,6 +4,7 @@
 #include "lammps/kokkos_access.h"
 
 #include "atom.h"
+#include "comm.h"
 #include "domain.h"
 
 namespace gpucoord {
@@ -82,6 +83,7 @@ Frame AtomAccess::frame(Needs needs) const
                {atom.rmass}},
               box(),
               internals::bins(lmp_)};
+  frame.threads = lmp_->comm->nthreads;
   sync(needs);
   if (on_device_) with_kokkos(lmp_, [&] { kokkos::point_to_device(lmp_, frame); });
   return frame;

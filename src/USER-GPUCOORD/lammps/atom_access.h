@@ -43,8 +43,9 @@ public:
     forces_changed();
   }
 
+  [[nodiscard]] AtomArray forces() const; // To be read.
+
 private:
-  [[nodiscard]] AtomArray forces() const;
   void forces_changed() const;
 
   LAMMPS_NS::LAMMPS *lmp_;

@@ -82,6 +82,9 @@ public:
   virtual void init(const std::vector<Dimension> &dimensions, bool inner_level) = 0;
   virtual void end_run() {}
 
+  // On one rank, when a step's positions are final and the force field has yet to start.
+  virtual void send_for_atoms() {}
+
   // On each force call: the first may clear `needed`, and the second gets the needed values.
   virtual void prepare(ForceCall call, BiasState &state) = 0;
   virtual void apply(ForceCall call, BiasState &state) = 0;

@@ -1,6 +1,5 @@
 #include "lammps/energy_coupling.h"
 
-#include "lammps/atom_access.h"
 #include "lammps/other_fixes.h"
 #include "plumed/translate/biases.h"
 
@@ -149,9 +148,6 @@ void EnergyCoupling::apply(double factor, bool with_virial, Virial &sum)
   if (!std::exchange(is_biased_, true)) require_scalable();
   const Virial scaled = with_virial ? virial() : Virial{};
   for (int k = 0; k < virial_size; ++k) sum[k] += (factor - 1) * scaled[k];
-  AtomAccess(lmp_, false).change_forces([&](const AtomArray &forces) {
-    for (int i = 0; i < forces.count; ++i) forces.add(i, forces[i] * (factor - 1));
-  });
 }
 
 } // namespace gpucoord

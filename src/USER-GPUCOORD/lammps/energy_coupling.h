@@ -1,5 +1,5 @@
 // What a PLUMED input with ENERGY needs of LAMMPS: the potential energy of the forces that have
-// been added before our fix, and a way to scale those forces. FixOrder sees to it that there are no
+// been added before our fix, and their virial. FixOrder sees to it that there are no
 // others.
 #pragma once
 
@@ -31,7 +31,7 @@ public:
 
   [[nodiscard]] double potential_energy();
 
-  // After each calculation: scales the forces, and adds what that changes to the virial.
+  // After each calculation: adds what scaling the forces changes to the virial.
   void apply(double factor, bool with_virial, Virial &sum);
 
 private:

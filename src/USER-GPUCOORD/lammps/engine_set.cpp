@@ -78,6 +78,7 @@ std::vector<EngineSet::Home> EngineSet::find_homes()
 void EngineSet::make_engines()
 {
   engines_.clear();
+  forget_mark();
   collectively(lmp_, who_, ranks_, [&] {
     for (const auto &handle : handles_) handle->hold_masses(ranks_);
     const std::vector<Home> homes = find_homes();
@@ -138,6 +139,13 @@ double EngineSet::host_bytes() const
     if (placed.placement == Placement::cpu)
       bytes += static_cast<double>(placed.engine->backend().bytes());
   return bytes;
+}
+
+bool EngineSet::has_own_streams() const
+{
+  return std::all_of(engines_.begin(), engines_.end(), [](const auto &entry) {
+    return entry.second.placement == Placement::gpu_with_atoms;
+  });
 }
 
 bool EngineSet::is_well_placed()
@@ -298,7 +306,10 @@ void EngineSet::forward(const std::vector<char> &wanted, Request request, bool s
   if (!steady && centres_checked_at_ != lmp_->update->ntimestep)
     check_centres(is_rerun(lmp_) ? CentreCheck::rerun_frame : CentreCheck::new_members);
   on_each([&](PlacedEngine &placed) {
-    placed.engine->forward(frame_for(placed, steady), wanted, request);
+    // Only a GPU that has the atoms does that work while the host does other.
+    Request own = request;
+    own.anticipates = request.anticipates && reads_kokkos_views(placed.placement);
+    placed.engine->forward(frame_for(placed, steady), wanted, own);
     log_plans(placed);
   });
   forget_mark();

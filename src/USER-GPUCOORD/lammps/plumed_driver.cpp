@@ -1,12 +1,12 @@
-// Runs PLUMED on the first rank, so that any kernel will do, whatever MPI it was built for.
-#include "graph/atoms_by_id.h"
+// Runs PLUMED on the first rank, so that any kernel will do, and tells the others what it needs and
+// what it found.
 #include "lammps/atom_access.h"
+#include "lammps/bias_atoms.h"
 #include "lammps/bias_driver.h"
 #include "lammps/energy_coupling.h"
 #include "lammps/errors.h"
 #include "lammps/md_system.h"
 #include "lammps/mpi_communicator.h"
-#include "lammps/placement.h"
 #include "lammps/plumed_life.h"
 #include "lammps/plumed_variables.h"
 #include "lammps/run_command.h"
@@ -27,6 +27,9 @@
 namespace gpucoord {
 namespace {
 
+// The values and forces of a few variables and atoms fit in one all-reduce of so many numbers.
+constexpr std::size_t small_message = 63;
+
 class PlumedDriver final : public BiasDriver {
 public:
   PlumedDriver(LAMMPS_NS::LAMMPS *lmp, const LAMMPS_NS::Fix *fix, WarnOnce &warn,
@@ -35,7 +38,7 @@ public:
         prefer_device_(prefer_device), energy_(lmp, fix, warn)
   {
     ranks_.guard([&] {
-      if (prefer_device) placement_ = place_with_atoms(lmp_, ranks_);
+      ranks_.widen(small_message);
       input_ = read_plumed_input(settings_.file, partition_suffix(lmp_));
       check_plumed_input(settings_, input_);
       if (is_root() && std::any_of(input_.actions.begin(), input_.actions.end(), loads_plugin))
@@ -66,7 +69,7 @@ public:
     atom_count_ = lmp_->atom->natoms;
     ranks_.guard([&] {
       if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
-        selection_.emplace(make_backend(lmp_, placement_, ranks_), ranks_);
+        atoms_.emplace(lmp_, prefer_device_, ranks_);
       ranks_.agree();
     });
     variables_ = std::make_unique<PlumedVariables>(std::move(variables));
@@ -107,6 +110,7 @@ public:
     dimensions_ = dimensions;
     variables_->warn_of_fixed_atoms();
     seconds_in_plumed_ = 0;
+    if (atoms_) atoms_->forget();
     if (!variables_->combinations.empty()) require_same_atoms();
   }
 
@@ -119,6 +123,11 @@ public:
     report_what_stays();
   }
 
+  void send_for_atoms() override
+  {
+    if (!wants_.atom_ids.empty()) atoms_->send_ahead(false);
+  }
+
   void prepare(ForceCall call, BiasState &state) override
   {
     ranks_.guard([&] {
@@ -126,20 +135,9 @@ public:
       // Some minimisers vary it as they go.
       if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
-      if (selection_ || !variables_->combinations.empty()) require_same_atoms();
-      if (is_root())
-        in_plumed(call, [&] { wants_ = life_->session().prepare(lmp_->update->ntimestep); });
-      wants_.variable.resize(state.needed.size());
-      double sizes[2] = {static_cast<double>(wants_.atom_ids.size()), wants_.energy ? 1.0 : 0.0};
-      broadcast(wants_.variable.data(), wants_.variable.size());
-      wants_.array_sizes.resize(variables_->rewriting.arrays.size());
-      if (!wants_.array_sizes.empty())
-        broadcast(wants_.array_sizes.data(), wants_.array_sizes.size());
-      if (!selection_) return;
-      broadcast(sizes, 2);
-      wants_.atom_ids.resize(static_cast<std::size_t>(sizes[0]));
-      wants_.energy = sizes[1] != 0;
-      broadcast(wants_.atom_ids.data(), wants_.atom_ids.size());
+      if (atoms_ || !variables_->combinations.empty()) require_same_atoms();
+      in_plumed(call, nullptr, [&] { wants_ = life_->session().prepare(lmp_->update->ntimestep); });
+      share_wants(state.needed.size());
     });
     state.needed = wants_.variable;
   }
@@ -154,17 +152,17 @@ public:
     const std::vector<Gradient> gradients = due_gradients(state);
     ranks_.guard([&] {
       const Occasion occasion = life_->occasion_of(call);
-      Needs ids;
-      ids.ids = true;
       if (!wants_.atom_ids.empty())
-        selection_->gather(access().frame(ids), wants_.atom_ids, positions_);
-      PlumedBias::Given given{state.values, positions_, access().box(), potential_energy};
+        atoms_->positions(wants_.atom_ids, false, positions_);
+      else if (atoms_)
+        atoms_->forget();
+      PlumedBias::Given given{state.values, positions_, AtomAccess(lmp_, false).box(),
+                              potential_energy};
       if (!gradients.empty())
         given.short_gradients =
             short_gradients(variables_->rewriting.gradients, gradients, ids_on_host(), ranks_);
-      if (is_root())
-        in_plumed(call,
-                  [&] { outcome_ = life_->session().calculate(given, occasion, checkpoint); });
+      in_plumed(call, &given,
+                [&] { outcome_ = life_->session().calculate(given, occasion, checkpoint); });
       share_outcome();
     });
     for (std::size_t k = 0; k < outcome_.adjoints.size(); ++k)
@@ -172,18 +170,16 @@ public:
     state.energy = outcome_.energy;
     state.slopes = outcome_.slopes;
     state.virial = outcome_.virial;
-    if (energy_.is_used()) energy_.apply(outcome_.force_factor, call.virial, state.virial);
-    if (!wants_.atom_ids.empty())
-      access().change_forces([&](const AtomArray &forces) {
-        ranks_.guard([&] { selection_->scatter(outcome_.forces, forces); });
-      });
+    if (energy_.is_used()) {
+      energy_.apply(outcome_.force_factor, call.virial, state.virial);
+      atoms_->scale_all_forces(outcome_.force_factor);
+    }
+    if (!wants_.atom_ids.empty()) atoms_->add_forces(outcome_.forces);
     // Again, if a fix halt has lifted the stop between two stretches of 'run every'.
     if (outcome_.stop || (input_.can_stop && run_is_stopped(lmp_))) stop_run(lmp_);
   }
 
 private:
-  [[nodiscard]] AtomAccess access() const { return {lmp_, reads_kokkos_views(placement_)}; }
-
   [[nodiscard]] bool is_root() const { return ranks_.rank() == 0; }
   [[nodiscard]] std::string who() const { return std::string("Fix gpucoord ") + fix_->id; }
 
@@ -211,12 +207,12 @@ private:
     return ids;
   }
 
-  template <class Work> void in_plumed(ForceCall call, const Work &work)
+  void in_plumed(ForceCall call, const PlumedBias::Given *given, const std::function<void()> &work)
   {
-    if (variables_->costly.empty() || call.setup) return work();
     const double start = LAMMPS_NS::platform::walltime();
-    work();
-    seconds_in_plumed_ += LAMMPS_NS::platform::walltime() - start;
+    life_->on_first_rank(work, given);
+    if (is_root() && !variables_->costly.empty() && !call.setup)
+      seconds_in_plumed_ += LAMMPS_NS::platform::walltime() - start;
   }
 
   void report_what_stays()
@@ -249,7 +245,7 @@ private:
   // At the first force call, so that the timestep may be set after the fix.
   void start(ForceCall call)
   {
-    MdSystem system = describe_system(lmp_, selection_.has_value(), ranks_);
+    MdSystem system = describe_system(lmp_, atoms_.has_value(), ranks_);
     // Our centres keep the masses of the first force call, even if that was a minimiser's.
     if (first_masses_.empty()) first_masses_ = system.mass;
     system.mass = first_masses_;
@@ -259,16 +255,35 @@ private:
     life_->start(variables_->rewriting, std::move(system), call);
   }
 
-  template <class T> void broadcast(T *data, std::size_t count)
+  // The first rank's numbers replace the others', which must be as many.
+  void share(std::vector<double> &numbers)
   {
+    if (!is_root()) std::fill(numbers.begin(), numbers.end(), 0);
+    ranks_.sum(numbers.data(), numbers.size());
+  }
+
+  // The atoms' IDs are sent only when they change.
+  void share_wants(std::size_t variables)
+  {
+    wants_.variable.resize(variables);
+    wants_.array_sizes.resize(variables_->rewriting.arrays.size());
     if (ranks_.size() == 1) return;
-    post_.assign(count, 0);
-    if (is_root())
-      std::transform(data, data + count, post_.begin(),
-                     [](T value) { return static_cast<double>(value); });
-    ranks_.sum(post_.data(), count);
-    std::transform(post_.begin(), post_.end(), data,
-                   [](double value) { return static_cast<T>(value); });
+    std::vector<std::int64_t> &ids = wants_.atom_ids;
+    post_ = {wants_.energy ? 1.0 : 0.0, static_cast<double>(ids.size()),
+             ids != shared_ids_ ? 1.0 : 0.0};
+    post_.insert(post_.end(), wants_.variable.begin(), wants_.variable.end());
+    post_.insert(post_.end(), wants_.array_sizes.begin(), wants_.array_sizes.end());
+    share(post_);
+    wants_.energy = post_[0] != 0;
+    ids.resize(static_cast<std::size_t>(post_[1]));
+    std::copy_n(post_.data() + 3, variables, wants_.variable.begin());
+    std::copy_n(post_.data() + 3 + variables, wants_.array_sizes.size(),
+                wants_.array_sizes.begin());
+    if (post_[2] == 0) return;
+    post_.assign(ids.begin(), ids.end());
+    share(post_);
+    ids.assign(post_.begin(), post_.end());
+    shared_ids_ = ids;
   }
 
   void share_outcome()
@@ -276,8 +291,7 @@ private:
     if (ranks_.size() == 1) return;
     outcome_.make_room(wants_);
     outcome_.pack(post_);
-    if (!is_root()) std::fill(post_.begin(), post_.end(), 0);
-    ranks_.sum(post_.data(), post_.size());
+    share(post_);
     outcome_.unpack(post_);
   }
 
@@ -287,11 +301,11 @@ private:
   PlumedSettings settings_;
   PlumedInput input_;
   MpiCommunicator ranks_;
-  Placement placement_ = Placement::cpu; // Of the gathering of PLUMED's atoms.
+
   bool prefer_device_;
   EnergyCoupling energy_;
   std::unique_ptr<PlumedVariables> variables_;
-  std::optional<AtomsById> selection_;
+  std::optional<BiasAtoms> atoms_;
   std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;
   std::vector<double> first_masses_;
@@ -299,6 +313,7 @@ private:
   double seconds_in_plumed_ = 0; // In this run.
   LAMMPS_NS::bigint atom_count_ = 0;
   PlumedBias::Wants wants_;
+  std::vector<std::int64_t> shared_ids_;
   PlumedBias::Outcome outcome_;
   std::vector<Vec3d> positions_;
   std::vector<double> post_;

@@ -4,6 +4,7 @@
 #include "lammps/fingerprint.h"
 #include "lammps/md_system.h"
 #include "plumed/run/resume.h"
+#include "plumed/translate/costs.h"
 
 #include "update.h"
 
@@ -27,15 +28,22 @@ void PlumedLife::restore(const RestartRecord &record)
   if (has_record_) record_ = record;
 }
 
+void PlumedLife::on_first_rank(const std::function<void()> &work, const PlumedBias::Given *given)
+{
+  if (team_) return team_->work_together(work, given);
+  if (ranks_.rank() == 0) work();
+}
+
 RestartRecord PlumedLife::save()
 {
   RestartRecord record = record_;
-  if (session_) {
+  on_first_rank([&] {
+    if (!session_) return;
     session_->checkpoint();
     record.files = session_->marks();
     record.last_slopes = session_->last_slopes();
     record.suffix = partition_suffix(lmp_);
-  }
+  });
   ranks_.agree();
   return record;
 }
@@ -82,7 +90,7 @@ void PlumedLife::open_session(Rewriting rewriting, MdSystem system)
   if (resumes_) settings.restart = true;
 
   PlumedSession::Start start{
-      replicas_->take_instance(), record_, replicas_->talks_in_calculation(), {}};
+      replicas_->take_instance(), record_, replicas_->talks_in_calculation(), {}, team_.get()};
   if (!system.suffix.empty()) write_in_all_replicas(rewriting.input, *start.instance);
   if (session_)
     start.rows = std::exchange(session_, nullptr)
@@ -98,16 +106,36 @@ void PlumedLife::open_session(Rewriting rewriting, MdSystem system)
   AtFinalize::precede_statics();
 }
 
+void PlumedLife::form_team(const Rewriting &rewriting, const MdSystem &system)
+{
+  if (ranks_.size() == 1 || !has_work_for_ranks(rewriting.input.actions)) return;
+  ranks_.agree();
+  const bool is_on_one_machine = ranks_.place_in_node().size == ranks_.size();
+  std::string obstacle;
+  if (ranks_.rank() == 0) {
+    obstacle = PlumedTeam::obstacle(rewriting.input);
+    if (replicas_->is_joined()) obstacle = "the replicas are joined";
+    const auto has_copy = [](const FileMark &file) { return !file.contents.empty(); };
+    if (!is_on_one_machine && std::any_of(record_.files.begin(), record_.files.end(), has_copy))
+      obstacle = "it may resume from a copy of a grid or a state, which only the first machine has";
+    note_(obstacle.empty() ? "all ranks share the work that stays with PLUMED"
+                           : "PLUMED runs on one rank, since " + obstacle);
+  }
+  if (ranks_.max(obstacle.empty() ? 0 : 1) == 0)
+    team_ = std::make_unique<PlumedTeam>(lmp_, settings_, rewriting, system);
+}
+
 void PlumedLife::start(const Rewriting &rewriting, MdSystem system, ForceCall call)
 {
+  if (!std::exchange(has_sought_team_, true)) form_team(rewriting, system);
   started_ = false;
   bool only_minimises = false;
-  if (ranks_.rank() == 0) {
+  on_first_rank([&] {
     // Replicas that depend on each other must start equally often.
     only_minimises = replicas_->all_agree(!call.dynamics);
     open_session(rewriting, std::move(system));
     if (!only_minimises) record_.files = {};
-  }
+  });
   is_provisional_ = ranks_.max(only_minimises ? 1 : 0) != 0;
   started_ = true;
 }
@@ -128,7 +156,9 @@ Occasion PlumedLife::occasion_of(ForceCall call)
 
 void PlumedLife::end_run()
 {
-  if (session_) session_->checkpoint();
+  on_first_rank([&] {
+    if (session_) session_->checkpoint();
+  });
   // PLUMED makes some of its static objects only when it first needs them.
   if (stepped_ && !std::exchange(has_ended_run_, true)) AtFinalize::precede_statics();
   ranks_.agree();
@@ -137,7 +167,9 @@ void PlumedLife::end_run()
 
 void PlumedLife::finish() noexcept
 try {
-  if (session_) std::exchange(session_, nullptr)->finish();
+  on_first_rank([&] {
+    if (session_) std::exchange(session_, nullptr)->finish();
+  });
 } catch (const std::exception &error) {
   // LAMMPS may have closed its log.
   std::cerr << "WARNING: The final jobs of " << settings_.file << " failed: " << error.what()

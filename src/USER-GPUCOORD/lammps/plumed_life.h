@@ -4,6 +4,7 @@
 #include "lammps/at_finalize.h"
 #include "lammps/bias_driver.h"
 #include "lammps/mpi_communicator.h"
+#include "lammps/plumed_team.h"
 #include "lammps/replica_link.h"
 #include "plumed/run/session.h"
 
@@ -25,7 +26,8 @@ public:
   [[nodiscard]] bool has_started() const { return started_; }
   void start(const Rewriting &rewriting, MdSystem system, ForceCall call);
 
-  // On the first rank only.
+  // A session may be used only in such work. `given` is for one that calculates.
+  void on_first_rank(const std::function<void()> &work, const PlumedBias::Given *given = nullptr);
   [[nodiscard]] PlumedSession &session() const { return *session_; }
 
   // Once for each force call.
@@ -33,6 +35,7 @@ public:
   void end_run();
 
 private:
+  void form_team(const Rewriting &rewriting, const MdSystem &system);
   void choose_history(const PlumedInput &input);
   void open_session(Rewriting rewriting, MdSystem system);
   void finish() noexcept;
@@ -47,10 +50,12 @@ private:
   bool has_record_ = false;
   bool resumes_ = false; // From the record. It is chosen at the first start.
   bool started_ = false;
+  bool has_sought_team_ = false;
   bool is_provisional_ = false; // The session is only for a minimiser.
   bool has_ended_run_ = false;
   bool stepped_ = false;
-  double fingerprint_ = 0; // Of the atoms, when a run last started or ended.
+  double fingerprint_ = 0;           // Of the atoms, when a run last started or ended.
+  std::unique_ptr<PlumedTeam> team_; // Null unless the ranks share PLUMED's work.
   std::unique_ptr<PlumedSession> session_;
   AtFinalize finisher_;
 };

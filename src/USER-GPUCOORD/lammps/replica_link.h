@@ -25,6 +25,8 @@ public:
   // The word of the input for which a calculation may talk to other partitions, if there is one.
   [[nodiscard]] std::string talks_in_calculation() const;
 
+  [[nodiscard]] bool is_joined() const { return first_ranks_ != MPI_COMM_NULL; }
+
   // One that hasn't read an input yet. There are two if the partitions are joined.
   std::unique_ptr<PlumedInstance> take_instance();
 

@@ -171,6 +171,39 @@ void StepScheduler::post_neighbor()
   if (biased_) biased_->upload_atoms();
 }
 
+// With a virial or an energy, LAMMPS waits for its pair style, so nothing later could overlap it.
+void StepScheduler::pre_force(BiasForce &first, bool with_virial)
+{
+  if (phase_ == Phase::trials) return;
+  phase_ = Phase::ready;
+  require_init(lmp_);
+  cost_.time({true, with_virial}, [&] { start_beside_force_field(first, with_virial); });
+}
+
+// False if the variables can't be known before the bias's own turn.
+bool StepScheduler::begin_early(bool with_virial)
+{
+  if (phase_ == Phase::begun) return true;
+  learn_groups();
+  biased();
+  for (const auto &handle : moving_points_)
+    if (handle->point.read_atoms()) return false;
+  begin_call({true, with_virial});
+  phase_ = Phase::begun;
+  return true;
+}
+
+void StepScheduler::start_beside_force_field(BiasForce &first, bool with_virial)
+{
+  if (!begin_early(with_virial)) return;
+  for (BiasForce *bias = &first; bias != nullptr; bias = bias->turn.next_in_round)
+    or_lammps_error(lmp_, bias->who(), [&] { bias->driver().send_for_atoms(); });
+  if (!first.has_steady_needs() || !biased_->has_own_streams()) return;
+  biased_->upload_atoms();
+  biased_->mark_positions();
+  forward({true, with_virial && first.wants_virial()}, first, true);
+}
+
 // A GPU is still busy with the force field here, so our launches cost the step no time.
 void StepScheduler::pre_reverse(BiasForce &first, bool with_virial)
 {
@@ -181,21 +214,14 @@ void StepScheduler::pre_reverse(BiasForce &first, bool with_virial)
 
 void StepScheduler::act_early(BiasForce &first, bool with_virial)
 {
-  learn_groups();
-  biased();
-  for (const auto &handle : moving_points_)
-    if (handle->point.read_atoms()) return;
-  begin_call({true, with_virial});
+  if (!begin_early(with_virial)) return;
   phase_ = Phase::started_early;
   early_turns_ = 0;
-  // Several ranks need an all-reduce before they can add forces. That is put off until LAMMPS has
-  // sent its ghosts' forces, for which it waits for the GPU anyway.
-  const bool defers_all_reduce = lmp_->comm->nprocs > 1;
   for (BiasForce *bias = &first; bias != nullptr; bias = bias->turn.next_in_round) {
     const ForceCall call{true, with_virial && bias->wants_virial()};
-    if (defers_all_reduce || !bias->driver().is_restraint() ||
+    if (lmp_->comm->nprocs > 1 || !bias->driver().is_restraint() ||
         bias->driver().sees_earlier_biases()) {
-      if (bias->has_steady_needs()) forward(call, *bias, defers_all_reduce);
+      if (bias->has_steady_needs()) forward(call, *bias, true);
       biased_->flush();
       return;
     }
@@ -211,8 +237,10 @@ void StepScheduler::take_turn(BiasForce &bias, ForceCall call)
   if (phase_ == Phase::trials) call.dynamics = false;
   if (biased_) biased_->forget_mark();
 
-  const bool begins = bias.turn.is_first && phase_ != Phase::started_early;
-  if (phase_ == Phase::started_early) phase_ = Phase::ready;
+  const bool has_begun = phase_ == Phase::begun || phase_ == Phase::started_early;
+  const bool begins = bias.turn.is_first && !has_begun;
+  if (phase_ == Phase::begun) biased_->flush();
+  if (has_begun) phase_ = Phase::ready;
   if (early_turns_ > 0)
     --early_turns_;
   else
@@ -244,7 +272,7 @@ void StepScheduler::begin_call(ForceCall call)
 }
 
 // Starts on what the bias needs, and on all restraints of its rRESPA level, unless that is done.
-void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool defers_all_reduce)
+void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool is_early)
 {
   EngineSet &engines = biased();
   const Forward needed = call.virial ? Forward::gradients_and_virial : Forward::gradients;
@@ -264,7 +292,11 @@ void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool defers_a
   const bool steady = call_.is_step() && groups_ == Groups::fixed && steady_build_ == build;
   steady_build_.reset(); // These two stay so if the pass fails.
   forward_ = Forward::none;
-  engines.forward(wanted_, {true, call.virial, defers_all_reduce}, steady);
+  // Several ranks need an all-reduce before they can add forces. That is put off until LAMMPS has
+  // sent its ghosts' forces, for which it waits for the GPU anyway.
+  const bool is_alone = lmp_->comm->nprocs == 1;
+  engines.forward(wanted_, {true, call.virial, is_early && !is_alone, is_early && is_alone},
+                  steady);
   forward_ = needed;
   if (call_.is_step()) steady_build_ = build;
 }

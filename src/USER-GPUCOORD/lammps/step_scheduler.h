@@ -36,6 +36,8 @@ public:
   void post_integrate(); // Only if no fix will move the atoms before the forces are known.
   void pre_neighbor();
   void post_neighbor();
+  void pre_force(BiasForce &first,
+                 bool with_virial); // Only on one rank, and if the next one follows.
   void pre_reverse(BiasForce &first, bool with_virial); // Only if the first turn comes next.
   void take_turn(BiasForce &bias, ForceCall call);
   void post_run();
@@ -58,8 +60,9 @@ private:
   // step goes on to post_neighbor.
   //
   //   ready --pre_neighbor--> trials        --post_neighbor--> ready
-  //   ready --pre_reverse---> started_early --the first turn-> ready
-  enum class Phase : std::uint8_t { ready, trials, started_early };
+  // ready --pre_force-----> begun
+  //   ready or begun --pre_reverse--> started_early --the first turn--> ready
+  enum class Phase : std::uint8_t { ready, trials, begun, started_early };
 
   // How much of the present force call's forward pass has been started.
   enum class Forward : std::uint8_t { none, gradients, gradients_and_virial };
@@ -74,7 +77,9 @@ private:
   void prepare_output(const Combination &combination);
   void learn_groups();
   void begin_call(ForceCall call);
-  void forward(ForceCall call, const BiasForce &bias, bool defers_all_reduce = false);
+  void forward(ForceCall call, const BiasForce &bias, bool is_early = false);
+  bool begin_early(bool with_virial);
+  void start_beside_force_field(BiasForce &first, bool with_virial);
   void act_early(BiasForce &first, bool with_virial);
   void act(BiasForce &bias, ForceCall call);
   void add_forces();

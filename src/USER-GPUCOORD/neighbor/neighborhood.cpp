@@ -101,6 +101,12 @@ int Neighborhood::use_tiles(int rows, int columns, double cutoff, bool mixed)
   return static_cast<int>(number);
 }
 
+void Neighborhood::want_rows(int list)
+{
+  std::optional<RowList> &rows = lists_[list].expanded;
+  if (!rows) rows.emplace(backend_, mailbox_);
+}
+
 void Neighborhood::choose_skins()
 {
   double shortest = no_cutoff;

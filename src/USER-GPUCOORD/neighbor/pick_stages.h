@@ -1,15 +1,9 @@
-// The stages of AtomsById.
+// The stages that serve a bias on the host with the atoms that it asks for.
 #pragma once
 
 #include "kernels/site_tables.h"
 
 namespace gpucoord {
-
-// The last look-up for an atom. It holds until another atom takes that index.
-struct IdMemo {
-  std::int64_t id;
-  int slot;
-};
 
 struct PickedAtom {
   Vec3d position;
@@ -20,54 +14,46 @@ struct PickedAtom {
 struct Picks {
   int count = 0;
   const std::int64_t *id = nullptr;
-  IdMemo *memo = nullptr;
   PickedAtom *picked = nullptr;
-  int *atom = nullptr; // Negative for another rank's.
+  int *atom = nullptr; // Where each was last seen. Negative for another rank's.
 };
 
-struct ClearPicks {
-  static constexpr Kernel kernel{"clear picks"};
-
+// Looks through all atoms, which is needed only when they have been reordered.
+struct FindPicks {
+  static constexpr Kernel kernel = Kernel{"find picks"}.alone();
   Picks picks;
 
-  GPUCOORD_INLINE void run(const SiteTables & /*tables*/, int slot) const
+  GPUCOORD_INLINE void run(const SiteTables &tables, int atom) const
   {
-    picks.picked[slot] = {};
-    picks.atom[slot] = -1;
-  }
-};
-
-struct PickAtoms {
-  static constexpr Kernel kernel{"pick atoms"};
-
-  Picks picks;
-
-  [[nodiscard]] GPUCOORD_INLINE int find(std::int64_t wanted) const
-  {
-    // Runs of consecutive IDs need no search.
-    const std::int64_t *id = picks.id;
-    const std::int64_t guess = wanted - id[0];
-    if (guess >= 0 && guess < picks.count && id[guess] == wanted) return static_cast<int>(guess);
-    int lo = 0;
+    const std::int64_t own = tables.bodies.atoms.id[atom];
+    int slot = 0;
     for (int span = picks.count; span > 1; span -= span / 2)
-      if (id[lo + span / 2] <= wanted) lo += span / 2;
-    return id[lo] == wanted ? lo : -1;
+      if (picks.id[slot + span / 2] <= own) slot += span / 2;
+    if (picks.id[slot] == own) picks.atom[slot] = atom;
   }
+};
 
-  GPUCOORD_INLINE void run(const SiteTables &tables, int i) const
+struct ReadPicks {
+  static constexpr Kernel kernel{"read picks"};
+  Picks picks;
+  bool unwraps;
+
+  GPUCOORD_INLINE void run(const SiteTables &tables, int slot) const
   {
     const Atoms &atoms = tables.bodies.atoms;
-    IdMemo &memo = picks.memo[i];
-    if (memo.id != atoms.id[i]) memo = {atoms.id[i], find(atoms.id[i])};
-    if (memo.slot < 0) return;
-    picks.picked[memo.slot] = {atoms.position[i], 1};
-    picks.atom[memo.slot] = i;
+    const int atom = picks.atom[slot];
+    if (atom < 0 || atom >= atoms.count() || atoms.id[atom] != picks.id[slot]) {
+      picks.atom[slot] = -1;
+      picks.picked[slot] = {};
+      return;
+    }
+    const Vec3d shift = unwraps ? atoms.image_shift(atom, tables.edge) : Vec3d{};
+    picks.picked[slot] = {atoms.position[atom] + shift, 1};
   }
 };
 
 struct AddToPicks {
   static constexpr Kernel kernel{"add to picks"};
-
   const int *atom_of_slot;
   const Vec3d *amounts;
 
@@ -78,6 +64,16 @@ struct AddToPicks {
   }
 };
 
-using PickStages = List<ClearPicks, PickAtoms, AddToPicks>;
+struct ScaleForces {
+  static constexpr Kernel kernel = Kernel{"scale forces"}.alone();
+  double factor;
+
+  GPUCOORD_INLINE void run(const SiteTables &tables, int atom) const
+  {
+    tables.target.add(atom, tables.target[atom] * (factor - 1));
+  }
+};
+
+using PickStages = List<FindPicks, ReadPicks, AddToPicks, ScaleForces>;
 
 } // namespace gpucoord

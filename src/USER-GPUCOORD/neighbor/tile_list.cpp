@@ -22,7 +22,10 @@ TileListView TileList::view(double radius) const
       rows_, columns_, row_count_, radius, {range_.data(), column_.data(), mask_.data(), capacity}};
 }
 
-std::size_t TileList::bytes() const { return view().tiles.capacity * tile_bytes; }
+std::size_t TileList::bytes() const
+{
+  return view().tiles.capacity * tile_bytes + (expanded ? expanded->bytes() : 0);
+}
 
 std::int64_t TileList::count_tiles(double radius, int cluster_stride)
 {
@@ -67,8 +70,10 @@ void TileList::reserve(std::int64_t count)
 void TileList::prune(double radius, bool compares_keys)
 {
   if (row_count_ == 0) return;
+  const bool follows_search = !std::exchange(counted_, true);
   backend_.run(TilePruning{view(radius), compares_keys,
-                           std::exchange(counted_, true) ? nullptr : tiles_and_pairs_.data() + 1});
+                           follows_search ? tiles_and_pairs_.data() + 1 : nullptr});
+  if (expanded) expanded->expand(view(radius), cutoff, follows_search);
 }
 
 double TileList::pairs() const

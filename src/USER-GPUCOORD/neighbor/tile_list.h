@@ -3,6 +3,8 @@
 
 #include "device/buffer.h"
 #include "kernels/tiles.h"
+#include "neighbor/row_list.h"
+#include <optional>
 
 namespace gpucoord {
 
@@ -14,6 +16,10 @@ public:
   [[nodiscard]] int columns() const { return columns_; }
   [[nodiscard]] TileListView view(double radius = 0) const;
   [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard]] const RowTable *rows_table() const
+  {
+    return expanded ? expanded->table() : nullptr;
+  }
 
   // Finds the outer list. Waits.
   void search(int row_count, double radius);
@@ -21,13 +27,14 @@ public:
   // After a search, if the columns have a halo: tells the boundary's clusters from the interior's.
   void mark_boundary();
 
-  // Finds the inner list and its masks.
+  // Finds the inner list, its masks and any rows.
   void prune(double radius, bool compares_keys);
 
   // Those that were listed at the first pruning after the search. Waits.
   [[nodiscard]] double pairs() const;
 
-  double cutoff = 0; // Zero while no node uses the list.
+  double cutoff = 0;               // Zero while no node uses the list.
+  std::optional<RowList> expanded; // Only if a node goes bond by bond.
 
 private:
   std::int64_t count_tiles(double radius, int cluster_stride);

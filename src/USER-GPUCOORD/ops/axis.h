@@ -64,7 +64,8 @@ struct SpreadAxes {
   {
     if (tables.backward->nodes_are_engaged == 0 || !is_own_slot(tables, axes->set, slot)) return;
     const Vec3d gradient = vector_at(axes->by_axis, tables.set[axes->set].count, slot);
-    tables.add_gradient(axes->ends_of(tables, slot)[which], gradient * (which == 0 ? -1.0 : 1.0));
+    tables.add_gradient(axes->ends_of(tables, slot)[which],
+                        gradient * ((which == 0 ? -1 : 1) * tables.spread_factor));
   }
 };
 

@@ -36,6 +36,8 @@ struct Cluster {
     if (!(cutoff > 0)) throw Failure("a cluster's cutoff must be positive");
     made.cutoff = std::max(made.cutoff, cutoff);
     made.has_weights = made.needs_ids = true;
+    made.own.citation = "Clusters: Tribello, Giberti, Sosso, Salvalaglio and Parrinello, J. Chem. "
+                        "Theory Comput. 13, 1317 (2017), doi:10.1021/acs.jctc.6b01073";
     if (!counts_sites && !gives_labels) return;
     made.vector_width = 0;
     made.values_have_slope = made.weights_have_slope = false;
@@ -165,7 +167,7 @@ struct LinkSites {
     if (tables.has_failed() || !is_own_slot(tables, clusters->set, slot) ||
         clusters->source.presence(slot) == 0)
       return;
-    if (clusters->neighbors.are_on_tiles(tables))
+    if (clusters->neighbors.are_listed(tables))
       link_site(tables, *clusters, slot);
     else
       link_site_by_cells(tables, *clusters, slot);
@@ -255,23 +257,20 @@ public:
     array.weight = columns.take(1);
     if (choice_.counts_sites) array = {{}, {array.weight.data}, {}};
     if (choice_.gives_labels) array = {{array.weight.data}, {}, {}};
-    view_.reserve(1);
-    parent_.reserve(count());
-    tally_.reserve(count());
-  }
-
-  void forward(const Request & /*request*/, Portion /*left*/) override
-  {
-    // Posted anew, since the tiles move when they grow.
     const ClusterView view{SiteMap::of(*this),
                            neighbors(pairs.front()),
                            choice_,
                            label_.data(),
-                           parent_.data(),
-                           tally_.data(),
-                           standing_.assign_zeros(choice_.rank)};
-    work.mailbox.post(view_.data(), &view, sizeof view);
-    fill_halo(set, view.source.weight.data, 1);
+                           parent_.reserve(count()),
+                           tally_.reserve(count()),
+                           standing_.reserve(choice_.rank)};
+    view_.assign(&view, 1);
+  }
+
+  void forward(const Request & /*request*/, Portion /*left*/) override
+  {
+    standing_.assign_zeros(choice_.rank);
+    fill_halo(set, inputs[0]->array.weight.data, 1);
     work.backend.enqueue(StartClusters{view_.data()}, count());
     work.backend.enqueue(LinkSites{view_.data()}, count());
     work.backend.enqueue(TallyClusters{view_.data(), teams()}, teams());

@@ -1,6 +1,6 @@
 // The mean over a site's bonds of a polynomial in their direction that has a cube's symmetry, or a
 // tetrahedron's. That for fcc is 1 along the lattice's twelve directions, and averages to 0 over
-// the sphere: Angioletti-Uberti, Ceriotti, Lee and Finnis, Phys. Rev. B 81, 125416 (2010).
+// the sphere.
 #pragma once
 
 #include "ops/base/bond_sum.h"
@@ -107,6 +107,9 @@ struct CubicOrder {
   {
     describe_directed_bonds(function, made, inputs);
     made.has_axes = made.has_axes || !is_turned;
+    if (shape == CubicShape::fcc)
+      made.own.citation = "The cubic harmonic: Angioletti-Uberti, Ceriotti, Lee and Finnis, Phys. "
+                          "Rev. B 81, 125416 (2010), doi:10.1103/PhysRevB.81.125416";
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const

@@ -1,9 +1,5 @@
 // The pair entropy, in units of Boltzmann's constant: -2 pi rho times the integral of
 // (g ln g - g + 1) r^2, for a smooth g(r).
-//
-// That of all sites is from Piaggi, Valsson and Parrinello, Phys. Rev. Lett. 119, 015701 (2017);
-// that of each site from Piaggi and Parrinello, J. Chem. Phys. 147, 114112 (2017); and that with
-// the cosines between axes from Piaggi and Parrinello, PNAS 115, 10251 (2018).
 #pragma once
 
 #include "kernels/neighbor_cursor.h"
@@ -45,6 +41,13 @@ struct PairEntropy {
     made.bond_reach = std::max(made.bond_reach, cutoff);
     made.vector_width = 0;
     made.values_have_slope = true;
+    made.own.citation = histogram.has_cosines()
+                            ? "Orientational entropy: Piaggi and Parrinello, PNAS 115, 10251 "
+                              "(2018), doi:10.1073/pnas.1811056115"
+                        : is_local ? "Local entropy: Piaggi and Parrinello, J. Chem. Phys. 147, "
+                                     "114112 (2017), doi:10.1063/1.4998408"
+                                   : "Pair entropy: Piaggi, Valsson and Parrinello, Phys. Rev. "
+                                     "Lett. 119, 015701 (2017), doi:10.1103/PhysRevLett.119.015701";
     if (!is_local)
       made.own.why_last =
           "a global pair entropy has no value for each site, so it can't feed another";
@@ -72,6 +75,7 @@ struct EntropyView : SiteMap {
   static constexpr int further_rows = 2;
 
   PairHistogram histogram;
+  double bend;
   bool is_local;
   double sites;
   double density;
@@ -80,7 +84,7 @@ struct EntropyView : SiteMap {
   double *table;
   int histograms; // In that table.
   Vec3d *gradient;
-  Neighbors neighbors{};
+  Neighbors neighbors;
 
   [[nodiscard]] GPUCOORD_INLINE double &entry(int row, int slot) const
   {
@@ -88,15 +92,17 @@ struct EntropyView : SiteMap {
   }
 
   // Calls use(the other site, the separation, its length, the other site's axis, the cosine).
-  template <class Use>
-  GPUCOORD_INLINE void for_each_pair(const SiteTables &tables, int slot, const Use &use) const
+  template <class Use, class Wanted = AnySlot>
+  GPUCOORD_INLINE void for_each_pair(const SiteTables &tables, int slot, const Use &use,
+                                     const Wanted &is_wanted = {}) const
   {
     const auto axis_of = [&](int site) {
       return histogram.has_cosines() ? vector_at(source.vector.data, tables.set[set].count, site)
                                      : Vec3d{};
     };
     const Vec3d own = axis_of(slot);
-    for (NeighborCursor other(tables, neighbors, slot); other.advance(tables, neighbors);) {
+    for (NeighborCursor other(tables, neighbors, slot);
+         other.advance(tables, neighbors, is_wanted);) {
       const double r = norm(other.separation);
       const Vec3d axis = axis_of(other.slot);
       if (r < histogram.cutoff) use(other.slot, other.separation, r, axis, dot(own, axis));
@@ -154,7 +160,7 @@ struct EntropyView : SiteMap {
                     double by_r = 0;
                     double by_c = 0;
                     histogram.for_each_bin(
-                        r, c, [&](int bin, double amount, double along_r, double along_c) {
+                        r, c, bend, [&](int bin, double amount, double along_r, double along_c) {
                           const double worth =
                               amount * (of_own * entry(bin, slot) + of_other * entry(bin, other));
                           by_r += worth * along_r;
@@ -187,15 +193,23 @@ struct FillHistograms {
     const SlotRange slots = slice_of(tables.set[own.set].count, column, columns.teams);
     for (int slot = slots.begin; slot < slots.end; ++slot) {
       if (!is_own_slot(tables, own.set, slot)) continue;
-      own.for_each_pair(
-          tables, slot,
-          [&](int /*other*/, const Vec3d & /*separation*/, double r, const Vec3d & /*axis*/,
-              double c) {
-            own.histogram.for_each_bin(
-                r, c, [&](int bin, double amount, double /*along_r*/, double /*along_c*/) {
-                  columns.part[std::ptrdiff_t{bin} * columns.teams + column] += amount;
-                });
-          });
+      // In one histogram, a pair of this rank's is met once and counts twice. Its ends take turns,
+      // so that all rows are equally long.
+      const auto is_shared = [&](int other) {
+        return !own.is_local && is_own_slot(tables, own.set, other);
+      };
+      const auto is_wanted = [&](int other) {
+        return (other < slot) == (((other ^ slot) & 1) == 0) || !is_shared(other);
+      };
+      const auto add = [&](int other, const Vec3d & /*separation*/, double r,
+                           const Vec3d & /*axis*/, double c) {
+        const double ends = is_shared(other) ? 2 : 1;
+        own.histogram.for_each_bin(
+            r, c, own.bend, [&](int bin, double amount, double /*along_r*/, double /*along_c*/) {
+              columns.part[std::ptrdiff_t{bin} * columns.teams + column] += ends * amount;
+            });
+      };
+      own.for_each_pair(tables, slot, add, is_wanted);
     }
   }
 };
@@ -228,10 +242,7 @@ public:
 
   void forward(const Request &request, Portion left) override
   {
-    // Posted anew, since the tiles move when they grow.
-    view_.neighbors = neighbors(pairs.front());
-    work.mailbox.post(map_.data(), &view_, sizeof view_);
-    if (entropy_.histogram.has_cosines()) fill_halo(set, view_.source.vector.data, 3);
+    if (entropy_.histogram.has_cosines()) fill_halo(set, inputs[0]->array.vector.data, 3);
     table_.assign_zeros(table_size());
     if (entropy_.is_local) {
       work.backend.enqueue(FillHistograms{map_.data(), {table_.data(), count()}}, count());
@@ -276,16 +287,15 @@ private:
   EntropyView arrange(Columns &columns)
   {
     array = {columns.take(1), {}, {}};
-    return view_ = {SiteMap::of(*this), entropy_.histogram,
-                    entropy_.is_local,  site_count[0],
-                    entropy_.density,   entropy_.gaussian_area,
-                    reference_.data(),  table_.reserve(table_size()),
-                    histograms(),       work.gradient.at(set)};
+    return {SiteMap::of(*this),     entropy_.histogram,    entropy_.histogram.bend(),
+            entropy_.is_local,      site_count[0],         entropy_.density,
+            entropy_.gaussian_area, reference_.data(),     table_.reserve(table_size()),
+            histograms(),           work.gradient.at(set), neighbors(pairs.front())};
   }
 
   const PairEntropy &entropy_;
   int bins_;
-  EntropyView view_{};
+
   Buffer<double> table_, parts_, reference_;
 };
 

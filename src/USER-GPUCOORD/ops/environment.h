@@ -1,8 +1,9 @@
 // The overlap of a site's neighbours with reference environments, each neighbour a Gaussian, and
-// the soft maximum over those. Piaggi and Parrinello, J. Chem. Phys. 150, 244119 (2019).
+// the soft maximum over those.
 #pragma once
 
 #include "ops/base/bond_sum.h"
+#include "ops/base/cubic_environment.h"
 #include "ops/base/turned.h"
 
 #include <algorithm>
@@ -118,6 +119,8 @@ struct EnvironmentSimilarity {
     }
     describe_directed_bonds(function, made, inputs);
     made.has_axes = made.has_axes || !is_turned;
+    made.own.citation = "Environment similarity: Piaggi and Parrinello, J. Chem. Phys. 150, 244119 "
+                        "(2019), doi:10.1063/1.5102104";
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const
@@ -154,14 +157,21 @@ struct EnvironmentSimilarity {
     }
     if (is_turned) return Shell(Turned<decltype(environment)>{{}, environment}, std::move(table));
     if (references.size() > 1) return Shell(environment, std::move(table));
+    // All shells of a node share its last steps, which are the same for these two evaluators.
+    std::vector<Vec3d> points;
+    for (const ReferencePoint &point : references[0])
+      if (point.kind == kind) points.push_back(point.position);
+    if (const auto cubic =
+            CubicEnvironment::of(points, environment.sharpness, table[1], function.reach()))
+      return Shell(*cubic);
     return Shell(Environment<1>{{}, 1, environment.sharpness, lambda, environment.centrosymmetric},
                  std::move(table));
   }
 };
 
 namespace registered {
-using environment =
-    List<Environment<1>, Environment<most_references>, Turned<Environment<most_references>>>;
+using environment = List<CubicEnvironment, Environment<1>, Environment<most_references>,
+                         Turned<Environment<most_references>>>;
 }
 
 } // namespace gpucoord

@@ -39,6 +39,7 @@ public:
                 [this](Node & /*node*/, Columns &columns) { return arrange(columns); }),
         host_(host), places_(*this), adjoint_(work.backend)
   {
+    takes_hosts_adjoints = true;
   }
 
   void plan(const Box & /*box*/) override { places_.plan(); }

@@ -1,5 +1,5 @@
 // Steinhardt's q_l: the length of the mean over a site's bonds of the spherical harmonics of degree
-// l. Steinhardt, Nelson and Ronchetti, Phys. Rev. B 28, 784 (1983).
+// l.
 //
 // The harmonics are real, and are polynomials in the bond's direction: the m-th derivative of
 // Legendre's P_l(z) times the two parts of (x + iy)^m. So a bond along z is no special case.
@@ -127,6 +127,9 @@ struct Steinhardt {
       throw Failure("the degree must be from 1 to " + std::to_string(highest_degree));
     describe_directed_bonds(function, made, inputs);
     made.vector_width = 2 * degree + 1;
+    made.own.citation =
+        "Bond order: Steinhardt, Nelson and Ronchetti, Phys. Rev. B 28, 784 (1983), "
+        "doi:10.1103/PhysRevB.28.784";
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const

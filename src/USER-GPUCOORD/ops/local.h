@@ -1,6 +1,5 @@
 // Compares or blends a site's numbers with the sum of its neighbours'. The average includes the
-// site itself: Lechner and Dellago, J. Chem. Phys. 129, 114707 (2008). The mean dot product is that
-// of ten Wolde, Ruiz-Montero and Frenkel, Phys. Rev. Lett. 75, 2714 (1995).
+// site itself.
 #pragma once
 
 #include "ops/harmonics.h"
@@ -84,6 +83,11 @@ struct LocalOrder {
     describe_directed_bonds(function, made, inputs);
     if (neighbors.vector_width != sites.vector_width)
       throw Failure("sites and their neighbours must have vectors of the same degree, or none");
+    made.own.citation =
+        dots ? "Products of bond order: ten Wolde, Ruiz-Montero and Frenkel, Phys. Rev. "
+               "Lett. 75, 2714 (1995), doi:10.1103/PhysRevLett.75.2714"
+             : "Local averages: Lechner and Dellago, J. Chem. Phys. 129, 114707 (2008), "
+               "doi:10.1063/1.2977970";
     made.vector_width = dots ? 0 : sites.vector_width;
     made.values_have_slope = !function.is_step() || sites.values_have_slope ||
                              neighbors.values_have_slope || neighbors.weights_have_slope;

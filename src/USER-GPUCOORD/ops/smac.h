@@ -1,6 +1,5 @@
 // The crystallinity of a molecule: how well the torsions between its axis and its neighbours' match
-// those of a crystal, times a smooth count of having enough neighbours. Giberti, Salvalaglio,
-// Mazzotti and Parrinello, Chem. Eng. Sci. 121, 51 (2015).
+// those of a crystal, times a smooth count of having enough neighbours.
 #pragma once
 
 #include "ops/base/bond_sum.h"
@@ -22,23 +21,31 @@ struct TorsionKernel {
 };
 
 // The sum of the kernels at the angle of (x, y). The slope is by that angle, over x^2 + y^2.
-GPUCOORD_RARE ValueAndSlope<double> kernels_at(const TorsionKernel *kernels, int count, double x,
-                                               double y)
+template <class V>
+GPUCOORD_OUT_OF_LINE_ON_DEVICE ValueAndSlope<V> kernels_at(const TorsionKernel *kernels, int count,
+                                                           V x, V y)
 {
+  using L = Lanes<V>;
   constexpr double turn = 6.283185307179586;
-  const double angle = std::atan2(y, x);
-  ValueAndSlope<double> sum{};
+  const V angle = L::atan2(y, x);
+  ValueAndSlope<V> sum{};
   for (const TorsionKernel *own = kernels; own != kernels + count; ++own) {
-    const double off = angle - own->centre;
-    const double u = (off - turn * std::rint(off / turn)) / own->width;
-    const bool is_gaussian = own->is_triangular == 0;
-    const double value = is_gaussian ? std::exp(-u * u / 2) : greater(1 - std::abs(u), 0.0);
-    const double slope = is_gaussian ? -u * value : value == 0 ? 0 : u > 0 ? -1 : 1;
-    sum = {sum.value + own->height * value, sum.slope + own->height * slope / own->width};
+    const double per_width = 1 / own->width;
+    const V off = angle - own->centre;
+    const V u = (off - turn * L::round(off * (1 / turn))) * per_width;
+    const V downhill = u > V{} ? splat<V>(-1) : splat<V>(1);
+    V value = 1 + u * downhill;
+    V slope = value > V{} ? downhill : V{};
+    value = value > V{} ? value : V{};
+    if (own->is_triangular == 0) {
+      value = L::inline_decay(0.5 * u * u);
+      slope = -u * value;
+    }
+    sum = {sum.value + own->height * value, sum.slope + own->height * per_width * slope};
   }
   // An axis along the bond leaves the torsion undefined.
-  const double length2 = x * x + y * y;
-  return {sum.value, length2 > least_length * least_length ? sum.slope / length2 : 0};
+  const V length2 = x * x + y * y;
+  return {sum.value, sum.slope * L::reciprocal(length2, length2 > least_length * least_length)};
 }
 
 struct Torsions : OfInputs<3> {
@@ -107,23 +114,14 @@ private:
 
   template <class V> [[nodiscard]] GPUCOORD_INLINE Torsion<V> torsion_of(const Bond<V> &bond) const
   {
-    using L = Lanes<V>;
     const V *own = bond.own_input;
     Torsion<V> t{
         bond.direction(), {own[0], own[1], own[2]}, {bond.input[0], bond.input[1], bond.input[2]}};
     const V x = dot(t.bond, t.own) * dot(t.bond, t.other) - dot(t.own, t.other);
     const V y = dot(t.bond, cross(t.own, t.other));
-    const V exists = bond.exists ? splat<V>(1) : V{};
-    V slope{};
-    GPUCOORD_ROLLED
-    for (int lane = 0; lane < L::width; ++lane) {
-      if (L::get(exists, lane) == 0) continue;
-      const ValueAndSlope<double> one =
-          kernels_at(reinterpret_cast<const TorsionKernel *>(bond.table), kernels, L::get(x, lane),
-                     L::get(y, lane));
-      L::set(t.value, lane, one.value);
-      L::set(slope, lane, one.slope);
-    }
+    const auto [value, slope] =
+        kernels_at(reinterpret_cast<const TorsionKernel *>(bond.table), kernels, x, y);
+    t.value = value;
     t.by_x = -slope * y;
     t.by_y = slope * x;
     return t;
@@ -160,6 +158,8 @@ struct Smac {
     if (enough.threshold.shape.formula != nullptr)
       throw Failure("the count of neighbours can't have a custom threshold");
     describe_directed_bonds(function, made, inputs);
+    made.own.citation = "SMAC: Giberti, Salvalaglio, Mazzotti and Parrinello, Chem. Eng. Sci. 121, "
+                        "51 (2015), doi:10.1016/j.ces.2014.08.032";
   }
 
   [[nodiscard]] std::string words(const InputNames &inputs) const

@@ -20,6 +20,7 @@ using Doubles = double __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
 using Integers = std::int64_t __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
 using Floats = float __attribute__((vector_size(GPUCOORD_SIMD_BYTES < 32 ? 16 : 32)));
 
+using Quad = double __attribute__((vector_size(32))); // A position, and one more number.
 constexpr int double_lanes = sizeof(Doubles) / sizeof(double);
 constexpr int float_lanes = sizeof(Floats) / sizeof(float);
 
@@ -110,6 +111,63 @@ template <> struct Lanes<Doubles> {
   }
 
   static GPUCOORD_INLINE Doubles inline_decay(Doubles a) { return decay(a); }
+
+  // With the ratio of the smaller to the larger brought to within an eighth of a known tangent,
+  // nine terms of the series reach rounding.
+  static GPUCOORD_INLINE Doubles atan2(Doubles y, Doubles x)
+  {
+    constexpr double pi = 3.141592653589793;
+    constexpr double angle_of_quarters[] = {0.24497866312686414, 0.4636476090008061,
+                                            0.6435011087932844, pi / 4};
+    const Doubles run = x < 0 ? -x : x;
+    const Doubles rise = y < 0 ? -y : y;
+    const Doubles small = rise > run ? run : rise;
+    const Doubles large = rise > run ? rise : run;
+    Doubles tangent{};
+    Doubles angle{};
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k) {
+      const auto is_past = small > large * (0.125 + 0.25 * k);
+      tangent = is_past ? splat<Doubles>(0.25 * (k + 1)) : tangent;
+      angle = is_past ? splat<Doubles>(angle_of_quarters[k]) : angle;
+    }
+    const Doubles t = (small - tangent * large) * reciprocal(large + tangent * small, large > 0);
+    Doubles series{};
+#pragma GCC unroll 9
+    for (int power = 17; power > 0; power -= 2) series = 1.0 / power - series * (t * t);
+    angle += series * t;
+    angle = rise > run ? pi / 2 - angle : angle;
+    angle = x < 0 ? pi - angle : angle;
+    return y < 0 ? -angle : angle;
+  }
+
+  // From a position for each lane. Compilers would move one number at a time.
+  static GPUCOORD_INLINE Vec3<Doubles> transposed(const Quad (&q)[width])
+  {
+#if GPUCOORD_SIMD_BYTES == 64
+    // The forms without a mask set off a false alarm in GCC 12.
+    constexpr __mmask8 all = 0xFF;
+    __m512d two[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; ++k)
+      two[k] = _mm512_maskz_insertf64x4(all, _mm512_castpd256_pd512(q[k + k / 2 * 2]),
+                                        q[k + k / 2 * 2 + 2], 1);
+    const __m512d xz[] = {_mm512_maskz_unpacklo_pd(all, two[0], two[1]),
+                          _mm512_maskz_unpacklo_pd(all, two[2], two[3])};
+    const __m512d y[] = {_mm512_maskz_unpackhi_pd(all, two[0], two[1]),
+                         _mm512_maskz_unpackhi_pd(all, two[2], two[3])};
+    return {_mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0x88),
+            _mm512_maskz_shuffle_f64x2(all, y[0], y[1], 0x88),
+            _mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0xDD)};
+#elif GPUCOORD_SIMD_BYTES == 32
+    const __m256d xz[] = {_mm256_unpacklo_pd(q[0], q[1]), _mm256_unpacklo_pd(q[2], q[3])};
+    const __m256d y[] = {_mm256_unpackhi_pd(q[0], q[1]), _mm256_unpackhi_pd(q[2], q[3])};
+    return {_mm256_permute2f128_pd(xz[0], xz[1], 0x20), _mm256_permute2f128_pd(y[0], y[1], 0x20),
+            _mm256_permute2f128_pd(xz[0], xz[1], 0x31)};
+#else
+    return {Doubles{q[0][0], q[1][0]}, Doubles{q[0][1], q[1][1]}, Doubles{q[0][2], q[1][2]}};
+#endif
+  }
 
   static GPUCOORD_INLINE unsigned below(Doubles a, Doubles b)
   {

@@ -10,6 +10,20 @@
 namespace gpucoord {
 namespace { // Each instruction set needs its own copy.
 
+// By a row entry's image. That of padding is out of any range.
+struct ImageShifts {
+  Quad of[RowEntry::padding_image + 1]{};
+
+  explicit ImageShifts(const Lattice &lattice)
+  {
+    for (int image = 0; image < image_count; ++image) {
+      const Vec3d shift = image_shift(lattice, image);
+      of[image] = Quad{shift.x, shift.y, shift.z, 0};
+    }
+    of[RowEntry::padding_image][0] = HUGE_VAL;
+  }
+};
+
 class LaneRows {
 public:
   using V = Doubles;
@@ -18,8 +32,9 @@ public:
   };
 
   // Lanes past the end repeat the last row, and have no bonds.
-  GPUCOORD_INLINE LaneRows(const SiteTables &tables, const BondPass &pass, int first)
-      : tables_(tables), neighbors_(pass.neighbors)
+  GPUCOORD_INLINE LaneRows(const SiteTables &tables, const BondPass &pass,
+                           const ImageShifts &shifts, int first)
+      : tables_(tables), neighbors_(pass.neighbors), shifts_(shifts)
   {
     for (int lane = 0; lane < double_lanes; ++lane) {
       own.of[lane] = lesser(first + lane, pass.row_count - 1);
@@ -39,9 +54,8 @@ public:
     Progress progress;
     do {
       fill(progress, block);
-      Integers found{};
-      for (int lane = 0; lane < double_lanes; ++lane) found[lane] = block.found[lane];
-      for (int k = 0; k < block.length; ++k) use(block.separation[k], block.slots[k], found > k);
+      for (int k = 0; k < block.length; ++k)
+        use(block.separation[k], block.slots[k], block.exists[k] != 0);
     } while (!progress.is_done);
   }
 
@@ -60,7 +74,7 @@ private:
   struct Block {
     static constexpr int room = 40; // Holds a first shell with its skin.
     int length;
-    int found[double_lanes];
+    Integers exists[room];
     Vec3<V> separation[room];
     Slots slots[room];
 
@@ -80,8 +94,8 @@ private:
 
   struct Progress {
     bool is_done = false;
-    unsigned tiles = 0;
-    std::optional<Cursors> cursors; // Only without tiles.
+    int entries = 0;
+    std::optional<Cursors> cursors; // Only without rows.
   };
 
   template <int... lane>
@@ -91,65 +105,74 @@ private:
     return V{data[slots.of[lane]]...};
   }
 
-  // All rows together, and with no branch on a pair, which is far quicker than a cursor for each.
-  GPUCOORD_INLINE void fill_from_tiles(Progress &progress, Block &block) const
+  GPUCOORD_INLINE void fill_from_rows(Progress &progress, Block &block) const
   {
-    constexpr TileMask first_rows = 0x0101010101010101U * ((1U << double_lanes) - 1);
-    const Tiles &tiles = neighbors_.tiles;
-    const TileRange range = tiles.range[own.of[0] / cluster_size];
-    const Site *rows = tables_.set[neighbors_.rows].site + own.of[0];
+    const RowBlock rows = neighbors_.listed->block[own.of[0] / cluster_size];
+    const RowEntry *entry = neighbors_.listed->entry + rows.first + own.of[0] % cluster_size;
     const Site *columns = tables_.set[neighbors_.columns].site;
-    const double cutoff2 = loose_square(neighbors_.cutoff);
-    int longest = 0;
-    for (; progress.tiles < range.count && longest + cluster_size <= Block::room;
-         ++progress.tiles) {
-      const TileColumn tile = tiles.column[range.first + progress.tiles];
-      const Vec3d shift =
-          tile.image() != 0 ? image_shift(tables_.motion.lattice, tile.image()) : Vec3d{};
-      TileMask pairs =
-          tiles.mask[range.first + progress.tiles] >> own.of[0] % cluster_size & first_rows;
-      for (; pairs != 0; pairs &= pairs - 1) {
-        const unsigned bit = __builtin_ctzll(pairs);
-        const auto lane = static_cast<int>(bit % cluster_size);
-        const int slot = tile.first_site() + static_cast<int>(bit / cluster_size);
-        const Vec3d d = (columns[slot].position - rows[lane].position) + shift;
-        block.put(block.found[lane], lane, slot, d);
-        longest = greater(longest, block.found[lane] += norm2(d) < cutoff2 ? 1 : 0);
+    const V cutoff2 = splat<V>(loose_square(neighbors_.cutoff));
+    Quad position[double_lanes];
+    for (int lane = 0; lane < double_lanes; ++lane)
+      __builtin_memcpy(&position[lane], tables_.set[neighbors_.rows].site + own.of[lane],
+                       sizeof(Quad));
+
+    int length = 0;
+    int k = progress.entries;
+    for (; k < rows.length && length < Block::room; ++k) {
+      Quad apart[double_lanes];
+      GPUCOORD_UNROLL
+      for (int lane = 0; lane < double_lanes; ++lane) {
+        const RowEntry other = entry[std::ptrdiff_t{cluster_size} * k + lane];
+        __builtin_memcpy(&apart[lane], columns + other.slot(), sizeof(Quad));
+        // In this order, the two ends of a pair get opposite separations to the last bit.
+        apart[lane] = (apart[lane] - position[lane]) + shifts_.of[other.image()];
+        block.slots[length].of[lane] = other.slot();
       }
+      const Vec3<V> d = Lanes<V>::transposed(apart);
+      // A branch, since loads may have to wait for any store whose address is still unknown.
+      if (Lanes<V>::below(norm2(d), cutoff2) == 0) continue;
+      const auto is_near = norm2(d) < cutoff2;
+      block.exists[length] = is_near;
+      block.separation[length] = {is_near ? d.x : V{}, is_near ? d.y : V{}, is_near ? d.z : V{}};
+      ++length;
     }
-    progress.is_done = progress.tiles == range.count;
+    block.length = length;
+    progress.entries = k;
+    progress.is_done = k == rows.length;
   }
 
   GPUCOORD_INLINE void fill_from_cells(Progress &progress, Block &block) const
   {
     const bool starts = !progress.cursors;
     if (starts) progress.cursors = Cursors{};
-    progress.is_done = true;
+    Integers found{};
+    block.length = 0;
     for (int lane = 0; lane < double_lanes; ++lane) {
       NeighborCursor &cursor = progress.cursors->of[lane];
       if (starts && is_own_[lane]) cursor = NeighborCursor(tables_, neighbors_, own.of[lane]);
-      int &k = block.found[lane];
+      int k = 0;
       for (; k < Block::room && cursor.advance(tables_, neighbors_); ++k)
         block.put(k, lane, cursor.slot, cursor.separation);
-      if (k == Block::room) progress.is_done = false;
+      found[lane] = k;
+      block.length = greater(block.length, k);
     }
+    for (int lane = 0; lane < double_lanes; ++lane)
+      for (auto k = static_cast<int>(found[lane]); k < block.length; ++k) block.put(k, lane, 0, {});
+    for (int k = 0; k < block.length; ++k) block.exists[k] = found > k;
+    progress.is_done = block.length < Block::room;
   }
 
   __attribute__((noinline)) void fill(Progress &progress, Block &block) const
   {
-    for (int &found : block.found) found = 0;
-    if (neighbors_.are_on_tiles(tables_))
-      fill_from_tiles(progress, block);
+    if (neighbors_.are_listed(tables_))
+      fill_from_rows(progress, block);
     else
       fill_from_cells(progress, block);
-    block.length = 0;
-    for (const int found : block.found) block.length = greater(block.length, found);
-    for (int lane = 0; lane < double_lanes; ++lane)
-      for (int k = block.found[lane]; k < block.length; ++k) block.put(k, lane, 0, {});
   }
 
   const SiteTables &tables_;
   const Neighbors &neighbors_;
+  const ImageShifts &shifts_;
   bool is_own_[double_lanes];
 };
 
@@ -159,9 +182,10 @@ __attribute__((noinline)) void pass_rows(const SiteTables &tables, const BondPas
                                          double (&virial)[virial_size])
 {
   Doubles lanes[virial_size]{};
+  const ImageShifts shifts(tables.motion.lattice);
   for (int first = begin * cluster_size; first < lesser(end * cluster_size, pass.row_count);
        first += double_lanes) {
-    const LaneRows rows(tables, pass, first);
+    const LaneRows rows(tables, pass, shifts, first);
     BondLoop<Evaluator, LaneRows>(pass, evaluator, rows).template run<role>(lanes);
   }
   for (int k = 0; k < virial_size; ++k) virial[k] = Lanes<Doubles>::sum(lanes[k]);

@@ -53,7 +53,6 @@ public:
   }
 
 private:
-  using Quad = double __attribute__((vector_size(32)));
   using FloatQuad = float __attribute__((vector_size(16)));
   static constexpr TileMask diagonal = 0x8040201008040201U;
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/bond_loop.h"
-#include "kernels/kokkos/neighbor_queue.h"
 #include "kernels/kokkos/row_sums.h"
 
 namespace gpucoord::kokkos {
@@ -20,7 +19,8 @@ struct LoneRow {
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    NeighborQueue(tables, neighbors, own).for_each(use);
+    for (NeighborCursor other(tables, neighbors, own); other.step(tables, neighbors);)
+      if (other.is_near) use(other.separation, other.slot, true);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const { use(0, own); }

@@ -9,6 +9,7 @@
 #include "lammps/run_command.h"
 #include "lammps/sample_frame.h"
 
+#include "domain.h"
 #include "universe.h"
 #include "update.h"
 
@@ -30,7 +31,7 @@ public:
   ColvarsDriver(LAMMPS *lmp, std::string who, WarnOnce &warn, ColvarsSettings settings,
                 bool prefer_device)
       : lmp_(lmp), who_(std::move(who)), warn_(warn), settings_(std::move(settings)),
-        prefer_device_(prefer_device), ranks_(lmp->world), atoms_(lmp, ranks_)
+        prefer_device_(prefer_device), ranks_(lmp->world), atoms_(lmp, prefer_device, ranks_)
   {
     if (lmp->universe->nworlds > 1)
       MPI_Comm_split(lmp->universe->uworld, ranks_.rank() == 0 ? 0 : 1, lmp->universe->iworld,
@@ -94,7 +95,7 @@ public:
     broadcast(&exerts_force_);
     broadcast(&wants_total_forces_);
     broadcast_all(ids);
-    atoms_.choose(std::move(ids));
+    atoms_.choose(ids);
     broadcast_size(ports);
     for (ComponentPort &port : ports) {
       for (std::string *text : {&port.colvar, &port.compute}) broadcast_all(*text);
@@ -117,12 +118,13 @@ public:
               "Colvars would take a further one for some distant pairs");
   }
 
+  void send_for_atoms() override { atoms_.send_ahead(settings_.unwraps); }
   void prepare(ForceCall /*call*/, BiasState & /*state*/) override {}
 
   void apply(ForceCall call, BiasState &state) override
   {
     ranks_.guard([&] {
-      const ColvarsAtoms::Table positions = atoms_.positions(settings_.unwraps, call.is_step());
+      const ColvarsAtoms::Table positions = atoms_.positions(settings_.unwraps);
       if (call.setup) {
         const ColvarsAtoms::Table masses = atoms_.masses_and_charges();
         if (session_) session_->set_up(masses);
@@ -145,7 +147,7 @@ public:
   void end_step() override
   {
     if (!wants_total_forces_) return;
-    const ColvarsAtoms::Table forces = atoms_.forces();
+    const ColvarsAtoms::Table forces = ranks_.guard([&] { return atoms_.forces(); });
     if (session_) session_->set_total_forces(forces);
   }
 

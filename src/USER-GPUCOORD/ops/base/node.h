@@ -19,6 +19,9 @@ struct Request {
   bool gradient = false; // Whether a backward pass may follow.
   bool virial = false;
   bool defers_all_reduce = false; // Where it can, to Engine::finish_all_reduce().
+  // On one rank: if the last bias had a slope for just one output, that output's gradient is found
+  // at once. The next backward() then only has to scale it.
+  bool anticipates = false;
 };
 
 // What all nodes of an engine work with.
@@ -155,7 +158,8 @@ public:
   const Demand demand;
   const int vector_width;
   ArrayForm form = ArrayForm::weighted;
-  std::string failure; // The message, should its kernels report it.
+  std::string failure;               // The message, should its kernels report it.
+  bool takes_hosts_adjoints = false; // So it can't go back before the bias has answered.
 
   // These are set only where there are no inputs.
   std::vector<int> parts;

@@ -35,6 +35,7 @@ struct Traits {
     std::size_t listed_pairs = 0;
     std::size_t table_size = 0;     // Numbers that each bond is compared with.
     const char *why_last = nullptr; // Why no other node can take it.
+    const char *citation = nullptr; // The method, and its paper.
   } own;
 
   // Of it and of all that it is made from.

@@ -53,9 +53,16 @@ struct PairHistogram {
   [[nodiscard]] GPUCOORD_INLINE bool has_cosines() const { return cosine.points > 1; }
   [[nodiscard]] GPUCOORD_INLINE int bins() const { return distance.points * cosine.points; }
 
+  // From one point to the next, a Gaussian changes by a factor that itself changes by this.
+  [[nodiscard]] double bend() const
+  {
+    return std::exp(-distance.spacing * distance.spacing / (distance.sigma * distance.sigma));
+  }
+
   // Calls use(bin, amount, its relative slope by r, the same by c) for each Gaussian of height 1.
   // The point at no distance has no volume, and gets none.
-  template <class Use> GPUCOORD_INLINE void for_each_bin(double r, double c, const Use &use) const
+  template <class Use>
+  GPUCOORD_INLINE void for_each_bin(double r, double c, double bend, const Use &use) const
   {
     const int below = distance.point_below(r);
     const int last = lesser(below + distance.reach, distance.points - 1);
@@ -64,12 +71,12 @@ struct PairHistogram {
     const double sign = cosine.first == 0 && c < 0 ? -1 : 1;
     const int middle = has_cosines() ? cosine.point_below(lesser(greater(sign * c, -1.0), 1.0)) : 0;
     const double sharpness = 1 / (distance.sigma * distance.sigma);
-    // From one point to the next, a Gaussian changes by a factor that itself changes by `bend`.
+
     const double off = first * distance.spacing - r;
     const double start = std::exp(-off * off * sharpness / 2);
     const double first_factor =
         std::exp(-(off + distance.spacing / 2) * distance.spacing * sharpness);
-    const double bend = std::exp(-distance.spacing * distance.spacing * sharpness);
+
     for (int point = middle - cosine.reach; point <= middle + cosine.reach; ++point) {
       double amount = start;
       double by_cosine = 0;

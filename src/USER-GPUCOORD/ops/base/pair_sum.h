@@ -63,7 +63,7 @@ struct SpreadSweep {
 
   GPUCOORD_INLINE void run(const PointTables &tables, int slot) const
   {
-    const double adjoint = tables.adjoint[array];
+    const double adjoint = tables.adjoint[array] * tables.spread_factor;
     if (adjoint == 0) return;
     const int own = body[slot];
     const Vec3d g = gradient[slot];

@@ -90,12 +90,13 @@ struct SpreadScattered {
 
   GPUCOORD_INLINE void run(const PointTables &tables, int first) const
   {
-    const double bound = tables.gradient_bound();
+    const double bound = tables.gradient_bound() * tables.spread_factor;
     const auto count = static_cast<int>(tables.backward->touched_count);
     for (int k = first; k < count; k += stride) {
       const int body = tables.touched[k];
       const ScatteredSum sum = tables.scattered[body];
       tables.scattered[body] = {};
+      if (bound == 0) continue;
       const auto share = [&](int axis) {
         return static_cast<double>(static_cast<std::int64_t>(sum.entry[axis])) /
                PointTables::full_scale;

@@ -159,6 +159,17 @@ PlumedBias::PlumedBias(std::unique_ptr<PlumedInstance> instance, const PlumedSet
       plumed_.command("readInputLine", line);
 }
 
+void PlumedBias::obey(const PlumedOrder &order, const Given *given)
+{
+  using Kind = PlumedOrder::Kind;
+  if (order.kind == Kind::prepare) prepare(order.argument);
+  if (order.kind == Kind::activate) activate(order.argument);
+  if (order.kind == Kind::set_step) set_step(order.argument);
+  if (order.kind == Kind::calculate && given != nullptr) calculate(*given);
+  if (order.kind == Kind::update) update(order.argument != 0);
+  if (order.kind == Kind::run_final_jobs) plumed_.command("runFinalJobs");
+}
+
 void PlumedBias::use_one_thread()
 {
   const int one = 1;
@@ -214,7 +225,7 @@ void PlumedBias::activate(std::int64_t step)
   stop_flag_ = 0; // PLUMED 2.10 raises it here on every step that has no active action.
 }
 
-const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
+void PlumedBias::prepare(std::int64_t step)
 {
   activate(step);
   for (std::size_t k = 0; k < slots_.size(); ++k)
@@ -223,7 +234,6 @@ const PlumedBias::Wants &PlumedBias::prepare(std::int64_t step)
   wants_.variable.resize(slots_.size());
   sites_.add_wants(plumed_, step, further_ids_, wants_.variable);
   wants_.array_sizes = sites_.wanted_sizes();
-  return wants_;
 }
 
 void PlumedBias::list_wanted_atoms()

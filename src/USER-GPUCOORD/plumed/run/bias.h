@@ -1,4 +1,4 @@
-// A bias from PLUMED, in the MD program's units throughout. It lives on one rank.
+// A bias from PLUMED, in the MD program's units throughout.
 #pragma once
 
 #include "bias/colvar_file.h"
@@ -45,6 +45,23 @@ struct MdSystem : MdUnits {
   std::vector<double> mass, charge;  // By atom ID from 1; empty without atoms.
 };
 
+// A call that has PLUMED work. Ranks that share that work must all make the same ones.
+struct PlumedOrder {
+  enum class Kind : std::uint8_t {
+    prepare,
+    activate,
+    set_step,
+    calculate,
+    update,
+    run_final_jobs,
+    start,
+    end,
+    rest
+  };
+  Kind kind;
+  std::int64_t argument = 0; // The step, or whether an update is a checkpoint.
+};
+
 class PlumedBias {
 public:
   // The variables are the computes, the feeds and the exports. If there is a `text`, PLUMED reads
@@ -85,25 +102,18 @@ public:
     void unpack(const std::vector<double> &numbers);
   };
 
-  const Wants &prepare(std::int64_t step);
+  // Only a calculation is given anything. The last three kinds are for the owner.
+  void obey(const PlumedOrder &order, const Given *given);
   [[nodiscard]] const Wants &wants() const { return wants_; }
-  void calculate(const Given &given);
+
   [[nodiscard]] const Outcome &outcome() const { return outcome_; }
   void replace_slopes(const std::vector<double> &slopes) { outcome_.slopes = slopes; }
 
   // Whether the outcome is that of this step and, up to rounding, of these values.
   [[nodiscard]] bool has_calculated(const Given &given) const;
 
-  // Lets the active actions add to their history and write their rows.
-  void update(bool checkpoint);
-  void run_final_jobs() { plumed_.command("runFinalJobs"); }
-
   // For a forked process, which has none of the original's other threads.
   void use_one_thread();
-
-  void set_step(std::int64_t step);
-  // Makes the actions of that step the active ones.
-  void activate(std::int64_t step);
 
 private:
   struct Slot {
@@ -115,6 +125,14 @@ private:
 
     [[nodiscard]] double converted(double ours) const { return feed.factor * ours + feed.offset; }
   };
+
+  void set_step(std::int64_t step);
+  // Makes the actions of that step the active ones.
+  void activate(std::int64_t step);
+  void prepare(std::int64_t step);
+  void calculate(const Given &given);
+  // Lets the active actions add to their history and write their rows.
+  void update(bool checkpoint);
 
   void add_slots(const PlumedSettings &settings, const Rewriting &rewriting);
   void give_pointers();

@@ -14,7 +14,8 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting
                              Start start, Warn warn)
     : warn_(std::move(warn)), snapshots_(rewriting.input, system.suffix, start.resumed.files),
       talks_in_calculation_(std::move(start.talks_in_calculation)),
-      history_(rewriting.input, system.suffix), last_slopes_(std::move(start.resumed.last_slopes))
+      history_(rewriting.input, system.suffix), helpers_(start.helpers),
+      last_slopes_(std::move(start.resumed.last_slopes))
 {
   const PlumedInput &input = rewriting.input;
   for (const SiteFile &file : rewriting.files)
@@ -28,14 +29,31 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting
   std::optional<std::string> text;
   if (history_.has_gates || !input.as_written || !system.suffix.empty()) text = history_.text;
   const std::string log = settings.log + system.suffix;
+  const PlumedInstance &instance = *start.instance;
+  const auto end = [helpers = helpers_](PlumedBias *bias) {
+    if (helpers != nullptr) return helpers->lead({Order::end}, [&] { delete bias; });
+    delete bias;
+  };
+  const auto begin = [&] {
+    bias_.reset(
+        new PlumedBias(std::move(start.instance), settings, rewriting, text, std::move(system)),
+        end);
+  };
   files_.watch(
       [&] {
-        bias_ = std::make_unique<PlumedBias>(std::move(start.instance), settings, rewriting, text,
-                                             std::move(system));
+        if (helpers_ == nullptr) return begin();
+        helpers_->start(instance, text.value_or(""), settings.restart.value_or(false), begin);
       },
       log);
   PlumedFiles::put_back(std::move(start.rows));
   bias_->watch_for_stops(input);
+}
+
+void PlumedSession::order(Order kind, std::int64_t argument, const PlumedBias::Given *given)
+{
+  const auto obey = [&] { bias_->obey({kind, argument}, given); };
+  if (helpers_ != nullptr) return helpers_->lead({kind, argument}, obey);
+  obey();
 }
 
 // After an error of its own, PLUMED is in no state to run its final jobs.
@@ -54,14 +72,15 @@ void PlumedSession::commit(bool checkpoint)
 
 void PlumedSession::update(std::optional<std::int64_t> step, bool checkpoint)
 {
-  snapshots_.update(step, checkpoint, [this](bool flag) { bias_->update(flag); });
+  snapshots_.update(step, checkpoint, [this](bool flag) { order(Order::update, flag ? 1 : 0); });
 }
 
 const PlumedBias::Wants &PlumedSession::prepare(std::int64_t step)
 {
   commit(false);
   step_ = step;
-  return bias_->prepare(step);
+  order(Order::prepare, step);
+  return bias_->wants();
 }
 
 PlumedBias::Outcome PlumedSession::calculate(const PlumedBias::Given &given, Occasion occasion,
@@ -70,11 +89,11 @@ PlumedBias::Outcome PlumedSession::calculate(const PlumedBias::Given &given, Occ
   PlumedBias::Outcome outcome;
   intact_unless_failed([&] {
     if (occasion == Occasion::step) {
-      bias_->calculate(given);
+      order(Order::calculate, 0, &given);
     } else if (occasion == Occasion::resumed) {
       // Hills skip an instance's first update, so this one can't be left out.
       files_.without_rows(history_.row_files, [&] {
-        bias_->calculate(given);
+        order(Order::calculate, 0, &given);
         update({}, checkpoint_due);
       });
       resume_slopes(given.values);
@@ -130,7 +149,7 @@ PlumedBias::Outcome PlumedSession::calculate_again(const PlumedBias::Given &give
       if (last_step_)
         warn_("a second set-up of one step counts in " + changed + ", since " + obstacle);
     }
-    bias_->calculate(given);
+    order(Order::calculate, 0, &given);
   }
   if (with_rows) write_rows();
   return bias_->outcome();
@@ -158,7 +177,7 @@ PlumedBias::Outcome PlumedSession::calculate_in_copy(const PlumedBias::Given &gi
   outcome.make_room(bias_->wants());
   const auto calculate = [&] {
     bias_->use_one_thread();
-    without_output([&] { bias_->calculate(given); });
+    without_output([&] { order(Order::calculate, 0, &given); });
     if (with_rows) write_rows();
     std::vector<double> numbers;
     bias_->outcome().pack(numbers);
@@ -183,8 +202,8 @@ bool PlumedSession::can_write_rows()
 void PlumedSession::write_rows()
 {
   // This shuts the user's own UPDATE_IF too, so only where it is needed.
-  if (history_.has_gates) bias_->activate(step_);
-  bias_->update(false);
+  if (history_.has_gates) order(Order::activate, step_);
+  order(Order::update);
 }
 
 // An update for the actions that had no turn on the last step. It adds nothing to their history.
@@ -198,8 +217,8 @@ void PlumedSession::update_strided(bool checkpoint)
   const std::int64_t quiet_step = history_.exposed_at(last) == nullptr ? last : last + 1;
   if (history_.exposed_at(quiet_step) != nullptr) return;
   files_.without_rows(history_.row_files, [&] {
-    bias_->activate(stride);
-    bias_->set_step(quiet_step);
+    order(Order::activate, stride);
+    order(Order::set_step, quiet_step);
     update({}, checkpoint);
   });
 }
@@ -223,8 +242,8 @@ void PlumedSession::finish()
   if (last_step_ && intact_) {
     const std::int64_t last = *last_step_;
     checkpoint();
-    bias_->set_step(last);
-    bias_->run_final_jobs();
+    order(Order::set_step, last);
+    order(Order::run_final_jobs);
   }
 }
 

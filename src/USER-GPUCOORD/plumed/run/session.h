@@ -22,6 +22,20 @@ enum class Occasion : std::uint8_t {
   moved      // The same, but the atoms have been moved.
 };
 
+// The other ranks, if each has a PLUMED that takes a share of the work. They do as they are told,
+// while this one does the `work`.
+class PlumedHelpers {
+public:
+  PlumedHelpers() = default;
+  PlumedHelpers(const PlumedHelpers &) = delete;
+  PlumedHelpers &operator=(const PlumedHelpers &) = delete;
+  virtual ~PlumedHelpers() = default;
+
+  virtual void start(const PlumedInstance &own, const std::string &text, bool restarts,
+                     const std::function<void()> &work) = 0;
+  virtual void lead(const PlumedOrder &order, const std::function<void()> &work) = 0;
+};
+
 class PlumedSession {
 public:
   struct Start {
@@ -29,6 +43,7 @@ public:
     RestartRecord resumed;            // Empty for a new history.
     std::string talks_in_calculation; // The word of the input that does so, to other partitions.
     PlumedFiles::Rows rows;           // Of the session that this one replaces.
+    PlumedHelpers *helpers = nullptr;
   };
 
   PlumedSession(const PlumedSettings &settings, Rewriting rewriting, MdSystem system, Start start,
@@ -51,6 +66,9 @@ public:
   PlumedFiles::Rows discard(bool restarted);
 
 private:
+  using Order = PlumedOrder::Kind;
+
+  void order(Order kind, std::int64_t argument = 0, const PlumedBias::Given *given = nullptr);
   template <class Work> void intact_unless_failed(const Work &work);
   void commit(bool checkpoint);
   void update(std::optional<std::int64_t> step, bool checkpoint);
@@ -68,7 +86,8 @@ private:
   bool has_neighbor_list_ = false;
   PlumedHistory history_;
   PlumedFiles files_;
-  std::unique_ptr<PlumedBias> bias_;
+  PlumedHelpers *helpers_;
+  std::shared_ptr<PlumedBias> bias_; // Its deleter tells the helpers.
   LastSlopes last_slopes_;
   std::int64_t step_ = 0;
   std::optional<std::int64_t> last_step_; // In the history.

@@ -61,4 +61,17 @@ std::string sign_of_cost(const PlumedAction &action, const std::set<std::string>
   return "";
 }
 
+bool has_work_for_ranks(const std::vector<PlumedAction> &actions)
+{
+  std::set<std::string> groups;
+  for (const PlumedAction &action : actions) {
+    if (action.name == "GROUP") groups.insert(action.label);
+    const bool adds_up_hills =
+        action.is({"OPES_METAD"}) || (action.is({"METAD", "PBMETAD"}) && !action.has({"GRID_MIN"}));
+
+    if (adds_up_hills || !sign_of_cost(action, groups).empty()) return true;
+  }
+  return false;
+}
+
 } // namespace gpucoord

@@ -36,6 +36,12 @@ bool shows_its_number(const PlumedAction &action, bool is_2_10)
          !action.is({"FLUSH", "UPDATE_IF", "INCLUDE", "UNITS", "RESTART", "LOAD"});
 }
 
+// Nothing that prepares atoms changes these.
+bool reads_only_totals(const PlumedAction &action)
+{
+  return action.name == "ENERGY" || action.name == "VOLUME";
+}
+
 // PLUMED's start-up grows with the square of its actions, even of those that do nothing.
 constexpr int many_definitions = 1000;
 
@@ -72,6 +78,8 @@ public:
       if (!only_prepares_atoms(action)) labels_.push_back(label_of(action));
     }
     if (drops_atoms) result.input.needs_atoms.clear();
+    for (const PlumedAction &action : actions_)
+      if (drops_atoms && reads_only_totals(action)) result.input.needs_atoms = action.name;
     if (result.further_atoms != 0) spell_out_all_atoms();
   }
 
@@ -116,7 +124,9 @@ private:
     };
     for (const PlumedAction &action : actions_) {
       // A plugin's action may take atoms by any keyword.
-      if (stays(action) && (needs_atoms(action) || loads_plugin(action))) return true;
+      if (stays(action) && !reads_only_totals(action) &&
+          (needs_atoms(action) || loads_plugin(action)))
+        return true;
       if (!only_prepares_atoms(action) || action.label.empty()) continue;
       for (const auto &[name, mention] : uses_.mentions(action.label))
         if (name.substr(0, name.find('.')) == action.label && stays(*mention.action)) return true;

@@ -1,0 +1,42 @@
+// A few atoms by ID, for the host, at a cost that doesn't grow with the system.
+#pragma once
+
+#include "core/communicator.h"
+#include "device/buffer.h"
+#include "device/mailbox.h"
+#include "neighbor/pick_stages.h"
+
+namespace gpucoord {
+
+// On a backend whose tables have the atoms, and for scatter() a target.
+class AtomPicker {
+public:
+  AtomPicker(Backend &backend, Communicator &ranks);
+
+  // Sends for the atoms of the last gather(), in case the next one wants the same. Unless that
+  // follows before they move, forget() must.
+  void send_ahead(bool unwraps);
+  void forget();
+
+  // `ids` are sorted, not empty, and the same on every rank, as are the vectors here. Collective.
+  void gather(int atom_count, const std::vector<std::int64_t> &ids, std::vector<Vec3d> &positions,
+              bool unwraps = false);
+  void scatter(const std::vector<Vec3d> &amounts);
+
+private:
+  bool receive();
+
+  Backend &backend_;
+  Communicator &ranks_;
+  Mailbox mailbox_;
+  Picks picks_;
+  std::vector<std::int64_t> ids_;
+  bool is_on_its_way_ = false;
+  Buffer<std::int64_t> id_;
+  Buffer<PickedAtom> picked_;
+  Buffer<int> atom_;
+  Buffer<Vec3d> amounts_;
+  std::vector<PickedAtom> picked_on_host_;
+};
+
+} // namespace gpucoord
