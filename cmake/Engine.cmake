@@ -118,7 +118,7 @@ if(GPUCOORD_HAS_CUDA)
   gpucoord_engine_part(gpucoord_cuda ${gpucoord_sources})
   gpucoord_configure_cuda(gpucoord_cuda)
   # The static runtime needs no driver until it is used, so the same binary runs without a GPU.
-  find_library(GPUCOORD_CUDART cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+  find_library(GPUCOORD_CUDART cudart_static NO_CMAKE_FIND_ROOT_PATH HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
   list(APPEND GPUCOORD_ENGINE_LIBRARIES ${GPUCOORD_CUDART} ${CMAKE_DL_LIBS} rt pthread)
 else()
   gpucoord_engine_part(gpucoord_cuda "${gpucoord_backends}/no_cuda.cpp")

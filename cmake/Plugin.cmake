@@ -1,4 +1,4 @@
-# The plugin, for the LAMMPS in LAMMPS_BUILD_DIR or else the one installed in LAMMPS_ROOT.
+# The plugin, for the LAMMPS in LAMMPS_BUILD_DIR or else an installed one.
 
 # For targets of ours that include LAMMPS's headers. Either file below sets these variables.
 function(gpucoord_see_lammps target)
@@ -15,7 +15,7 @@ else()
 endif()
 
 add_library(gpucoord_styles SHARED ${GPUCOORD_STYLE_SOURCES} "${GPUCOORD_SOURCE_DIR}/plugin/styles.cpp"
-            ${GPUCOORD_ENGINE_OBJECTS})
+            "${GPUCOORD_SOURCE_DIR}/plugin/layout.cpp" ${GPUCOORD_ENGINE_OBJECTS})
 add_library(gpucoordplugin MODULE "${GPUCOORD_SOURCE_DIR}/plugin/loader.cpp")
 foreach(target gpucoord_styles gpucoordplugin)
   gpucoord_configure(${target})
@@ -26,6 +26,9 @@ target_link_libraries(gpucoordplugin PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(gpucoord_styles PROPERTIES LINKER_LANGUAGE CXX)
 set_target_properties(gpucoordplugin PROPERTIES PREFIX "")
 add_dependencies(gpucoordplugin gpucoord_styles)
+if(NOT LAMMPS_BUILD_DIR)
+  target_link_options(gpucoord_styles PRIVATE "LINKER:--version-script=${GPUCOORD_SOURCE_DIR}/plugin/installed/exports.map")
+endif()
 if(LMP_PKG_KOKKOS)
   include("${CMAKE_CURRENT_LIST_DIR}/PluginKokkos.cmake")
 endif()

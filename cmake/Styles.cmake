@@ -35,7 +35,7 @@ function(gpucoord_add_lepton folder)
     target_include_directories(${target} SYSTEM PRIVATE "${folder}/include")
     target_compile_definitions(${target} PRIVATE Lepton=gpucoord_lepton)
   endforeach()
-  target_compile_options(gpucoord_lepton PRIVATE -w -O1) # It only parses.
+  target_compile_options(gpucoord_lepton PRIVATE -w -O1) # It runs no loop over pairs.
   set(GPUCOORD_LEPTON_OBJECTS $<TARGET_OBJECTS:gpucoord_lepton> $<TARGET_OBJECTS:gpucoord_expressions> PARENT_SCOPE)
 endfunction()
 

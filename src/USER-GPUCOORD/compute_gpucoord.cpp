@@ -7,6 +7,7 @@
 
 #include "atom.h"
 #include "input/styles.h"
+#include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/errors.h"
 #include "memory.h"
@@ -37,9 +38,11 @@ ComputeGpucoord::ComputeGpucoord(LAMMPS *lmp, int narg, char **arg)
   scalar_flag = peratom_flag = dynamic_group_allow = 1;
   extscalar = 0;
 
-  // Data is synchronised by hand, and only what is needed.
-  kokkosable = lmp->kokkos != nullptr ? 1 : 0;
-  datamask_read = datamask_modify = 0;
+  if (!AtomAccess::is_synced_by_lammps(lmp)) {
+    // Data is synchronised by hand, and only what is needed.
+    kokkosable = lmp->kokkos != nullptr ? 1 : 0;
+    datamask_read = datamask_modify = 0;
+  }
 
   if (const ColvarStyle *own = style_named(without_kk(style)))
     define(*own, narg, arg);

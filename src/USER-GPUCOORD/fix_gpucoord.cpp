@@ -1,5 +1,6 @@
 #include "fix_gpucoord.h"
 
+#include "lammps/atom_access.h"
 #include "lammps/bias_force.h"
 #include "lammps/fix_order.h"
 #include "lammps/internals.h"
@@ -87,9 +88,11 @@ FixGpucoord::FixGpucoord(LAMMPS *lmp, int narg, char **arg)
   nevery = MAXSMALLINT;
   std::fill_n(virial, virial_size, 0.0);
 
-  // Data is synchronised by hand, and only what is needed.
-  kokkosable = lmp->kokkos != nullptr ? 1 : 0;
-  datamask_read = datamask_modify = 0;
+  if (!AtomAccess::is_synced_by_lammps(lmp)) {
+    // Data is synchronised by hand, and only what is needed.
+    kokkosable = lmp->kokkos != nullptr ? 1 : 0;
+    datamask_read = datamask_modify = 0;
+  }
 
   wrap_run_command(lmp);
   note_redefinition(lmp);
@@ -184,7 +187,8 @@ void FixGpucoord::choose_hooks(bool under_respa)
   const bool clears_forces = neighbor->includegroup != 0;
   // With no other fix in between, the forces may as well be added a little sooner. Dynamic groups
   // choose their members ahead of all fixes' forces, wherever they stand.
-  const bool starts_early = !under_respa && modify->get_fix_by_style("^GROUP$").empty() &&
+  const bool starts_early = !under_respa && !AtomAccess::is_synced_by_lammps(lmp) &&
+                            modify->get_fix_by_style("^GROUP$").empty() &&
                             (before & force_hooks) == 0 && ((before | after) & PRE_REVERSE) == 0;
   // In a tilted box, a long-range solver turns the positions into fractions for a while.
   const bool atoms_stay = starts_early && (domain->triclinic == 0 || force->kspace == nullptr) &&

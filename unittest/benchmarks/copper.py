@@ -1,5 +1,6 @@
 """A hot EAM crystal, whose quick step hides nothing of what a bias costs."""
 
+import os
 import re
 import subprocess
 import tempfile
@@ -29,11 +30,48 @@ harmonic {
 """
 
 
+COLVARS_DISTANCE = """
+colvar {
+  name d
+  distance {
+    group1 { atomNumbers 2 }
+    group2 { atomNumbers 7 }
+  }
+}
+harmonic {
+  colvars d
+  centers 0
+  forceConstant 1e-12
+}
+"""
+BONDS = "SWITCH={RATIONAL R_0=3 NN=12 D_MAX=3.6}"
+WITHIN_6 = "SWITCH={RATIONAL R_0=3.2 D_MAX=6}"
+# These rows need PLUMED 2.10 or the OPES module, so they are measured only on request.
+OPTIONAL = {"plumed-entropy", "plumed-matrix", "plumed-q6+opes"}
+
+
 class Bias(NamedTuple):
     computes: list[str]
     plumed: str = ""  # Without this, each compute gets a harmonic restraint.
     colvars: str = ""  # A file that takes the place of all the above.
     peer: str = ""  # A per-atom compute of LAMMPS's, evaluated on each step in place of a bias.
+    stock: bool = False  # The file goes to fix plumed or fix colvars.
+
+    def under_stock_fix(self) -> "Bias":
+        """With the neighbour lists that those would be given, renewed as seldom as is exact."""
+        plumed = re.sub(r"(COORDINATION .*)", r"\1 NLIST NL_CUTOFF=7 NL_STRIDE=20", self.plumed)
+        colvars = self.colvars.replace("tolerance", "pairListFrequency 20\ntolerance")
+        return self._replace(plumed=plumed, colvars=colvars, stock=True)
+
+
+class Size(NamedTuple):
+    cells: int  # Along the box.
+    steps: int  # In a block.
+    rounds: int
+    barostat: bool = False
+
+    def __str__(self) -> str:
+        return f"copper{' under npt' if self.barostat else ''}, {4 * self.cells**3} atoms"
 
 
 def ions(count: int) -> Bias:
@@ -44,12 +82,62 @@ def reductions(*names: str) -> Bias:
     return Bias([f"{SHELL} reduce {name}" for name in names])
 
 
-def unedited(action: str, argument: str) -> Bias:
-    return Bias([], f"UNITS LENGTH=A\nc: {action}\nRESTRAINT ARG={argument} AT=0 KAPPA=1e-12\n")
+def unedited(lines: str, arguments: str, more: str = "") -> Bias:
+    """The first of the lines gets the label c."""
+    pulls = "".join(f"RESTRAINT ARG={one} AT=0 KAPPA=1e-18\n" for one in arguments.split())
+    return Bias([], f"UNITS LENGTH=A\nc: {lines}\n{pulls}{more}\n")
+
+
+def plumed_files(atoms: int) -> dict[str, Bias]:
+    ion = f"COORDINATION GROUPA=1 GROUPB=2-{atoms} SWITCH={{RATIONAL R_0=3.15 NN=12 D_MAX=5}}"
+    q6 = f"Q6 SPECIES=1-{atoms} {BONDS} MEAN LOWMEM"
+    chain = "WHOLEMOLECULES ENTITY0=1-300\ng: GYRATION ATOMS=1-300\nt: TORSION ATOMS=1,4,7,10"
+    starts = range(1, min(atoms, 3000), 3)
+    centres = "".join(f"\nm{k}: COM ATOMS={k}-{k + 2}" for k in starts)
+    axes = " ".join(f"MOL{n}={k},{k + 1},{k + 2}" for n, k in enumerate(starts, 1))
+    return {
+        "distance": unedited("DISTANCE ATOMS=2,7", "c"),
+        "ion": unedited(ion, "c"),
+        "ion+distance": unedited(f"{ion}\nd: DISTANCE ATOMS=2,7", "c d"),
+        "ion+chain": unedited(f"{ion}\n{chain}", "c g t"),
+        "shell": unedited(f"COORDINATIONNUMBER SPECIES=1-{atoms} {WITHIN_6} MEAN LOWMEM", "c.mean"),
+        "q6": unedited(q6, "c.mean"),
+        "q6+volume": unedited(f"{q6}\nv: VOLUME", "c.mean v"),
+        "q6+energy": unedited(f"{q6}\nv: VOLUME\ne: ENERGY", "c.mean v e"),
+        "q6+opes": unedited(q6, "", "OPES_METAD ARG=c.mean PACE=50 BARRIER=30 TEMP=1300 SIGMA=1"),
+        "q6+dump": unedited(q6, "c.mean", "DUMPMULTICOLVAR DATA=c STRIDE=1000 FILE=q6.xyz"),
+        "local-q6": unedited(
+            f"{q6}\nl: LOCAL_Q6 SPECIES=c {BONDS} MORE_THAN={{RATIONAL R_0=0.5}} LOWMEM",
+            "l.morethan",
+        ),
+        "average-q6": unedited(f"{q6}\nl: LOCAL_AVERAGE SPECIES=c {BONDS} MEAN LOWMEM", "l.mean"),
+        "envsim": unedited(
+            f"ENVIRONMENTSIMILARITY SPECIES=1-{atoms} SIGMA=0.45 CRYSTAL_STRUCTURE=FCC "
+            "LATTICE_CONSTANTS=3.7 MORE_THAN={RATIONAL R_0=0.5 NN=12}",
+            "c.morethan",
+        ),
+        "molecules": unedited(
+            f"GROUP ATOMS=1{centres}\n"
+            f"n: COORDINATIONNUMBER SPECIES={','.join(f'm{k}' for k in starts)} {WITHIN_6} MEAN",
+            "n.mean",
+        ),
+        "smac": unedited(
+            f"MOLECULES {axes}\ns: SMAC SPECIES=c SWITCH={{RATIONAL R_0=4 D_MAX=6}} MEAN "
+            "KERNEL1={GAUSSIAN CENTER=0 SIGMA=0.5} SWITCH_COORD={EXP R_0=4}",
+            "s.mean",
+        ),
+        "entropy": unedited(f"PAIRENTROPY GROUP=1-{atoms} MAXR=6 GRID_BIN=60 BANDWIDTH=0.1", "c"),
+        "matrix": unedited(
+            f"CONTACT_MATRIX GROUP=1-{atoms} {WITHIN_6}\no: ONES SIZE={atoms}\n"
+            "n: MATRIX_VECTOR_PRODUCT ARG=c,o\nm: MEAN ARG=n PERIODIC=NO",
+            "m",
+        ),
+    }
 
 
 def biases(atoms: int) -> dict[str, Bias]:
     metadynamics = "c0: EXTRACV NAME=c0\nMETAD ARG=c0 SIGMA=0.2 HEIGHT=1e-9 PACE=500\n"
+    colvars_ion = COLVARS_ION.replace("LAST", str(atoms))
     return {
         "ion": ions(1),
         "20ions": ions(20),
@@ -61,33 +149,20 @@ def biases(atoms: int) -> dict[str, Bias]:
         "3moments": reductions("mean", "moment 2", "moment 3"),
         "4reductions": reductions("morethan 12 6 12", "lessthan 14 6 12", "moment 2", "softmax 1"),
         "metad": Bias([ION + "1"], metadynamics),
-        "plumed-ion": unedited(
-            f"COORDINATION GROUPA=1 GROUPB=1-{atoms} SWITCH={{RATIONAL R_0=3.15 NN=12 D_MAX=5}}",
-            "c",
-        ),
-        "plumed-shell": unedited(
-            f"COORDINATIONNUMBER SPECIES=1-{atoms} SWITCH={{RATIONAL R_0=3.2 D_MAX=6}} MEAN",
-            "c.mean",
-        ),
-        "colvars-ion": Bias([], colvars=COLVARS_ION.replace("LAST", str(atoms))),
         "q6": Bias(["copper gpucoord/steinhardt r0 3.0 nn 12 cutoff 3.6"]),
         "orientorder": Bias([], peer="orientorder/atom degrees 1 6 nnn NULL cutoff 3.6"),
-        "plumed-q6": unedited(
-            f"Q6 SPECIES=1-{atoms} SWITCH={{RATIONAL R_0=3 NN=12 D_MAX=3.6}} MEAN", "c.mean"
-        ),
-        "plumed-envsim": unedited(
-            f"ENVIRONMENTSIMILARITY SPECIES=1-{atoms} SIGMA=0.45 CRYSTAL_STRUCTURE=FCC "
-            "LATTICE_CONSTANTS=3.7 MORE_THAN={RATIONAL R_0=0.5 NN=12}",
-            "c.morethan",
-        ),
-    }
+        "colvars-ion": Bias([], colvars=colvars_ion),
+        "colvars-ion+distance": Bias([], colvars=colvars_ion + COLVARS_DISTANCE),
+    } | {f"plumed-{name}": bias for name, bias in plumed_files(atoms).items()}
 
 
-def system(potential: Path, cells: int) -> str:
+def system(potential: Path, cells: int, barostat: bool) -> str:
+    cube = f"0 {cells} 0 {cells} 0 {cells}"
     return f"""
 units metal
+atom_modify map yes
 lattice fcc 3.70
-region cube block 0 {cells} 0 {cells} 0 {cells}
+region cube {f"prism {cube} 0 0 0" if barostat else f"block {cube}"}
 create_box 1 cube
 create_atoms 1 box
 pair_style eam
@@ -97,7 +172,7 @@ velocity all create 3200 4711 loop geom
 neighbor 1.0 bin
 neigh_modify every 1 delay 5 check yes
 timestep 0.002
-fix md all nve
+fix md all {"npt temp 1300 1300 0.2 tri 0 0 2" if barostat else "nve"}
 run 300
 """
 
@@ -110,22 +185,25 @@ def switches(name: str, bias: Bias) -> tuple[str, str]:
     numbers = range(len(bias.computes))
     fixes = [f"harmonic c_c{k} 1e-12 0" for k in numbers]
     if bias.plumed:
-        fixes = [f"plumed {name}.dat {' '.join(f'c_c{k}' for k in numbers)} outfile plumed.log"]
+        fixes = [
+            f"plumed plumedfile {name}.dat {' '.join(f'c_c{k}' for k in numbers)} outfile plumed.log"
+        ]
     if bias.colvars:
         fixes = [f"colvars {name}.dat"]
     on = [f"compute c{k} {bias.computes[k]}" for k in numbers]
-    on += [f"fix b{k} all gpucoord {fix}" for k, fix in enumerate(fixes)]
+    on += [f"fix b{k} all {'' if bias.stock else 'gpucoord'} {fix}" for k, fix in enumerate(fixes)]
     off = [f"unfix b{k}" for k in range(len(fixes))] + [f"uncompute c{k}" for k in numbers]
     return "\n".join(on) + "\n", "\n".join(off) + "\n"
 
 
 def step_times(
-    lmp: list[str], tree: Path, cells: int, names: list[str], steps: int, rounds: int
+    lmp: list[str], tree: Path, size: Size, known: dict[str, Bias]
 ) -> dict[str, list[tuple[float, float]]]:
     """For each bias and round, a biased step and the mean of the unbiased ones beside it, in us."""
-    known = biases(4 * cells**3)
-    run = f"run {steps}\n"
-    script = system(tree / "bench/Cu_u3.eam", cells) + run
+    cells, steps, rounds, barostat = size
+    names = list(known)
+    run = f"run {steps} post no\n"
+    script = system(tree / "bench/Cu_u3.eam", cells, barostat) + run
     with tempfile.TemporaryDirectory() as folder:
         for name in names * rounds:
             Path(folder, f"{name}.dat").write_text(known[name].plumed or known[name].colvars)
@@ -135,6 +213,7 @@ def step_times(
         done = subprocess.run(
             [*lmp, "-in", "in", "-log", "none"],
             cwd=folder,
+            env=os.environ | {"PLUMED_MAXBACKUP": "-1"},
             capture_output=True,
             text=True,
             check=False,

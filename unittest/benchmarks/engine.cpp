@@ -17,6 +17,10 @@
 #include <random>
 #include <sstream>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 namespace gpucoord::benchmark {
 
 Points make_points(const Workload &workload)
@@ -102,6 +106,9 @@ Timing measure(const Workload &workload, const std::string &name)
   std::iota(ids.begin(), ids.end(), 1);
   Frame frame;
   frame.box = points.box;
+#ifdef _OPENMP
+  frame.threads = omp_get_max_threads();
+#endif
   frame.atoms.position = {{position.assign(points.position), false}, atoms, 3, 1, on_gpu};
   frame.atoms.mask = mask.assign(points.mask);
   frame.atoms.id = {id.assign(ids), false};

@@ -5,7 +5,7 @@ import json
 import os
 import shlex
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import copper
 import peers
 import water
+from copper import Size
 from water import WORKLOADS
 
 Row = tuple[str, str]
@@ -27,7 +28,11 @@ ORDER_WORKLOADS = {
     "environment": "all environment lattice fcc 4.93 sigma 0.4",
     "fccubic": "all fccubic" + BONDS,
     "cluster": "all cluster cutoff 4.6",
+    "entropy": "all entropy radius 6 sigma 0.15",
 }
+# The peer's PLUMED has the modules for these. The first ones use few atoms.
+CHEAP_FILES = ["plumed-distance", "plumed-ion", "plumed-ion+chain", "colvars-ion+distance"]
+STOCK_FILES = [*CHEAP_FILES, "plumed-shell"]
 KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
@@ -51,14 +56,14 @@ class Benchmarks:
         self.curves: dict[str, list[tuple[int, float]]] = {}
 
     def engine(
-        self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1
+        self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1, threads: int = 1
     ) -> dict[str, Any]:
         quick = kind.startswith(("gpu", "kokkos")) or (atoms < 100000 and "cutoff" in variable)
         steps = 60 if variable in ORDER_WORKLOADS.values() else 200 if quick else 30
         done = subprocess.run(
             [self.build / ("kokkos_benchmark" if kind == "kokkos" else "engine_benchmark")],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
-            env={**os.environ, **({} if kind == "list" else {"OMP_NUM_THREADS": "1"})},
+            env={**os.environ, **({} if kind == "list" else {"OMP_NUM_THREADS": str(threads)})},
             capture_output=True,
             text=True,
             check=True,
@@ -155,7 +160,7 @@ class Benchmarks:
                 f"{kind}, {name}, {atoms} sites: us, bytes a site",
                 f"{small['whole_us']:.0f}, {small['bytes_per_atom']:.0f}",
             )
-            if name not in ("q6", "cluster"):
+            if name not in ("q6", "cluster", "entropy"):
                 continue
             large = self.engine(kind, 10 * atoms, variable)
             memory = 10 * large["bytes_per_atom"] / small["bytes_per_atom"]
@@ -302,35 +307,103 @@ class Benchmarks:
                 ]
                 yield f"{label}: biased / unbiased, alternated", with_error(ratios, 4)
 
-    def in_copper(self, lmp: list[str], sizes: list[tuple[int, int, int]]) -> Iterator[Row]:
-        """`sizes` are cells along the box, steps in a block, and rounds. PLUMED must be at hand."""
-        names = self.options.biases or list(copper.biases(0))
-        for cells, steps, rounds in sizes:
-            if self.options.cells and cells not in self.options.cells:
-                continue
-            times = copper.step_times(
-                lmp, self.options.lammps.resolve(), cells, names, steps, rounds
+    def chosen(self, size: Size, usual: Iterable[str] = ()) -> dict[str, copper.Bias]:
+        if self.options.cells and size.cells not in self.options.cells:
+            return {}
+        known = copper.biases(4 * size.cells**3)
+        names = (
+            self.options.biases or usual or (name for name in known if name not in copper.OPTIONAL)
+        )
+        return {name: known[name] for name in names}
+
+    def in_copper(
+        self, lmp: list[str], size: Size, biases: dict[str, copper.Bias]
+    ) -> Iterator[Row]:
+        """PLUMED must be at hand."""
+        times = (
+            copper.step_times(lmp, self.options.lammps.resolve(), size, biases) if biases else {}
+        )
+        for name, pairs in times.items():
+            ratios = [biased / plain for biased, plain in pairs]
+            step = median(plain for _, plain in pairs)
+            yield (
+                f"{size}, {name}{', stock fix' if biases[name].stock else ''}: biased / unbiased ({step:.0f} us)",
+                f"median {median(ratios):.3f}, mean {with_error(ratios, 3)}",
             )
-            for name, pairs in times.items():
-                ratios = [biased / plain for biased, plain in pairs]
-                step = median(plain for _, plain in pairs)
-                yield (
-                    f"copper, {4 * cells**3} atoms, {name}: biased / unbiased ({step:.0f} us)",
-                    f"median {median(ratios):.3f}, mean {with_error(ratios, 3)}",
-                )
 
     def cpu_copper(self) -> Iterator[Row]:
         """Needs a LAMMPS with MANYBODY."""
-        return self.in_copper(self.lmp, [(10, 100, 3)])
+        size = Size(10, 60, 5)
+        return self.in_copper(self.lmp, size, self.chosen(size))
+
+    def beside_stock(
+        self, ours: list[str], stock: list[str], size: Size, threads: int
+    ) -> Iterator[Row]:
+        """The same files under our fix, and under fix plumed or fix colvars."""
+        files = self.chosen(size, STOCK_FILES)
+        yield from self.in_copper(ours, size, files)
+        files = {name: bias.under_stock_fix() for name, bias in files.items()}
+        cheap = {name: bias for name, bias in files.items() if name in CHEAP_FILES}
+        yield from self.in_copper([*ours[: ours.index(self.lmp[0])], *stock], size, cheap)
+        # These take up to seconds a step, and only they gain by PLUMED's threads.
+        yield from self.in_copper(
+            ["env", f"PLUMED_NUM_THREADS={threads}", *stock],
+            size._replace(steps=max(2, 4000 // size.cells**3), rounds=3),
+            {name: bias for name, bias in files.items() if name not in cheap},
+        )
+
+    def cpu_stock(self) -> Iterator[Row]:
+        for size in (Size(6, 100, 7), Size(10, 40, 5)):
+            yield from self.beside_stock(self.lmp, [str(self.options.peer / "bin/lmp")], size, 1)
+
+    def pinned(self) -> list[str]:
+        """A step under KOKKOS is bound by the host's launches, and so by which core it runs on."""
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
+        return ["taskset", "--cpu-list", cores, *self.lmp, *KOKKOS]
+
+    def gpu_stock(self) -> Iterator[Row]:
+        """Needs a LAMMPS with KOKKOS, MANYBODY, PLUMED and COLVARS."""
+        cores = len(os.sched_getaffinity(0))
+        for cells in (6, 10, 20):
+            yield from self.beside_stock(
+                self.pinned(), self.lmp + KOKKOS, Size(cells, 200, 5), cores
+            )
 
     def gpu_copper(self) -> Iterator[Row]:
         """Needs a LAMMPS with KOKKOS and MANYBODY."""
-        return self.in_copper(self.lmp + KOKKOS, [(10, 400, 7), (20, 400, 7), (50, 250, 3)])
+        lmp = self.pinned()
+        yield from self.in_copper(lmp, Size(20, 200, 10), self.chosen(Size(20, 200, 10)))
+        for size in (
+            Size(6, 300, 10),
+            Size(10, 300, 10),
+            Size(50, 100, 4),
+            Size(20, 200, 10, True),
+        ):
+            yield from self.in_copper(lmp, size, self.chosen(size, ["plumed-q6", "plumed-envsim"]))
 
     def gpu_ranks(self) -> Iterator[Row]:
         """The same on two ranks that share the GPU."""
         two_ranks = ["mpiexec", "-n", "2", *self.lmp, *KOKKOS, "gpu/aware", "off"]
-        return self.in_copper(two_ranks, [(20, 200, 5)])
+        size = Size(20, 200, 5)
+        return self.in_copper(two_ranks, size, self.chosen(size, ["ion", "shell", "morethan"]))
+
+    def threads(self) -> Iterator[Row]:
+        counts = [count for count in (1, 2, 4, 8, 16) if count <= len(os.sched_getaffinity(0))]
+        for atoms in (4000, 32000):
+            for name, variable in (
+                ("shell", ENGINE_WORKLOADS["shell"]),
+                ("q6", ORDER_WORKLOADS["q6"]),
+            ):
+                times = [
+                    self.engine("cpu", atoms, variable, threads=count)["whole_us"]
+                    for count in counts
+                ]
+                yield (
+                    f"cpu, {atoms} sites, {name}: us, speed-up on {counts[1:]} threads",
+                    ", ".join(
+                        [f"{times[0]:.0f}", *(f"{times[0] / time:.1f}" for time in times[1:])]
+                    ),
+                )
 
     def gpu_copies(self) -> Iterator[Row]:
         """The plain styles, whose atoms are on the host."""
@@ -374,12 +447,12 @@ def plot(curves: dict[str, list[tuple[int, float]]], file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["cpu", "cpu_order", "cpu_copper", "peers", "ranks"]
+    parts = ["cpu", "cpu_order", "cpu_copper", "cpu_stock", "threads", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
-    parts += ["gpu_kokkos", "gpu_ranks"]
+    parts += ["gpu_kokkos", "gpu_ranks", "gpu_stock"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
-    parser.add_argument("--cells", nargs="+", type=int, choices=[10, 20, 50], help="of copper")
+    parser.add_argument("--cells", nargs="+", type=int, choices=[6, 10, 20, 50], help="of copper")
     parser.add_argument(
         "--build", type=Path, required=True, help="holds engine_benchmark and stopwatch.so"
     )

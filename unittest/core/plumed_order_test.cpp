@@ -116,7 +116,7 @@ TEST_F(PlumedOrder, LeavesAllThatAnActionLeftIsMadeFrom)
   const PlumedTakeover takeover =
       take("q: Q6 SPECIES=1-50 ~ MEAN\na: LOCAL_AVERAGE SPECIES=q ~\nl: LOCAL_Q6 SPECIES=q ~ MEAN\n"
            "f: MFILTER_LESS DATA=a ~\nDUMPMULTICOLVAR DATA=f FILE=f.xyz.gz\n");
-  EXPECT_THAT(labels_left(takeover), ElementsAre("q", "a", "f", "line 5"));
+  EXPECT_THAT(labels_left(takeover), ElementsAre("q", "a", "f"));
   ASSERT_EQ(takeover.variables.size(), 1U);
   EXPECT_EQ(takeover.variables[0].name, "l.mean");
   EXPECT_THAT(takeover.log, Contains(HasSubstr("(q) stays with PLUMED: LOCAL_AVERAGE a uses q")));

@@ -110,6 +110,58 @@ TEST_P(Order, ExpressionsMatchTheOracle)
     for (const std::string &script : oracle::expressions) expect_oracle(liquid(shape), script);
 }
 
+// The skin of the first list stops short of the second shell, and that of a later one doesn't.
+TEST_P(Order, RowsThatOutgrowTheirRoomGetMore)
+{
+  std::vector<Triple> places;
+  for (int k = 0; k < 6 * 6 * 6; ++k) {
+    const int cell[] = {k % 6, k / 6 % 6, k / 36};
+    places.push_back({2.0 * cell[0], 2.0 * cell[1], 2.0 * cell[2]});
+  }
+  System system = atoms_at(places, {12, 12, 12});
+  const std::string script = "q all gpucoord/steinhardt r0 2.1 cutoff 2.5";
+  Driver driver = driver_of(GetParam(), script, system);
+  for (int step = 0; step < 8; ++step) {
+    system.atoms[0].x[0] = step % 2 == 0 ? 0.1 : -0.1;
+    EXPECT_TRUE(follows(driver, system, script)) << step;
+    driver.steady = true;
+  }
+  if (GetParam().wants_tiles()) {
+    EXPECT_GT(driver->counts().prunings, 1);
+  }
+}
+
+// The gradient that was found ahead must be scaled, dropped or ignored, as the bias turns out.
+TEST_P(Order, AGradientFoundAheadGivesTheSameForces)
+{
+  const System system = liquid();
+  const std::vector<std::string> scripts = {
+      "q all gpucoord/steinhardt r0 2.5 cutoff 4", "n all gpucoord r0 2.5 cutoff 4",
+      "n A gpucoord group B r0 2.5 cutoff 4 reduce moment 2", "n all gpucoord point 1 2 3 r0 3"};
+  std::vector<gpucoord::Colvar> colvars;
+  colvars.reserve(scripts.size());
+  for (const std::string &script : scripts)
+    colvars.push_back(parse_script(GetParam(), script, system));
+  Driver early(GetParam(), colvars);
+  Driver late(GetParam(), colvars);
+  early.anticipates = true;
+
+  const std::vector<std::vector<gpucoord::OutputAdjoint>> turns = {
+      {{2}, {}, {}, {}}, {{-3}, {}, {}, {}}, {{}, {2}, {}, {}},  {{}, {5}, {}, {}},
+      {{}, {}, {1}, {}}, {{}, {}, {-4}, {}}, {{}, {}, {}, {2}},  {{}, {}, {}, {7}},
+      {{}, {}, {}, {}},  {{}, {}, {}, {3}},  {{1}, {}, {}, {2}}, {{}, {}, {}, {-2}}};
+  for (const bool virial : {false, true})
+    for (const auto &adjoints : turns) {
+      const Answer got = early.evaluate(system, adjoints, {true, virial});
+      const Answer want = late.evaluate(system, adjoints, {true, virial});
+      const double tolerance = GetParam().is_mixed() ? 1e-4 : 1e-11;
+      for (std::size_t atom = 0; atom < want.gradient.size(); ++atom)
+        ASSERT_THAT(got.gradient[atom],
+                    testing::Pointwise(DoubleNear(tolerance), want.gradient[atom]));
+      ASSERT_THAT(got.virial, testing::Pointwise(DoubleNear(100 * tolerance), want.virial));
+    }
+}
+
 TEST_P(Order, EntropiesAndStructureFactorsDo)
 {
   for (const Shape shape : {Shape::cubic, Shape::tilted})

@@ -9,7 +9,15 @@ import numpy as np
 import pytest
 from running import LAMMPS, PEER, ROOT, Lammps, with_plumed
 
-NAMES = ["water", "umbrella", "metadynamics", "condensation", "peptide", "crystallisation", "aluminium"]
+NAMES = [
+    "water",
+    "umbrella",
+    "metadynamics",
+    "condensation",
+    "peptide",
+    "crystallisation",
+    "aluminium",
+]
 
 # Rounding differs between machines and rank counts, and the dynamics magnify it. So rows up to this
 # step must agree to this share of each column's largest value; later ones must only be there.

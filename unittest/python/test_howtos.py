@@ -14,12 +14,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from manual import BLOCKS, NAMED, in_examples
-from running import LMP, PEER, PLUMED_2_10, ROOT, assert_same, with_plumed
+from running import LAMMPS, LMP, PEER, PLUMED_2_10, ROOT, assert_same, with_plumed
 from scipy.signal import lfilter
 from scipy.spatial import KDTree
 from scipy.stats import norm
 
-REWEIGHT = runpy.run_path(str(ROOT / "doc/reweight.py"))
+REWEIGHT_FILE = ROOT / "python/user_gpucoord/reweight.py"
+REWEIGHT = runpy.run_path(str(REWEIGHT_FILE))
 
 
 class Reader:
@@ -30,7 +31,6 @@ class Reader:
         self.lammps = in_examples(root / "examples", page)
         self.folder = self.lammps.folder
         self.table = self.lammps.table
-        (root / "doc").symlink_to(ROOT / "doc")
         self.programs = root / "bin"
         self.programs.mkdir()
         self.plumed = plumed or with_plumed(PEER)
@@ -43,6 +43,7 @@ class Reader:
         lmp = shlex.join(["env", *settings, shutil.which(LMP[0]), *LMP[1:]])
         self.install("lmp", f'{lmp} "$@" -nocite {shlex.join(switches)}')
         self.install("python", f'{shlex.quote(sys.executable)} "$@"')
+        self.install("gpucoord-reweight", f'python {shlex.quote(str(REWEIGHT_FILE))} "$@"')
 
     def install(self, program, command):
         (self.programs / program).write_text(f"#!/bin/sh\nexec {command}\n")
@@ -346,3 +347,50 @@ def test_colvars_opes_biases_our_compute(tmp_path):
     if "4 Feb 2025" in reader.type("lmp -h"):
         pytest.skip("the Colvars in LAMMPS 4Feb2025 has no OPES")
     assert_opes_acts(reader, 6)
+
+
+def test_the_check_prints_what_the_page_shows(tmp_path):
+    reader = Reader(tmp_path, "howto_check")
+    output = reader.follow()
+    page = (ROOT / "doc/howto_check.rst").read_text()
+    shown = re.findall(
+        r"^   ((?:Fix gpucoord|gpucoord/check:) .*?)(?: \.\.\.)?$", page, re.MULTILINE
+    )
+    assert len(shown) == 3 and all(line in output for line in shown)
+    assert sorted(file.name for file in reader.folder.iterdir()) == ["in.study", "study.dat"]
+
+
+def test_the_pull_makes_solid_atoms(tmp_path):
+    reader = Reader(tmp_path, "howto_nucleation", steps=3000)
+    reader.follow()
+    assert reader.has_drawn("nucleus.png")
+    count = reader.table("COLVAR")[:, 1]
+    assert count[0] < 80 and count[-1] > 160
+
+
+def test_the_film_runs_as_plumed_runs_it(tmp_path):
+    ours, plumeds = (
+        Reader(tmp_path / takeover, "howto_slab", steps=100, takeover=takeover)
+        for takeover in ("all", "none")
+    )
+    assert "is taken over" in ours.follow() and "is taken over" not in plumeds.follow()
+    assert_same(ours, plumeds, "COLVAR", tolerance=1e-6)
+
+
+def test_both_walkers_add_to_one_bias(tmp_path):
+    reader = Reader(tmp_path, "howto_replicas", steps=100)
+    reader.follow()
+    visited = [reader.table(f"COLVAR.{walker}")[1:, 1] for walker in (0, 1)]
+    assert visited[0][-1] != visited[1][-1]
+    np.testing.assert_allclose(reader.table("HILLS")[:, 1], np.ravel(visited, "F"), rtol=1e-6)
+
+
+def test_python_reads_the_variable_and_moves_the_restraint(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(LAMMPS / "python"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(ROOT / "build"))
+    output = Reader(tmp_path, "howto_python").follow()
+    rows = [list(map(float, re.findall(r"-?\d+\.\d+", line))) for line in output.splitlines()]
+    (value, mean, derivative), *pulls = rows[-3:]
+    assert value == pytest.approx(mean) and derivative > 0
+    for target, value, slope in pulls:
+        assert slope == pytest.approx(10000 * (value - target))

@@ -61,12 +61,16 @@ def test_a_plugin_builds_for_an_installed_lammps(tmp_path, monkeypatch):
         package,
         package,
         f"-DLAMMPS_ROOT={prefix}",
+        "-DLAMMPS_TREE=OFF",
         launcher_option(tmp_path / "launcher", LAUNCHER),
     )
     (library,) = prefix.rglob("liblammps.so")
     paths = {"LAMMPS_PLUGIN_PATH": package / "build", "LD_LIBRARY_PATH": library.parent}
     log = water(prefix / "bin/lmp", package, **paths)
     assert LOG_LINE in log and "built without LAMMPS's sources" in log
+    (tmp_path / "in.test").write_text(TWO_ATOMS + "fix b all gpucoord colvars input.colvars\n")
+    output = call(prefix / "bin/lmp", "-in", "in.test", folder=tmp_path, status=1, **paths)
+    assert "'colvars' needs LAMMPS's sources" in output
 
 
 @pytest.mark.parametrize(
@@ -91,16 +95,8 @@ def test_an_unfit_installation_is_refused(tmp_path, version, libraries, message)
     assert message in " ".join(output.split())
 
 
-# Makes the loader, and only the loader, see a LAMMPS with KOKKOS, which is switched on if ACTIVE.
-KOKKOS_MOCK = """
-#include <string_view>
-extern "C" int lammps_config_has_package(const char *) { return 1; }
-extern "C" int lammps_extract_setting(void *, const char *name) {
-  const std::string_view setting = name;
-  return setting == "tagint" ? 4 : setting == "bigint" ? 8 : setting == "kokkos_active" ? ACTIVE : 0;
-}
-"""
-FOR_INSTALLED = ["-DGPUCOORD_INSTALLED_LAMMPS", "-Wl,-Bsymbolic", "kokkos.cpp"]
+# Makes the loader, and only the loader, see a LAMMPS with KOKKOS.
+KOKKOS_MOCK = 'extern "C" int lammps_config_has_package(const char *) { return 1; }'
 
 
 @pytest.mark.parametrize(
@@ -111,9 +107,8 @@ FOR_INSTALLED = ["-DGPUCOORD_INSTALLED_LAMMPS", "-Wl,-Bsymbolic", "kokkos.cpp"]
         (["-I", LAMMPS / "src/STUBS"], "without MPI, and this LAMMPS with"),
         (["-I", "other"], "built for LAMMPS 1 Jan 1999"),
         (["-I", "mpich"], "has Open MPI, and it was built with another"),
-        ([*FOR_INSTALLED, "-DACTIVE=1"], "which a run with '-k on' needs"),
         # This one passes the checks, and then misses the styles.
-        ([*FOR_INSTALLED, "-DACTIVE=0"], "libgpucoord_styles.so"),
+        (["-Wl,-Bsymbolic", "kokkos.cpp"], "libgpucoord_styles.so"),
     ],
 )
 def test_a_plugin_for_another_lammps_refuses_to_load(tmp_path, flags, message):
@@ -128,6 +123,39 @@ def test_a_plugin_for_another_lammps_refuses_to_load(tmp_path, flags, message):
     (tmp_path / "in.test").write_text("plugin load ./otherplugin.so\n")
     output = call(PLAIN / "lmp", "-in", "in.test", folder=tmp_path)
     assert "refuses to load" in output and message in output
+
+
+LAYOUT_PLUGIN = """
+#include "plugin/layout.cpp"
+extern "C" void lammpsplugin_init(LAMMPS_NS::LAMMPS *lmp, void *, void *) {
+  printf("differs: '%s'\\n", gpucoord::class_with_other_layout(lmp).c_str());
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("header", "old", "new", "name"),
+    [
+        ("fix.h", "", "", ""),
+        ("fix.h", "virtual void post_run", "virtual void more(){} virtual void post_run", "Fix"),
+        ("fix.h", "double virial[6];", "double virial[4];", "Fix"),
+        ("compute.h", "double dof;", "double dof, more;", "Compute"),
+        ("atom.h", "int ntypes,", "double more; int ntypes,", "Atom"),
+        ("lammps.h", "class Memory *memory;", "void *more; class Memory *memory;", "Update"),
+    ],
+)
+def test_headers_with_another_layout_are_noticed(tmp_path, header, old, new, name):
+    for file in (LAMMPS / "src").glob("*.h"):
+        shutil.copy(file, tmp_path)
+    text = (tmp_path / header).read_text()
+    assert old in text
+    (tmp_path / header).write_text(text.replace(old, new, 1))
+    (tmp_path / "probe.cpp").write_text(LAYOUT_PLUGIN)
+    folders = [tmp_path, LAMMPS / "src", LAMMPS / "third_party", ROOT / "src/USER-GPUCOORD"]
+    options = ["-std=c++17", "-shared", "-fPIC", *(f"-I{folder}" for folder in folders)]
+    call("mpicxx", *options, "-o", "probeplugin.so", "probe.cpp", folder=tmp_path)
+    (tmp_path / "in.test").write_text("plugin load ./probeplugin.so\n")
+    assert f"differs: '{name}'" in call(PLAIN / "lmp", "-in", "in.test", folder=tmp_path)
 
 
 def test_the_python_module_gives_numpy_data(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import running
 from installing import TWO_ATOMS, cache_sharing_options, call, checkout_options, commit_copy
+from manual import in_examples
 from running import PEER, ROOT, Lammps, argon, assert_same, finish, with_plumed
 from test_examples import run_example, thermo
 from test_manual import BLOCKS
@@ -17,7 +18,6 @@ COMPUTE = "compute cn A gpucoord group B r0 4 cutoff 6.5 path tiles\n"
 RESTRAINT = "fix b all gpucoord harmonic c_cn 0.01 100\n"
 POINT = "compute cn all gpucoord point 3 4 5 r0 4 cutoff 6.5\n"
 NPT = "fix md all npt temp $T $T 400 iso 500 500 2000\n"
-NEEDS_SOURCES = "needs LAMMPS's sources"
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,11 @@ def activated(venv, monkeypatch):
 
 @pytest.fixture
 def pips(activated, tmp_path):
-    return Lammps(tmp_path / "pip", environment=with_plumed(PEER))
+    """With a PLUMED of conda's on the PATH, and no variable that names it."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/plumed").symlink_to(PEER / "bin/plumed")
+    path = f"{os.environ['PATH']}{os.pathsep}{tmp_path / 'bin'}"
+    return Lammps(tmp_path / "pip", environment={"PATH": path})
 
 
 def test_the_water_example_matches_its_reference(activated, tmp_path):
@@ -73,7 +77,7 @@ def test_a_plumed_file_gives_the_peers_run(pips, peer):
         fix = f"fix b all {style} plumedfile plumed.dat outfile plumed.log\n"
         lammps.run(argon() + fix + "fix md all nve\nrun 100" + finish())
     log = (pips.folder / "log.lammps").read_text()
-    assert log.count("is taken over") == 1 and NEEDS_SOURCES in log
+    assert "(cn, own) is taken over" in log
     assert pips.table("COLVAR")[-1, -1] > 0
     assert_same(pips, peer, "COLVAR", "forces.txt")
 
@@ -98,29 +102,56 @@ def test_the_manuals_check_counts_twelve_neighbours(pips):
     assert thermo(pips.run(check.text))[0, 1] == pytest.approx(12, abs=0.01)
 
 
-def test_the_log_says_what_is_missing(pips):
-    log = pips.run(argon() + COMPUTE + RESTRAINT + "run 0")
-    assert "does without LAMMPS's bins" in log and "on a grid of its own" in log
+def test_the_tutorial_runs(venv, activated, tmp_path):
+    lammps = in_examples(tmp_path, "tutorial")
+    lmp = 'lmp() { command lmp "$@" -var steps 200; }\n'
+    commands = "".join(
+        b.text for b in BLOCKS if (b.page, b.language, b.options) == ("tutorial", "bash", {})
+    )
+    call("bash", "-e", "-c", lmp + commands, folder=lammps.folder)
+    assert (lammps.folder / "profile.png").stat().st_size > 10000
+    assert "--split" in call(venv / "bin/gpucoord-reweight", "--help")
 
 
-@pytest.mark.parametrize(
-    ("lines", "feature", "ranks"),
-    [
-        ("fix b all gpucoord colvars input.colvars\n", "'colvars'", 1),
-        ("compute cn A gpucoord switch custom 1/(1+x2) r0 4\n", "custom switching function", 1),
-        (COMPUTE + RESTRAINT + "run_style respa 2 2\n", "run_style respa", 1),
-        (COMPUTE + RESTRAINT + "run_style respa 2 2\n", "run_style respa", 2),
-    ],
-)
-def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
-    output = pips.error(argon() + lines + "run 2", ranks=ranks)
-    error = next(line for line in output.splitlines() if line.startswith("ERROR"))
-    assert feature in error and NEEDS_SOURCES in error
+COLVARS = """
+colvar {
+  name n
+  coordNum {
+    group1 { atomNumbersRange 1-40 }
+    group2 { atomNumbersRange 41-108 }
+  }
+}
+colvar {
+  name d
+  customFunction 2*r
+  distance {
+    name r
+    group1 { atomNumbers 7 }
+    group2 { atomNumbers 2 }
+  }
+}
+harmonic {
+  colvars n d
+  centers 100 5
+  forceConstant 0.01
+}
+"""
+
+
+def test_a_colvars_file_gives_the_run_of_the_stock_fix_beside_it(activated, tmp_path):
+    runs = [Lammps(tmp_path / name) for name in ("ours", "stock")]
+    for lammps, style in zip(runs, ("gpucoord colvars", "colvars"), strict=True):
+        lammps.write("input.colvars", COLVARS)
+        lammps.run(argon() + f"fix b all {style} input.colvars\nfix md all nve\nrun 50" + finish())
+    assert "took over 1 coordNum" in (runs[0].folder / "log.lammps").read_text()
+    assert_same(*runs, "forces.txt")
 
 
 @pytest.mark.parametrize(
     "lines",
     [
+        COMPUTE + RESTRAINT + "fix md all nve\nrun_style respa 2 2\nfix_modify b respa 1\n",
+        "compute cn A gpucoord/pair exp(-r^2/8) cutoff 6.5\n" + RESTRAINT + "fix md all nve\n",
         COMPUTE + RESTRAINT + NPT,
         POINT + RESTRAINT + NPT,
         # The place shows only once the box has moved, so the bias sets in after that.
@@ -133,6 +164,8 @@ def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
         + "fix md all nve\nfix p all press/berendsen iso 500 500 2000 modulus 5000\n",
     ],
     ids=[
+        "respa",
+        "expression",
         "groups under npt",
         "point under npt",
         "fixedpoint",
@@ -140,7 +173,7 @@ def test_what_needs_the_sources_is_refused(pips, lines, feature, ranks):
         "point under berendsen",
     ],
 )
-def test_other_barostat_runs_match_the_build_from_source(venv, tmp_path, monkeypatch, lines):
+def test_runs_match_the_build_from_source(venv, tmp_path, monkeypatch, lines):
     runs = [Lammps(tmp_path / name, environment=with_plumed(PEER)) for name in ("source", "pip")]
     for lammps in runs:
         lammps.write(
@@ -162,3 +195,21 @@ def test_it_has_the_cuda_engine_if_the_checkout_has(pips):
         pytest.skip("the checkout was built without CUDA")
     output = pips.attempt(argon() + COMPUTE.replace("\n", " device gpu\n") + "run 0").stdout
     assert "device gpu" in output and "built without CUDA" not in output
+
+
+def test_the_update_that_deepmd_needs_gives_the_same_tail(venv, tmp_path, monkeypatch):
+    """Its class Pair has another layout than the one that the plugin was compiled with."""
+    runs = [Lammps(tmp_path / name, environment=with_plumed(PEER)) for name in ("source", "pip")]
+    for lammps in runs:
+        lammps.write("plumed.dat", "e: ENERGY\nRESTRAINT ARG=e AT=0 SLOPE=0.3\n")
+    script = (
+        argon() + "pair_modify tail yes\nfix b all gpucoord plumed plumed.dat\nrun 0" + finish()
+    )
+    runs[0].run(script)
+    call(venv / "bin/pip", "install", "--no-deps", "lammps==2025.7.22.2.0")
+    try:
+        monkeypatch.setattr(running, "LMP", [str(venv / "bin/lmp")])
+        assert "Update 2" in runs[1].run(script)
+    finally:
+        call(venv / "bin/pip", "install", "--no-deps", "lammps==2025.7.22.4.0")
+    assert_same(*runs, "forces.txt", "pressure.txt")

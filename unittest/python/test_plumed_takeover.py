@@ -139,19 +139,6 @@ def test_made_up_labels_stay_as_they_were(biased, peer):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        (
-            "x: COORDINATION GROUPA=1-9 R_0=0.4\n"
-            "m: METAD ARG=x ADAPTIVE=GEOM SIGMA=0.05 HEIGHT=1 PACE=10",
-            "ADAPTIVE=GEOM needs its derivatives by atom",
-        ),
-        (
-            "WHOLEMOLECULES ENTITY0=1-9\nx: COORDINATION GROUPA=1-9 R_0=0.4 NOPBC",
-            "with NOPBC, it depends on where WHOLEMOLECULES has put the atoms",
-        ),
-        (
-            "v: CENTER ATOMS=1,2,3 PHASES\nx: COORDINATION GROUPA=v GROUPB=4-50 R_0=0.4",
-            "CENTER v: we don't take 'PHASES'",
-        ),
         ("x: COORDINATION GROUPA=1-9 R_0=0.4 NUMERICAL_DERIVATIVES", "'NUMERICAL_DERIVATIVES'"),
     ],
 )
@@ -165,7 +152,6 @@ def test_what_is_left_with_plumed_says_why(biased, peer, text, reason):
 @pytest.mark.parametrize(
     ("more", "reason"),
     [
-        ("DUMPMULTICOLVAR DATA=n FILE=n.xyz", "DUMPMULTICOLVAR uses n"),
         ("mean: DISTANCE ATOMS=1,2", "we need the label 'mean'"),
         ("PRINT ARG=(.+) FILE=everything", "ARG=(.+) would also match"),
     ],
@@ -175,14 +161,18 @@ def test_components_are_left_where_a_stand_in_would_show(ours, peer, more, reaso
     assert reason in compare(ours, peer, pulled(NUMBERS + more + "\n"), NVE + "run 10", "")
 
 
-def test_images_across_a_wall_are_left_to_plumed(ours, peer):
+def test_images_across_a_wall_are_plumeds(ours, peer):
     ours.environment = with_plumed(PEER)
     text = pulled(COORDINATION + "x: COORDINATION GROUPA=1-9 R_0=0.4 NOPBC\n")
     wall = "\nchange_box all boundary p p f\nrun 0"
     output = compare(ours, peer, text, wall, "")
-    assert "(c) stays with PLUMED: PLUMED takes periodic images" in output
-    assert "(x) is taken over" in output
-    assert "no longer periodic" in ours.error(argon() + OUR_FIX + "\nrun 0" + wall)
+    assert "(c, x) is taken over" in output
+
+
+def test_the_energy_and_the_volume_keep_no_molecule_whole(biased, peer):
+    text = "WHOLEMOLECULES ENTITY0=1-9\ne: ENERGY\nv: VOLUME\nr: RESTRAINT ARG=e,v AT=0,0 SLOPE=0.1,0.2\n"
+    compare(biased, peer, pulled(COORDINATION + text), "\nfix_modify b energy no" + NVE + "run 10")
+    assert "WHOLEMOLECULES" not in (biased.folder / "plumed.log").read_text()
 
 
 def test_takeover_none_is_a_cross_check(biased, peer):

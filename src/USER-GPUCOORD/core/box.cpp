@@ -109,10 +109,10 @@ NearestImage::NearestImage(const Box &box, double reach)
 {
   const Lattice lattice = Lattice::of(box);
   const Vec3d *v = lattice.vector;
-  orthogonal_ = v[1].x == 0 && v[2].x == 0 && v[2].y == 0;
-  if (orthogonal_) {
-    length_ = {v[0].x, v[1].y, v[2].z};
-    inverse_length_ = {lattice.dual[0].x, lattice.dual[1].y, lattice.dual[2].z};
+  is_orthogonal_ = v[1].x == 0 && v[2].x == 0 && v[2].y == 0;
+  if (is_orthogonal_) {
+    orthogonal_.length = {v[0].x, v[1].y, v[2].z};
+    orthogonal_.inverse_length = {lattice.dual[0].x, lattice.dual[1].y, lattice.dual[2].z};
     return;
   }
 

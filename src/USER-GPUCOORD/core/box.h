@@ -41,6 +41,21 @@ struct Lattice {
   }
 };
 
+// Maps a separation to its shortest image in a box without tilt. With no lengths, it changes
+// nothing.
+struct OrthogonalImage {
+  Vec3d length{};
+  Vec3d inverse_length{};
+
+  template <class V> GPUCOORD_INLINE Vec3<V> operator()(const Vec3<V> &d) const
+  {
+    const Vec3<V> turns = d * as<V>(inverse_length);
+    const Vec3<V> whole{Lanes<V>::round(turns.x), Lanes<V>::round(turns.y),
+                        Lanes<V>::round(turns.z)};
+    return d - whole * as<V>(length);
+  }
+};
+
 // Maps a separation to its shortest periodic image, at any tilt.
 class NearestImage {
 public:
@@ -49,14 +64,12 @@ public:
   // Images longer than `reach` need not be the shortest.
   NearestImage(const Box &box, double reach);
 
+  [[nodiscard]] GPUCOORD_INLINE bool is_orthogonal() const { return is_orthogonal_; }
+  [[nodiscard]] GPUCOORD_INLINE const OrthogonalImage &orthogonal() const { return orthogonal_; }
+
   template <class V> GPUCOORD_INLINE Vec3<V> operator()(Vec3<V> d) const
   {
-    if (orthogonal_) {
-      const Vec3<V> turns = d * as<V>(inverse_length_);
-      const Vec3<V> whole{Lanes<V>::round(turns.x), Lanes<V>::round(turns.y),
-                          Lanes<V>::round(turns.z)};
-      return d - whole * as<V>(length_);
-    }
+    if (is_orthogonal_) return orthogonal_(d);
     d -= reduced_.nearby_vector(d);
     Vec3<V> best = d;
     V best_gain{};
@@ -78,9 +91,8 @@ private:
   // each vector: 26 candidates, in 13 opposite pairs.
   static constexpr int max_detours = 13;
 
-  bool orthogonal_ = true;
-  Vec3d length_{};
-  Vec3d inverse_length_{};
+  bool is_orthogonal_ = true;
+  OrthogonalImage orthogonal_;
   Lattice reduced_;
   int detour_count_ = 0;
   Vec3d detour_[max_detours]{};

@@ -65,14 +65,15 @@ struct CopyWords {
 // runs repeat to the bit.
 struct Processor {
   bool is_device;
-  int teams;           // That it takes to keep busy.
-  int least_span;      // Sites that are worth a team.
-  int least_slice;     // Columns that are worth one.
-  int kept_pairs;      // That a task of the points path has room for.
-  int least_for_cells; // A smaller set is met whole.
-  int least_for_tiles; // Tiles pay if the smaller side has this many sites,
-  int tile_ratio;      // and one more for each so many of the larger side.
-  double launch_cost;  // In sites swept.
+  int teams;               // That it takes to keep busy.
+  int least_span;          // Sites that are worth a team.
+  int least_slice;         // Columns that are worth one.
+  int kept_pairs;          // That a task of the points path has room for.
+  int least_for_cells;     // A smaller set is met whole.
+  int least_for_tiles;     // Tiles pay if the smaller side has this many sites,
+  int tile_ratio;          // and one more for each so many of the larger side.
+  double launch_cost;      // In sites swept.
+  bool reads_rows = false; // See kernels/rows.h.
 };
 
 class Backend {

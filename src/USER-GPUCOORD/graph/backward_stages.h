@@ -6,6 +6,20 @@
 
 namespace gpucoord {
 
+// As a stage, a GPU's clearing can share the launch of those round it.
+struct ClearAdjoints {
+  static constexpr Kernel kernel{"clear adjoints"};
+  static constexpr int each = 16; // Of the numbers for an index.
+  double *first;
+  std::size_t count;
+  std::size_t stride;
+
+  GPUCOORD_INLINE void run(const Step & /*step*/, int index) const
+  {
+    for (std::size_t k = index; k < count; k += stride) first[k] = 0;
+  }
+};
+
 struct FormSlopes {
   static constexpr Kernel kernel{"form slopes"};
 
@@ -163,6 +177,7 @@ struct SumVirial {
   }
 };
 
-using BackwardStages = List<FormSlopes, WeighArrays, FormAdjoints, SpreadGradients, SumVirial>;
+using BackwardStages =
+    List<ClearAdjoints, FormSlopes, WeighArrays, FormAdjoints, SpreadGradients, SumVirial>;
 
 } // namespace gpucoord

@@ -147,7 +147,7 @@ bool Engine::add_ranks_sums()
   results_.add_ranks_totals(neighborhood_.turn(), active_);
   neighborhood_.sets().send_values_after_all_reduce();
   if (!neighborhood_.conclude(results_.status(neighborhood_.turn()))) return false;
-  heed_status();
+  require_no_failed_node();
   if (results_.reductions_need_totals()) {
     results_.post();
     reducer_.reduce();
@@ -202,7 +202,7 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
       start_sums();
     }
     if (request.anticipates && expected_ >= 0 && wanted[expected_] != 0) anticipate();
-    if (frame.marked) backend_->flush();
+    if (request.anticipates) backend_->flush();
     phase_ = Phase::before_delivery;
   });
 }
@@ -241,11 +241,9 @@ void Engine::flush()
   });
 }
 
-void Engine::heed_status()
+void Engine::require_no_failed_node()
 {
-  const Status &status = results_.status(neighborhood_.turn());
-  if (status.lacks_rows != 0) debt_ = Debt::regrouping; // Its search makes room.
-  const double reported = status.failed_node;
+  const double reported = results_.status(neighborhood_.turn()).failed_node;
   if (reported == 0) return;
   for (int array = 0; array < nodes_.array_count(); ++array)
     for (const Node *node : nodes_.ancestry(array))
@@ -289,7 +287,7 @@ const std::vector<double> &Engine::values()
   or_start_afresh([&] {
     results_.receive();
     neighborhood_.conclude(results_.status(neighborhood_.turn()));
-    heed_status();
+    require_no_failed_node();
     read_values();
   });
   return values_;
@@ -323,7 +321,7 @@ int Engine::lone_output(const std::vector<OutputAdjoint> &adjoints) const
 // All of the way back that leaves the forces alone.
 void Engine::find_gradients(const std::vector<OutputAdjoint> &adjoints)
 {
-  // This is a launch of its own, so it comes before the stages that can share one.
+
   nodes_.clear_adjoints();
   results_.post();
   step_.output_adjoint = posted_adjoints_.update(adjoints);

@@ -150,7 +150,7 @@ private:
   void start_sums();
   void start_without_all_reduce(const std::function<void()> &start);
   bool add_ranks_sums();
-  void heed_status();
+  void require_no_failed_node();
   void read_values();
   void engage(const std::vector<OutputAdjoint> &adjoints);
   [[nodiscard]] int lone_output(const std::vector<OutputAdjoint> &adjoints) const;

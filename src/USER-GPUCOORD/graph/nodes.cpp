@@ -182,7 +182,12 @@ void Nodes::forward(const Request &request, Portion left)
 
 void Nodes::clear_adjoints()
 {
-  if (engaged_.has_weighted) adjoints_.assign_zeros(adjoint_count_);
+  if (!engaged_.has_weighted) return;
+  if (!work_.backend.processor().is_device)
+    return work_.backend.clear(adjoints_.data(), adjoint_count_ * sizeof(double));
+  const std::size_t threads = ceil_div<std::size_t>(adjoint_count_, ClearAdjoints::each);
+  work_.backend.enqueue(ClearAdjoints{adjoints_.data(), adjoint_count_, threads},
+                        static_cast<int>(threads));
 }
 
 void Nodes::backward(const Request &request)

@@ -1,5 +1,5 @@
-// Goes through the neighbours of one site, one at a time. Its row lists them, unless there is none
-// or the sites have outrun it: then the cursor looks through the cells.
+// Goes through the neighbours of one site, one at a time. Tiles list them, unless there are none or
+// the sites have outrun them: then it looks through the cells.
 #pragma once
 
 #include "kernels/rows.h"
@@ -12,11 +12,12 @@ struct Neighbors {
   int rows;
   int columns;
   double cutoff;
-  const RowTable *listed; // Null without tiles.
+  Tiles tiles;           // All null without tiles.
+  ExpandedRows expanded; // Null unless the processor reads them.
 
-  [[nodiscard]] GPUCOORD_INLINE bool are_listed(const SiteTables &tables) const
+  [[nodiscard]] GPUCOORD_INLINE bool are_on_tiles(const SiteTables &tables) const
   {
-    return listed != nullptr && !tables.is_outrun() && listed->size <= listed->capacity;
+    return tiles.range != nullptr && !tables.is_outrun();
   }
 };
 
@@ -26,7 +27,7 @@ struct CellPlace {
 };
 
 // The first cell from this one on that has sites. The stencil is made anew, to spare the registers
-// of the loop over a row.
+// of the loop over tiles.
 GPUCOORD_RARE CellPlace next_filled_cell(const SiteTables &tables, int set, Vec3d position,
                                          double cutoff, int cell)
 {
@@ -50,19 +51,14 @@ class NeighborCursor {
 public:
   NeighborCursor() = default; // Has no neighbour.
 
-  // Several threads can share a row, each from its `first` neighbour on.
-  GPUCOORD_INLINE NeighborCursor(const SiteTables &tables, const Neighbors &neighbors, int row,
-                                 int first = 0, int sharers = 1)
+  GPUCOORD_INLINE NeighborCursor(const SiteTables &tables, const Neighbors &neighbors, int row)
       : own_(tables.set[neighbors.rows].site[row]), columns_(tables.set[neighbors.columns].site),
-        by_cells_(!neighbors.are_listed(tables)), sharers_(sharers), others_turns_(first)
+        by_cells_(!neighbors.are_on_tiles(tables)), row_in_tile_(row % cluster_size)
   {
     if (by_cells_) return;
-    const RowBlock block = neighbors.listed->block[row / cluster_size];
-    left_ = block.length - first;
-    if (left_ <= 0) return;
-    entry_ = neighbors.listed->entry + block.first + std::ptrdiff_t{cluster_size} * first +
-             row % cluster_size;
-    next_ = *entry_;
+    const TileRange range = neighbors.tiles.range[row / cluster_size];
+    first_tile_ = range.first;
+    place_.slots = {0, static_cast<int>(range.count)};
   }
 
   // False if there is no more. Skips slots that aren't wanted, before it reads their positions.
@@ -70,46 +66,40 @@ public:
   GPUCOORD_INLINE bool advance(const SiteTables &tables, const Neighbors &neighbors,
                                const Wanted &is_wanted = {})
   {
-    while (step(tables, neighbors, is_wanted))
-      if (is_near) return true;
-    return false;
-  }
-
-  // The same, but it may stop at an entry that isn't near. That keeps a GPU's threads in step.
-  template <bool is_listed = false, class Wanted = AnySlot>
-  GPUCOORD_INLINE bool step(const SiteTables &tables, const Neighbors &neighbors,
-                            const Wanted &is_wanted = {})
-  {
     const double cutoff2 = loose_square(neighbors.cutoff);
-    while (!is_listed && by_cells_ && next_in_cells(tables, neighbors)) {
+    while (by_cells_ ? next_in_cells(tables, neighbors) : next_in_tiles(neighbors.tiles)) {
       if (!is_wanted(slot)) continue;
-      separation = tables.nearest(columns_[slot].position - own_.position);
-      is_near = norm2(separation) < cutoff2 && others_turns_-- == 0;
-      if (!is_near) continue;
-      others_turns_ = sharers_ - 1;
-      return true;
+      // In this order, the two ends of a pair get opposite separations to the last bit.
+      separation = columns_[slot].position - own_.position;
+      if (by_cells_)
+        separation = tables.nearest(separation);
+      else if (tile_.image() != 0)
+        separation += image_shift(tables.motion.lattice, tile_.image());
+      if (norm2(separation) < cutoff2) return true;
     }
     by_cells_ = false;
-    if (left_ <= 0) return false;
-
-    const RowEntry entry = next_;
-    left_ -= sharers_;
-    if (left_ > 0) next_ = *(entry_ += std::ptrdiff_t{cluster_size} * sharers_);
-    slot = entry.slot();
-    is_near = entry.image() != RowEntry::padding_image && is_wanted(slot);
-    if (!is_near) return true;
-    // In this order, the two ends of a pair get opposite separations to the last bit.
-    separation = columns_[slot].position - own_.position;
-    if (entry.image() != 0) separation += image_shift(tables.motion.lattice, entry.image());
-    is_near = norm2(separation) < cutoff2;
-    return true;
+    return false;
   }
 
   int slot = 0;
   Vec3d separation{}; // To the neighbour.
-  bool is_near = false;
 
 private:
+  // The slots count the tiles here.
+  GPUCOORD_INLINE bool next_in_tiles(const Tiles &tiles)
+  {
+
+    while (left_ == 0) {
+      if (place_.slots.begin == place_.slots.end) return false;
+      const std::int64_t tile = first_tile_ + place_.slots.begin++;
+      left_ = tiles.mask[tile] >> row_in_tile_ & first_row_of_tile;
+      tile_ = tiles.column[tile];
+    }
+    slot = tile_.first_site() + static_cast<int>(trailing_zeros(left_) / cluster_size);
+    left_ &= left_ - 1;
+    return true;
+  }
+
   GPUCOORD_INLINE bool next_in_cells(const SiteTables &tables, const Neighbors &neighbors)
   {
     do {
@@ -126,12 +116,11 @@ private:
   Site own_{};
   const Site *columns_ = nullptr;
   bool by_cells_ = false;
-  int sharers_ = 1;
-  int others_turns_ = 0; // Before its next neighbour in the cells.
+  int row_in_tile_ = 0;
   CellPlace place_{};
-  const RowEntry *entry_ = nullptr;
-  RowEntry next_; // It is on its way while the present one is used.
-  int left_ = 0;
+  std::int64_t first_tile_ = 0;
+  TileColumn tile_{};
+  TileMask left_ = 0;
 };
 
 } // namespace gpucoord

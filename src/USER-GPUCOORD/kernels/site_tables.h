@@ -84,7 +84,6 @@ struct Status {
   double massless; // One more than the number of a part.
   double regrouped;
   double outside_bins; // Too far for them to serve.
-  double lacks_rows;   // The last pruning has found more pairs than they have room for.
   double failed_node;  // Counted down from most_nodes, so that the first to fail is kept.
 
   static constexpr double most_nodes = 0x1p31;

@@ -56,6 +56,40 @@ struct TileColumn {
 
 constexpr int max_sites = cluster_size << 24;
 
+constexpr TileMask first_row_of_tile = 0x0101010101010101U;
+
+GPUCOORD_INLINE unsigned trailing_zeros(TileMask bits)
+{
+#ifdef __CUDA_ARCH__
+  return __ffsll(static_cast<long long>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
+// One bit of a mask, in a row or a queue: a slot, and then an image.
+struct ListedNeighbor {
+  static constexpr unsigned image_bits = 5;
+  static constexpr int nearest_image = (1 << image_bits) - 1; // For one that no tile lists.
+  static constexpr int padding = nearest_image - 1;           // For none at all.
+  static_assert(max_sites <= 1U << (32 - image_bits));
+
+  unsigned bits;
+
+  static GPUCOORD_INLINE ListedNeighbor of(int slot, int image)
+  {
+    return {static_cast<unsigned>(slot) << image_bits | static_cast<unsigned>(image)};
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE ListedNeighbor after(unsigned slots) const
+  {
+    return {bits + (slots << image_bits)};
+  }
+
+  [[nodiscard]] GPUCOORD_INLINE int slot() const { return static_cast<int>(bits >> image_bits); }
+  [[nodiscard]] GPUCOORD_INLINE int image() const { return static_cast<int>(bits) & nearest_image; }
+};
+
 // The tiles of one row cluster. The outer list is all of them; pruning moves those that have a pair
 // to the front, and they are the inner list.
 struct alignas(16) TileRange {

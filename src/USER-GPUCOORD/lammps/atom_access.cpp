@@ -35,6 +35,13 @@ KokkosDevice kokkos_device(const LAMMPS *lmp)
   return device;
 }
 
+bool AtomAccess::is_synced_by_lammps(const LAMMPS *lmp)
+{
+  bool by_lammps = lmp->kokkos != nullptr;
+  with_kokkos(lmp, [&] { by_lammps = false; });
+  return by_lammps;
+}
+
 void AtomAccess::wait_for_device(const LAMMPS *lmp)
 {
   with_kokkos(lmp, [] { kokkos::fence(); });

@@ -22,6 +22,10 @@ class AtomAccess {
 public:
   AtomAccess(LAMMPS_NS::LAMMPS *lmp, bool on_device) : lmp_(lmp), on_device_(on_device) {}
 
+  // In a KOKKOS run of a plugin that was built without Kokkos. LAMMPS then brings all atoms to the
+  // host for each of our hooks, as for any plain style.
+  static bool is_synced_by_lammps(const LAMMPS_NS::LAMMPS *lmp);
+
   // Returns once KOKKOS's GPU has done all that it was given.
   static void wait_for_device(const LAMMPS_NS::LAMMPS *lmp);
 

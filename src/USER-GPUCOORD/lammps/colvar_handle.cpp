@@ -7,6 +7,7 @@
 #include "lammps/mpi_communicator.h"
 
 #include "atom.h"
+#include "citeme.h"
 #include "group.h"
 
 namespace gpucoord {
@@ -44,6 +45,9 @@ ColvarHandle::ColvarHandle(LAMMPS_NS::LAMMPS *lmp, std::string who, Colvar colva
       colvar_(std::move(colvar)), moves_in_steps_(!colvar_.has_slope())
 {
   find_groups();
+  for (int node = 0; node < colvar_.graph.size() && lmp->citeme != nullptr; ++node)
+    if (const char *citation = colvar_.graph.traits(node).own.citation)
+      lmp->citeme->add(std::string("USER-GPUCOORD. ") + citation + "\n\n");
   MpiCommunicator ranks(lmp->world);
   collectively(lmp_, who_, ranks, [&] {
     const bool kokkos_has_gpu = has_kokkos_backend() && kokkos_device(lmp).is_gpu;

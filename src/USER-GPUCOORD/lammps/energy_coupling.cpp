@@ -1,11 +1,11 @@
 #include "lammps/energy_coupling.h"
 
+#include "lammps/internals.h"
 #include "lammps/other_fixes.h"
 #include "plumed/translate/biases.h"
 
 #include "domain.h"
 #include "force.h"
-#include "pair.h"
 #include "update.h"
 
 namespace gpucoord {
@@ -15,8 +15,6 @@ using namespace LAMMPS_NS;
 
 // Two sums of the same energies differ only by the order of their terms.
 bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-10 * std::abs(a); }
-
-bool has_tail(const Pair *pair) { return pair != nullptr && pair->tail_flag != 0; }
 
 } // namespace
 
@@ -95,7 +93,7 @@ void EnergyCoupling::require_scalable() const
     throw Failure("a bias on ENERGY scales all forces, but compute " + chosen_id_ +
                   " leaves out the energy of some: remove 'fix_modify pe'");
   // The tail's pressure also stands for the energy's jumps at the cutoff, which no force can bias.
-  const Fix *barostat = has_tail(lmp_->force->pair) ? find_fix(lmp_, is_barostat) : nullptr;
+  const Fix *barostat = internals::pair_tail(lmp_) ? find_fix(lmp_, is_barostat) : nullptr;
   if (barostat != nullptr)
     throw Failure("under " + title_of(*barostat) +
                   ", a bias on ENERGY needs the pressure to be the slope of the energy, and with "
@@ -133,8 +131,8 @@ Virial EnergyCoupling::virial() const
   for (int k = 0; k < virial_size; ++k)
     total[k] += pressure.vector[k] * volume / lmp_->force->nktv2p;
   // The tail's part becomes the slope of its energy, which is etail / volume.
-  const Pair *pair = lmp_->force->pair;
-  for (int k = 0; k < 3 && has_tail(pair); ++k) total[k] += (pair->etail - pair->ptail) / volume;
+  if (const auto tail = internals::pair_tail(lmp_))
+    for (int k = 0; k < 3; ++k) total[k] += (tail->energy - tail->pressure) / volume;
   return total;
 }
 

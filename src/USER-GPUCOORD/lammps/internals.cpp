@@ -2,12 +2,15 @@
 
 #include "lammps/kokkos_access.h"
 
+#include "RIGID/fix_rigid.h"
 #include "atom.h"
 #include "fix_nh.h"
+#include "force.h"
 #include "nbin.h"
 #include "neigh_list.h"
 #include "neighbor.h"
 #include "npair.h"
+#include "pair.h"
 #include "respa.h"
 #include "update.h"
 
@@ -21,12 +24,25 @@ struct BinInternals : NBin {
   static int capacity(const NBin &bins) { return bins.*&BinInternals::maxatom; }
 };
 
-// LAMMPS keeps the value of the keyword 'fixedpoint' protected.
+// LAMMPS keeps the keyword 'fixedpoint' and the coupling protected. Its code for 'iso' is zero.
 struct BarostatInternals : FixNH {
+  static bool is_isotropic(const FixNH &barostat)
+  {
+    return barostat.*&BarostatInternals::pstyle == 0;
+  }
+
   static Vec3d fixed_point(const FixNH &barostat)
   {
     const double *place = barostat.*&BarostatInternals::fixedpoint;
     return {place[0], place[1], place[2]};
+  }
+};
+
+struct RigidInternals : FixRigid {
+  static std::optional<double> first_target(const FixRigid &fix)
+  {
+    if (fix.*&RigidInternals::tstat_flag == 0 && fix.*&RigidInternals::langflag == 0) return {};
+    return fix.*&RigidInternals::t_start;
   }
 };
 
@@ -64,6 +80,25 @@ std::optional<Vec3d> fixed_point(Fix &fix)
   const auto *barostat = dynamic_cast<const FixNH *>(&fix);
   if (barostat == nullptr) return {};
   return BarostatInternals::fixed_point(*barostat);
+}
+
+bool is_isotropic_barostat(const Fix &fix)
+{
+  const auto *barostat = dynamic_cast<const FixNH *>(&fix);
+  return barostat != nullptr && BarostatInternals::is_isotropic(*barostat);
+}
+
+std::optional<double> first_target_of_rigid(const Fix &fix)
+{
+  // NOLINTNEXTLINE(*-static-cast-downcast): LAMMPS may lack RIGID, and so this class's type info
+  return RigidInternals::first_target(static_cast<const FixRigid &>(fix));
+}
+
+std::optional<PairTail> pair_tail(const LAMMPS *lmp)
+{
+  const Pair *pair = lmp->force->pair;
+  if (pair == nullptr || pair->tail_flag == 0) return {};
+  return PairTail{pair->etail, pair->ptail};
 }
 
 int respa_levels(const LAMMPS *lmp)

@@ -171,7 +171,6 @@ void StepScheduler::post_neighbor()
   if (biased_) biased_->upload_atoms();
 }
 
-// With a virial or an energy, LAMMPS waits for its pair style, so nothing later could overlap it.
 void StepScheduler::pre_force(BiasForce &first, bool with_virial)
 {
   if (phase_ == Phase::trials) return;
@@ -198,10 +197,14 @@ void StepScheduler::start_beside_force_field(BiasForce &first, bool with_virial)
   if (!begin_early(with_virial)) return;
   for (BiasForce *bias = &first; bias != nullptr; bias = bias->turn.next_in_round)
     or_lammps_error(lmp_, bias->who(), [&] { bias->driver().send_for_atoms(); });
-  if (!first.has_steady_needs() || !biased_->has_own_streams()) return;
+  if (!biased_->has_own_streams()) return;
   biased_->upload_atoms();
   biased_->mark_positions();
-  forward({true, with_virial && first.wants_virial()}, first, true);
+  // Launches are free while the GPU is busy with the pair style. But for a virial or an energy,
+  // LAMMPS waits for that, and only work that has started by now can run beside it.
+  const bool waits = with_virial || lmp_->update->eflag_global == lmp_->update->ntimestep;
+  if (waits && first.has_steady_needs())
+    forward({true, with_virial && first.wants_virial()}, first, true);
 }
 
 // A GPU is still busy with the force field here, so our launches cost the step no time.
@@ -219,15 +222,17 @@ void StepScheduler::act_early(BiasForce &first, bool with_virial)
   early_turns_ = 0;
   for (BiasForce *bias = &first; bias != nullptr; bias = bias->turn.next_in_round) {
     const ForceCall call{true, with_virial && bias->wants_virial()};
-    if (lmp_->comm->nprocs > 1 || !bias->driver().is_restraint() ||
-        bias->driver().sees_earlier_biases()) {
-      if (bias->has_steady_needs()) forward(call, *bias, true);
-      biased_->flush();
-      return;
-    }
+    const bool is_restraint = bias->driver().is_restraint();
+    // The host then waits for our stream and works on the bias, while the pair style goes on.
+    const bool hides_host = kokkos_device(lmp_).is_cuda && biased_->has_own_streams();
+    const bool must_wait = lmp_->comm->nprocs > 1 || bias->driver().sees_earlier_biases() ||
+                           !(is_restraint || hides_host);
+    if ((must_wait || !is_restraint) && bias->has_steady_needs()) forward(call, *bias, true);
+    if (must_wait) return biased_->flush();
     or_lammps_error(lmp_, bias->who(), [&] { act(*bias, call); });
     ++early_turns_;
   }
+  biased_->flush(); // A bias that needed nothing may have left a stream of ours at work.
 }
 
 void StepScheduler::take_turn(BiasForce &bias, ForceCall call)

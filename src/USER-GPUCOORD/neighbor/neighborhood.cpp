@@ -79,7 +79,10 @@ void Neighborhood::begin_plan()
   ++counts_.plans;
   has_new_plan_ = true;
   sets_.begin_plan();
-  for (TileList &list : lists_) list.cutoff = 0;
+  for (TileList &list : lists_) {
+    list.cutoff = 0;
+    list.has_rows = false;
+  }
   image_cutoff_ = tile_cutoff_ = points_share_ = 0;
   for (int k = 0; k < membership_.size(); ++k)
     if (membership_.part(k).whole == Whole::by_chain) want_nearest_images(no_cutoff);
@@ -99,12 +102,6 @@ int Neighborhood::use_tiles(int rows, int columns, double cutoff, bool mixed)
     lists_.emplace_back(backend_, rows, columns);
   lists_[number].cutoff = std::max(lists_[number].cutoff, cutoff);
   return static_cast<int>(number);
-}
-
-void Neighborhood::want_rows(int list)
-{
-  std::optional<RowList> &rows = lists_[list].expanded;
-  if (!rows) rows.emplace(backend_, mailbox_);
 }
 
 void Neighborhood::choose_skins()

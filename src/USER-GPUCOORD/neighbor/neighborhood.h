@@ -65,7 +65,7 @@ public:
   // Planning.
   void begin_plan();
   int use_tiles(int rows, int columns, double cutoff, bool mixed);
-  void want_rows(int list);
+  void want_rows(int list) { lists_[list].has_rows = backend_.processor().reads_rows; }
   void note_points(double share_of_sites) { points_share_ += share_of_sites; }
   void want_nearest_images(double cutoff) { image_cutoff_ = std::max(image_cutoff_, cutoff); }
 

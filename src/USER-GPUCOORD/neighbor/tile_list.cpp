@@ -11,7 +11,7 @@ constexpr std::size_t tile_bytes = sizeof(TileMask) + sizeof(TileColumn);
 
 TileList::TileList(Backend &backend, int rows, int columns)
     : backend_(backend), rows_(rows), columns_(columns), range_(backend), column_(backend),
-      mask_(backend), tiles_and_pairs_(backend)
+      mask_(backend), row_block_(backend), row_entry_(backend), tiles_and_pairs_(backend)
 {
 }
 
@@ -24,7 +24,7 @@ TileListView TileList::view(double radius) const
 
 std::size_t TileList::bytes() const
 {
-  return view().tiles.capacity * tile_bytes + (expanded ? expanded->bytes() : 0);
+  return view().tiles.capacity * tile_bytes + row_entry_.capacity() * sizeof(ListedNeighbor);
 }
 
 std::int64_t TileList::count_tiles(double radius, int cluster_stride)
@@ -70,10 +70,26 @@ void TileList::reserve(std::int64_t count)
 void TileList::prune(double radius, bool compares_keys)
 {
   if (row_count_ == 0) return;
-  const bool follows_search = !std::exchange(counted_, true);
   backend_.run(TilePruning{view(radius), compares_keys,
-                           follows_search ? tiles_and_pairs_.data() + 1 : nullptr});
-  if (expanded) expanded->expand(view(radius), cutoff, follows_search);
+                           std::exchange(counted_, true) ? nullptr : tiles_and_pairs_.data() + 1});
+  if (has_rows) expand(radius);
+}
+
+// Only a CPU has rows, so its stages can read this function's variables.
+void TileList::expand(double radius)
+{
+  // The skin is for the fastest pair of all, and few others cross this much of it.
+  constexpr double usual_share_of_skin = 0.2;
+  const int clusters = ceil_div(row_count_, cluster_size);
+  RowExpansion job{
+      view(), {row_block_.reserve(clusters)}, cutoff + usual_share_of_skin * (radius - cutoff), 0};
+  backend_.enqueue(MeasureRows{&job}, clusters);
+  backend_.flush();
+  // Later prunings find other pairs, with other skins.
+  if (job.size > row_entry_.capacity()) row_entry_.reserve(job.size + job.size / 8);
+  job.rows = expanded();
+  backend_.enqueue(ExpandRows{&job}, clusters);
+  backend_.flush();
 }
 
 double TileList::pairs() const

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "device/buffer.h"
+#include "kernels/rows.h"
 #include "kernels/tiles.h"
-#include "neighbor/row_list.h"
-#include <optional>
 
 namespace gpucoord {
 
@@ -16,10 +15,7 @@ public:
   [[nodiscard]] int columns() const { return columns_; }
   [[nodiscard]] TileListView view(double radius = 0) const;
   [[nodiscard]] std::size_t bytes() const;
-  [[nodiscard]] const RowTable *rows_table() const
-  {
-    return expanded ? expanded->table() : nullptr;
-  }
+  [[nodiscard]] ExpandedRows expanded() const { return {row_block_.data(), row_entry_.data()}; }
 
   // Finds the outer list. Waits.
   void search(int row_count, double radius);
@@ -33,12 +29,13 @@ public:
   // Those that were listed at the first pruning after the search. Waits.
   [[nodiscard]] double pairs() const;
 
-  double cutoff = 0;               // Zero while no node uses the list.
-  std::optional<RowList> expanded; // Only if a node goes bond by bond.
+  double cutoff = 0; // Zero while no node uses the list.
+  bool has_rows = false;
 
 private:
   std::int64_t count_tiles(double radius, int cluster_stride);
   void reserve(std::int64_t count);
+  void expand(double radius);
 
   Backend &backend_;
   int rows_;
@@ -48,6 +45,8 @@ private:
   Buffer<TileRange> range_;
   Buffer<TileColumn> column_;
   Buffer<TileMask> mask_;
+  Buffer<RowBlock> row_block_;
+  Buffer<ListedNeighbor> row_entry_;
   Buffer<Word> tiles_and_pairs_;
 };
 

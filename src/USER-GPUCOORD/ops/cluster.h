@@ -167,7 +167,7 @@ struct LinkSites {
     if (tables.has_failed() || !is_own_slot(tables, clusters->set, slot) ||
         clusters->source.presence(slot) == 0)
       return;
-    if (clusters->neighbors.are_listed(tables))
+    if (clusters->neighbors.are_on_tiles(tables))
       link_site(tables, *clusters, slot);
     else
       link_site_by_cells(tables, *clusters, slot);
@@ -257,20 +257,23 @@ public:
     array.weight = columns.take(1);
     if (choice_.counts_sites) array = {{}, {array.weight.data}, {}};
     if (choice_.gives_labels) array = {{array.weight.data}, {}, {}};
-    const ClusterView view{SiteMap::of(*this),
-                           neighbors(pairs.front()),
-                           choice_,
-                           label_.data(),
-                           parent_.reserve(count()),
-                           tally_.reserve(count()),
-                           standing_.reserve(choice_.rank)};
-    view_.assign(&view, 1);
+    view_.reserve(1);
+    parent_.reserve(count());
+    tally_.reserve(count());
   }
 
   void forward(const Request & /*request*/, Portion /*left*/) override
   {
-    standing_.assign_zeros(choice_.rank);
-    fill_halo(set, inputs[0]->array.weight.data, 1);
+    // Posted anew, since the tiles move when they grow.
+    const ClusterView view{SiteMap::of(*this),
+                           neighbors(pairs.front()),
+                           choice_,
+                           label_.data(),
+                           parent_.data(),
+                           tally_.data(),
+                           standing_.assign_zeros(choice_.rank)};
+    work.mailbox.post(view_.data(), &view, sizeof view);
+    fill_halo(set, view.source.weight.data, 1);
     work.backend.enqueue(StartClusters{view_.data()}, count());
     work.backend.enqueue(LinkSites{view_.data()}, count());
     work.backend.enqueue(TallyClusters{view_.data(), teams()}, teams());

@@ -84,7 +84,7 @@ struct EntropyView : SiteMap {
   double *table;
   int histograms; // In that table.
   Vec3d *gradient;
-  Neighbors neighbors;
+  Neighbors neighbors{};
 
   [[nodiscard]] GPUCOORD_INLINE double &entry(int row, int slot) const
   {
@@ -242,6 +242,9 @@ public:
 
   void forward(const Request &request, Portion left) override
   {
+    // Posted anew, since the tiles move when they grow.
+    view_.neighbors = neighbors(pairs.front());
+    work.mailbox.post(map_.data(), &view_, sizeof view_);
     if (entropy_.histogram.has_cosines()) fill_halo(set, inputs[0]->array.vector.data, 3);
     table_.assign_zeros(table_size());
     if (entropy_.is_local) {
@@ -287,14 +290,15 @@ private:
   EntropyView arrange(Columns &columns)
   {
     array = {columns.take(1), {}, {}};
-    return {SiteMap::of(*this),     entropy_.histogram,    entropy_.histogram.bend(),
-            entropy_.is_local,      site_count[0],         entropy_.density,
-            entropy_.gaussian_area, reference_.data(),     table_.reserve(table_size()),
-            histograms(),           work.gradient.at(set), neighbors(pairs.front())};
+    return view_ = {SiteMap::of(*this),     entropy_.histogram,   entropy_.histogram.bend(),
+                    entropy_.is_local,      site_count[0],        entropy_.density,
+                    entropy_.gaussian_area, reference_.data(),    table_.reserve(table_size()),
+                    histograms(),           work.gradient.at(set)};
   }
 
   const PairEntropy &entropy_;
   int bins_;
+  EntropyView view_{};
 
   Buffer<double> table_, parts_, reference_;
 };

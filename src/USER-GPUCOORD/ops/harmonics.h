@@ -11,43 +11,46 @@ namespace gpucoord {
 
 constexpr int highest_degree = 12;
 
-// Loops run to `most`, over a table that is zero past the degree.
-template <int most> class Harmonics : public OfSeparation {
+// Loops run to `most`, over a table that is zero past the degree. Q6 is by far the most used, and
+// has kernels that know their degree `exactly`.
+template <int most, bool exactly = false> class Harmonics : public OfSeparation {
 public:
-  static constexpr Kernel kernel{most == highest_degree ? "high harmonics" : "harmonics",
+  static constexpr Kernel kernel{exactly                  ? "q6"
+                                 : most == highest_degree ? "high harmonics"
+                                                          : "harmonics",
                                  Role::bond_evaluator};
   static constexpr int capacity = 2 * most + 1;
 
   // With a scale of 1, a single bond has q_l = 1.
-  Harmonics(int degree, double scale) : degree_(degree)
+  Harmonics(int l, double scale) : degree_(l)
   {
     double power[most + 2]{}; // The coefficients of P_l, and then of its derivatives.
-    power[degree] = 1;
-    for (int k = 1; k <= degree; ++k) power[degree] *= (2.0 * k - 1) / k;
-    for (int k = degree; k >= 2; k -= 2)
-      power[k - 2] = -power[k] * k * (k - 1) / ((degree - k + 2) * (degree + k - 1));
+    power[l] = 1;
+    for (int k = 1; k <= l; ++k) power[l] *= (2.0 * k - 1) / k;
+    for (int k = l; k >= 2; k -= 2)
+      power[k - 2] = -power[k] * k * (k - 1) / ((l - k + 2) * (l + k - 1));
     double ratio = 1; // (l - m)! / (l + m)!
-    for (int m = 0; m <= degree; ++m) {
+    for (int m = 0; m <= l; ++m) {
       norm_[m] = scale * std::sqrt(m == 0 ? 1 : 2 * ratio);
-      for (int k = degree - m; k >= 0; k -= 2) legendre_[m][k / 2] = power[k];
-      for (int k = 0; k <= degree; ++k) power[k] = (k + 1) * power[k + 1];
-      if (m < degree) ratio /= (degree - m) * (degree + m + 1);
+      for (int k = l - m; k >= 0; k -= 2) legendre_[m][k / 2] = power[k];
+      for (int k = 0; k <= l; ++k) power[k] = (k + 1) * power[k + 1];
+      if (m < l) ratio /= (l - m) * (l + m + 1);
     }
   }
 
-  [[nodiscard]] GPUCOORD_INLINE int width() const { return 2 * degree_ + 1; }
-  [[nodiscard]] GPUCOORD_INLINE int parity() const { return degree_ % 2 == 0 ? 1 : -1; }
+  [[nodiscard]] GPUCOORD_INLINE int width() const { return 2 * degree() + 1; }
+  [[nodiscard]] GPUCOORD_INLINE int parity() const { return degree() % 2 == 0 ? 1 : -1; }
 
   template <class V> GPUCOORD_INLINE void add(const Bond<V> &bond, V share, V *sum) const
   {
     const Vec3<V> u = bond.direction();
-    sum[0] += share * norm_[0] * derivative(0, u.z);
+    sum[0] += share * derivative(0, u.z);
     V real = share;
     V imaginary{};
     GPUCOORD_UNROLL_FULLY
     for (int m = 1; m <= most; ++m) {
       turn(u, real, imaginary);
-      const V height = norm_[m] * derivative(m, u.z);
+      const V height = derivative(m, u.z);
       sum[2 * m - 1] += height * real;
       sum[2 * m] += height * imaginary;
     }
@@ -58,14 +61,14 @@ public:
   {
     const Vec3<V> u = bond.direction();
     V next = derivative(1, u.z);
-    V value = norm_[0] * adjoint[0] * derivative(0, u.z);
-    Vec3<V> gradient{V{}, V{}, norm_[0] * adjoint[0] * next};
+    V value = adjoint[0] * derivative(0, u.z);
+    Vec3<V> gradient{V{}, V{}, adjoint[0] * next};
     V real = splat<V>(1);
     V imaginary{};
     GPUCOORD_UNROLL_FULLY
     for (int m = 1; m <= most; ++m) {
-      const V cosine = norm_[m] * adjoint[2 * m - 1];
-      const V sine = norm_[m] * adjoint[2 * m];
+      const V cosine = adjoint[2 * m - 1];
+      const V sine = adjoint[2 * m];
       const V height = next;
       next = m < most ? derivative(m + 1, u.z) : V{};
       const V by_x = cosine * real + sine * imaginary;
@@ -81,6 +84,7 @@ public:
 
   [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
   {
+    normalise(site.sum);
     return scale_vector<capacity>(site.sum, width(), site.per_count());
   }
 
@@ -88,9 +92,19 @@ public:
                                 const SiteAdjoints &adjoint) const
   {
     scale_vector_backward<capacity>(site.sum, width(), site.per_count(), value, adjoint);
+    normalise(adjoint.sum);
   }
 
 private:
+  [[nodiscard]] GPUCOORD_INLINE int degree() const { return exactly ? most : degree_; }
+
+  // The norms wait until a site's bonds have been added up.
+  GPUCOORD_INLINE void normalise(double *numbers) const
+  {
+    for_each_sum<capacity>(width(),
+                           [&](int k) GPUCOORD_LAMBDA { numbers[k] *= norm_[(k + 1) / 2]; });
+  }
+
   // Multiplies by x + iy.
   template <class V> static GPUCOORD_INLINE void turn(const Vec3<V> &u, V &real, V &imaginary)
   {
@@ -104,7 +118,7 @@ private:
     V sum = splat<V>(legendre_[m][(most - m) / 2]);
     GPUCOORD_UNROLL_FULLY
     for (int k = (most - m) / 2 - 1; k >= 0; --k) sum = sum * (z * z) + legendre_[m][k];
-    return ((degree_ - m) & 1) != 0 ? sum * z : sum;
+    return ((degree() - m) & 1) != 0 ? sum * z : sum;
   }
 
   int degree_;
@@ -140,14 +154,16 @@ struct Steinhardt {
 
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const
   {
-    const Shell shell = degree <= usual_degree ? Shell(Harmonics<usual_degree>(degree, scale))
-                                               : Shell(Harmonics<highest_degree>(degree, scale));
+    const Shell shell = degree == usual_degree ? Shell(Harmonics<usual_degree, true>(degree, scale))
+                        : degree < usual_degree ? Shell(Harmonics<usual_degree>(degree, scale))
+                                                : Shell(Harmonics<highest_degree>(degree, scale));
     return std::make_unique<BondSum>(setup, function, std::vector{shell});
   }
 };
 
 namespace registered {
-using harmonics = List<Harmonics<Steinhardt::usual_degree>, Harmonics<highest_degree>>;
+using harmonics = List<Harmonics<Steinhardt::usual_degree, true>,
+                       Harmonics<Steinhardt::usual_degree>, Harmonics<highest_degree>>;
 }
 
 } // namespace gpucoord

@@ -6,16 +6,19 @@
 
 namespace gpucoord {
 
-template <int degree> struct Local : OfInputs<2 * degree + 1> {
-  static constexpr Kernel kernel{degree == highest_degree ? "wide local" : "local",
+// As for the harmonics, Q6 has kernels that know their width `exactly`.
+template <int degree, bool exactly = false> struct Local : OfInputs<2 * degree + 1> {
+  static constexpr Kernel kernel{exactly                    ? "local q6"
+                                 : degree == highest_degree ? "wide local"
+                                                            : "local",
                                  Role::bond_evaluator};
   static constexpr int capacity = 2 * degree + 1;
 
   int numbers; // One for a value, and more for a vector.
   bool dots;
 
-  [[nodiscard]] GPUCOORD_INLINE int width() const { return numbers; }
-  [[nodiscard]] GPUCOORD_INLINE int input_width() const { return numbers; }
+  [[nodiscard]] GPUCOORD_INLINE int width() const { return exactly ? capacity : numbers; }
+  [[nodiscard]] GPUCOORD_INLINE int input_width() const { return width(); }
 
   template <class V> GPUCOORD_INLINE void add(const Bond<V> &bond, V share, V *sum) const
   {
@@ -39,9 +42,9 @@ template <int degree> struct Local : OfInputs<2 * degree + 1> {
 
   [[nodiscard]] GPUCOORD_INLINE double finish(const SiteSums &site) const
   {
-    if (dots) return dot<capacity>(site.sum, site.input, numbers) * site.per_count();
+    if (dots) return dot<capacity>(site.sum, site.input, width()) * site.per_count();
     for_each([&](int k) GPUCOORD_LAMBDA { site.sum[k] += site.input[k]; });
-    const double length = scale_vector<capacity>(site.sum, numbers, 1 / (1 + site.count));
+    const double length = scale_vector<capacity>(site.sum, width(), 1 / (1 + site.count));
     return numbers == 1 ? site.sum[0] : length;
   }
 
@@ -58,7 +61,7 @@ template <int degree> struct Local : OfInputs<2 * degree + 1> {
       return;
     }
     if (numbers == 1) adjoint.sum[0] = adjoint.value;
-    scale_vector_backward<capacity>(site.sum, numbers, 1 / (1 + site.count),
+    scale_vector_backward<capacity>(site.sum, width(), 1 / (1 + site.count),
                                     numbers == 1 ? 0 : value, adjoint);
     for_each([&](int k) GPUCOORD_LAMBDA { adjoint.input[k] += adjoint.sum[k]; });
   }
@@ -66,7 +69,7 @@ template <int degree> struct Local : OfInputs<2 * degree + 1> {
 private:
   template <class Use> GPUCOORD_INLINE void for_each(const Use &use) const
   {
-    for_each_sum<capacity>(numbers, use);
+    for_each_sum<capacity>(width(), use);
   }
 };
 
@@ -103,15 +106,17 @@ struct LocalOrder {
   {
     using Usual = Local<Steinhardt::usual_degree>;
     const int numbers = std::max(setup.inputs[0]->vector_width, 1);
-    const Shell shell = numbers <= Usual::capacity
-                            ? Shell(Usual{{}, numbers, dots})
-                            : Shell(Local<highest_degree>{{}, numbers, dots});
+    const Shell shell =
+        numbers == Usual::capacity ? Shell(Local<Steinhardt::usual_degree, true>{{}, numbers, dots})
+        : numbers < Usual::capacity ? Shell(Usual{{}, numbers, dots})
+                                    : Shell(Local<highest_degree>{{}, numbers, dots});
     return std::make_unique<BondSum>(setup, function, std::vector{shell});
   }
 };
 
 namespace registered {
-using local = List<Local<Steinhardt::usual_degree>, Local<highest_degree>>;
+using local = List<Local<Steinhardt::usual_degree, true>, Local<Steinhardt::usual_degree>,
+                   Local<highest_degree>>;
 }
 
 } // namespace gpucoord

@@ -18,12 +18,16 @@ struct PluginStyle {
   const char *name;
   const char *description;
   const char *author;
-  StyleFactory create;
+  union {
+    StyleFactory style;
+    void *(*command)(void *lmp);
+  } create;
   void *library;
 };
 
 using RegisterStyle = void (*)(PluginStyle *style, void *lmp);
-using PluginEntry = void (*)(void *lmp, void *library, void *register_style);
+// Returns why it has registered nothing, or an empty text.
+using PluginEntry = const char *(*)(void *lmp, void *library, void *register_style);
 
 #if __has_include("lammpsplugin.h")
 static_assert(sizeof(PluginStyle) == sizeof(lammpsplugin_t) &&

@@ -32,12 +32,6 @@ constexpr bool built_with_open_mpi = true;
 constexpr bool built_with_open_mpi = false;
 #endif
 
-#ifdef GPUCOORD_INSTALLED_LAMMPS
-constexpr bool built_for_installed = true;
-#else
-constexpr bool built_for_installed = false;
-#endif
-
 // Its handles are pointers, and those of MPICH and its kin are integers. The search starts at
 // LAMMPS's library, since this plugin may have brought another MPI into the process.
 bool runs_on_open_mpi()
@@ -66,14 +60,9 @@ std::string mismatch(void *lmp)
   if (built_with_mpi && runs_on_open_mpi() != built_with_open_mpi)
     return built_with_open_mpi ? "it was built with Open MPI, and this LAMMPS with another MPI"
                                : "this LAMMPS has Open MPI, and it was built with another MPI";
-  // No installed header depends on KOKKOS, so that package does no harm while it is switched off.
-  if (built_for_installed)
-    return lammps_extract_setting(lmp, "kokkos_active") == 1
-               ? "it was built without LAMMPS's sources, which a run with '-k on' needs"
-               : "";
-  if ((lammps_config_has_package("KOKKOS") != 0) != built_with_kokkos)
-    return built_with_kokkos ? "it was built with KOKKOS, and this LAMMPS without"
-                             : "it was built without KOKKOS, and this LAMMPS with";
+  // The other way round, our styles are plain ones, which any KOKKOS run can have.
+  if (built_with_kokkos && lammps_config_has_package("KOKKOS") == 0)
+    return "it was built with KOKKOS, and this LAMMPS without";
 #ifdef GPUCOORD_KOKKOS_PRECISION
   if (lammps_config_accelerator("KOKKOS", "precision", GPUCOORD_KOKKOS_PRECISION) == 0)
     return "it was built for KOKKOS_PREC=" GPUCOORD_KOKKOS_PRECISION;
@@ -91,8 +80,7 @@ std::string load_styles(void *lmp, void *handle, void *register_style)
   void *library = dlopen(styles.c_str(), RTLD_NOW | RTLD_LOCAL);
   void *entry = library != nullptr ? dlsym(library, "gpucoord_register_styles") : nullptr;
   if (entry == nullptr) return dlerror();
-  reinterpret_cast<gpucoord::PluginEntry>(entry)(lmp, handle, register_style);
-  return "";
+  return reinterpret_cast<gpucoord::PluginEntry>(entry)(lmp, handle, register_style);
 }
 
 } // namespace

@@ -1,10 +1,13 @@
 // Registers the styles with a running LAMMPS, once the loader has checked it.
 #include "compute_gpucoord.h"
 #include "fix_gpucoord.h"
+#include "gpucoord_check.h"
 #include "plugin/interface.h"
 
 #include "comm.h"
 #include "input/styles.h"
+#include "lammps/atom_access.h"
+#include "plugin/layout.h"
 #include "version.h"
 
 #include <set>
@@ -28,8 +31,13 @@ const char *lasting(const std::string &name)
 
 } // namespace
 
-extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register_style)
+extern "C" const char *gpucoord_register_styles(void *lmp, void *handle, void *register_style)
 {
+  auto *lammps = static_cast<LAMMPS *>(lmp);
+  if (const std::string name = gpucoord::class_with_other_layout(lammps); !name.empty())
+    return lasting("this LAMMPS's class " + name +
+                   " differs from that of the headers that it was built with");
+
   const auto add = [&](const char *kind, const std::string &name, gpucoord::StyleFactory creator) {
 #ifdef LMP_KOKKOS
     const auto suffixes = {"", "/kk", "/kk/device", "/kk/host"};
@@ -39,7 +47,7 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
     for (const char *suffix : suffixes) {
       const char *info = lasting(kind + (" " + name) + suffix);
       gpucoord::PluginStyle style{
-          LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", creator, handle};
+          LAMMPS_VERSION, kind, lasting(name + suffix), info, "USER-GPUCOORD", {creator}, handle};
       reinterpret_cast<gpucoord::RegisterStyle>(register_style)(&style, lmp);
     }
   };
@@ -48,12 +56,22 @@ extern "C" void gpucoord_register_styles(void *lmp, void *handle, void *register
   for (const char *name : {"gpucoord/combine", "gpucoord/label"})
     add("compute", name, create<ComputeGpucoord>);
   add("fix", "gpucoord", create<FixGpucoord>);
-#ifdef GPUCOORD_INSTALLED_LAMMPS
-  auto *lammps = static_cast<LAMMPS *>(lmp);
-  if (lammps->comm->me == 0)
-    utils::logmesg(lammps, "USER-GPUCOORD was built without LAMMPS's sources, so it does without "
-                           "LAMMPS's bins, KOKKOS, Colvars, rRESPA, custom switching functions, "
-                           "gpucoord/pair and gpucoord/map, "
-                           "and biases on a point under fix npt or nph\n");
+
+  gpucoord::PluginStyle check{
+      LAMMPS_VERSION, "command", "gpucoord/check", "command gpucoord/check", "USER-GPUCOORD", {},
+      handle};
+  check.create.command = [](void *owner) -> void * {
+    return new GpucoordCheck(static_cast<LAMMPS *>(owner));
+  };
+  reinterpret_cast<gpucoord::RegisterStyle>(register_style)(&check, lmp);
+
+  if (lammps->comm->me != 0) return "";
+  if (gpucoord::AtomAccess::is_synced_by_lammps(lammps))
+    utils::logmesg(lammps, "USER-GPUCOORD was built without Kokkos, so it works on the host's copy "
+                           "of the atoms, as fix plumed does\n");
+#ifdef GPUCOORD_WITHOUT_SOURCES
+  utils::logmesg(lammps, "USER-GPUCOORD was built without LAMMPS's sources, so it does without "
+                         "Colvars, custom switching functions, gpucoord/pair and gpucoord/map\n");
 #endif
+  return "";
 }

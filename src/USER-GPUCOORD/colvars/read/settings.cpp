@@ -1,31 +1,17 @@
 #include "colvars/read/settings.h"
 
 #include "core/failure.h"
+#include "lammps/internals.h"
 
-#include "RIGID/fix_rigid.h"
+#include "fix.h"
 #include "input.h"
-#include "memory.h"
 #include "modify.h"
 
 #include <climits>
-#include <cstring>
 
 namespace gpucoord {
 
 using LAMMPS_NS::LAMMPS;
-
-namespace {
-
-// The target that fix rigid offers has no value until its first step.
-struct Rigid : LAMMPS_NS::FixRigid {
-  static std::optional<double> first_target(const FixRigid &fix)
-  {
-    if (fix.*&Rigid::tstat_flag == 0 && fix.*&Rigid::langflag == 0) return {};
-    return fix.*&Rigid::t_start;
-  }
-};
-
-} // namespace
 
 Thermostat::Thermostat(const LAMMPS *lmp, std::string id) : id_(std::move(id))
 {
@@ -41,8 +27,7 @@ std::optional<double> Thermostat::target(const LAMMPS *lmp) const
   if (found == nullptr) return {};
   const std::string style = fix->style;
   if (style.rfind("rigid", 0) == 0 && style.find("small") == std::string::npos)
-    // NOLINTNEXTLINE(*-static-cast-downcast): LAMMPS may lack RIGID, and so this class's type info
-    return Rigid::first_target(*static_cast<LAMMPS_NS::FixRigid *>(fix));
+    return internals::first_target_of_rigid(*fix);
   return *static_cast<const double *>(found);
 }
 
@@ -89,28 +74,6 @@ ColvarsSettings ColvarsSettings::parse(const LAMMPS *lmp, Arguments &in)
       throw Failure("unknown keyword '" + in.word("a keyword") + "'");
   }
   return settings;
-}
-
-std::string substitute_variables(const LAMMPS *lmp, const std::string &word)
-{
-  // LAMMPS would refuse a lone apostrophe, which a comment may hold.
-  if (word.find('$') == std::string::npos) return word;
-  // LAMMPS grows these with its own allocator.
-  struct Buffer {
-    Buffer(LAMMPS_NS::Memory &owner, const std::string &start)
-        : memory(owner), size(static_cast<int>(start.size()) + 1),
-          text(static_cast<char *>(memory.smalloc(size, "gpucoord:word")))
-    {
-      std::memcpy(text, start.c_str(), size);
-    }
-    ~Buffer() { memory.sfree(text); }
-
-    LAMMPS_NS::Memory &memory;
-    int size;
-    char *text;
-  } line(*lmp->memory, word), work(*lmp->memory, word);
-  lmp->input->substitute(line.text, work.text, line.size, work.size, 0);
-  return line.text;
 }
 
 } // namespace gpucoord

@@ -49,7 +49,4 @@ struct ColvarsSettings {
   bool read_stock_keyword(const LAMMPS_NS::LAMMPS *lmp, Arguments &in);
 };
 
-// Fills in ${x} and $(x), which quotes have kept from LAMMPS. Collective.
-std::string substitute_variables(const LAMMPS_NS::LAMMPS *lmp, const std::string &word);
-
 } // namespace gpucoord

@@ -18,7 +18,8 @@ constexpr Processor cpu{/*is_device=*/false,     /*teams=*/most_chunks,
                         /*least_span=*/2048,
                         /*least_slice=*/2048,    /*kept_pairs=*/128,
                         /*least_for_cells=*/200, /*least_for_tiles=*/24,
-                        /*tile_ratio=*/200,      /*launch_cost=*/0};
+                        /*tile_ratio=*/200,      /*launch_cost=*/0,
+                        /*reads_rows=*/true};
 
 } // namespace
 

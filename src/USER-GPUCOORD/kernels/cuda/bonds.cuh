@@ -5,10 +5,9 @@
 #include "device/cuda/grid_sum.cuh"
 #include "device/cuda/team.cuh"
 #include "kernels/bond_loop.h"
+#include "kernels/cuda/bond_queue.cuh"
 
 namespace gpucoord {
-
-constexpr int bond_threads = 64; // Small blocks spread a few thousand rows over the whole GPU.
 
 // As many blocks as the registers of a large evaluator allow.
 constexpr int blocks_per_multiprocessor = 8;
@@ -16,15 +15,16 @@ constexpr int blocks_per_multiprocessor = 8;
 // A first shell has about twelve bonds, so more threads on a row would idle.
 constexpr int most_sharers = 8;
 
-template <bool is_listed> class SharedRow {
+template <bool only_tiles> class SharedRow {
 public:
   using V = double;
   using Slots = int;
 
   // `sharers` is a power of two.
-  __device__ SharedRow(const SiteTables &tables, const BondPass &pass, int row, int sharers)
+  __device__ SharedRow(const SiteTables &tables, const BondPass &pass, BondQueues &queues, int row,
+                       int sharers)
       : own(lesser(row, pass.row_count - 1)), tables_(tables), neighbors_(pass.neighbors),
-        is_own_(row < pass.row_count && is_own_slot(tables, neighbors_.rows, row)),
+        queues_(queues), is_own_(row < pass.row_count && is_own_slot(tables, neighbors_.rows, row)),
         sharers_(sharers), place_(static_cast<int>(threadIdx.x) & (sharers - 1))
   {
   }
@@ -33,10 +33,14 @@ public:
 
   template <class Use> __device__ __forceinline__ void for_each_bond(const Use &use) const
   {
-    if (!is_own_) return;
-    NeighborCursor other(tables_, neighbors_, own, place_, sharers_);
-    while (other.step<is_listed>(tables_, neighbors_))
-      if (other.is_near) use(other.separation, other.slot, true);
+    BondQueue<only_tiles> queue(tables_, neighbors_, queues_, own, is_own_);
+    typename BondQueue<only_tiles>::Cursor cursor;
+    while (WarpTeam::any(queue.has_more())) {
+      const int length = queue.fill(cursor);
+      __syncwarp();
+#pragma unroll 1
+      for (int k = place_; k < length; k += sharers_) use(queue.separation(k), queue.slot(k), true);
+    }
   }
 
   [[nodiscard]] __device__ double total(double own_part) const
@@ -57,24 +61,24 @@ public:
 private:
   const SiteTables &tables_;
   const Neighbors &neighbors_;
-
+  BondQueues &queues_;
   bool is_own_;
   int sharers_;
   int place_;
 };
 
-// The `usual` case has listed neighbours and an elementary switch.
+// The `usual` case has tiles and an elementary switch.
 template <BondRole role, bool usual, class Evaluator>
 __device__ __forceinline__ void pass_own_rows(const SiteTables &tables, const BondPass &pass,
                                               const Evaluator &evaluator, int sharers,
-                                              GridSumSpace &space)
+                                              BondQueues &queues, GridSumSpace &space)
 {
   double virial[virial_size]{};
   const int rows = bond_threads / sharers;
   for (int first = static_cast<int>(blockIdx.x) * rows; first < pass.row_count;
        first += static_cast<int>(gridDim.x) * rows) {
-    const SharedRow<usual> row(tables, pass, first + static_cast<int>(threadIdx.x) / sharers,
-                               sharers);
+    const SharedRow<usual> row(tables, pass, queues,
+                               first + static_cast<int>(threadIdx.x) / sharers, sharers);
     BondLoop<Evaluator, SharedRow<usual>, usual>(pass, evaluator, row).template run<role>(virial);
   }
   if (role == BondRole::as_site && pass.virial != nullptr)
@@ -85,9 +89,9 @@ __device__ __forceinline__ void pass_own_rows(const SiteTables &tables, const Bo
 template <BondRole role, class Evaluator>
 __device__ __noinline__ void pass_unusual_rows(const SiteTables &tables, const BondPass &pass,
                                                const Evaluator &evaluator, int sharers,
-                                               GridSumSpace &space)
+                                               BondQueues &queues, GridSumSpace &space)
 {
-  pass_own_rows<role, false>(tables, pass, evaluator, sharers, space);
+  pass_own_rows<role, false>(tables, pass, evaluator, sharers, queues, space);
 }
 
 // Sums and inputs stay in registers, two for each. Eight blocks leave a thread 128, and four 255.
@@ -103,11 +107,15 @@ __global__ void __launch_bounds__(bond_threads, resident_bond_blocks<Evaluator>)
               const __grid_constant__ Evaluator evaluator, int sharers, GridSumSpace *space)
 {
   if (is_idle(tables, pass)) return;
+  __shared__ BondQueues queues;
   if constexpr (role != BondRole::site_adjoints) {
-    if (!pass.function.is_elementary || !pass.neighbors.are_listed(tables))
-      return pass_unusual_rows<role>(tables, pass, evaluator, sharers, *space);
+    const auto thread = static_cast<int>(threadIdx.x);
+    if (thread < image_count) queues.shift[thread] = image_shift(tables.motion.lattice, thread);
+    __syncthreads();
+    if (!pass.function.is_elementary || !pass.neighbors.are_on_tiles(tables))
+      return pass_unusual_rows<role>(tables, pass, evaluator, sharers, queues, *space);
   }
-  pass_own_rows<role, true>(tables, pass, evaluator, sharers, *space);
+  pass_own_rows<role, true>(tables, pass, evaluator, sharers, queues, *space);
 }
 
 template <class Evaluators>

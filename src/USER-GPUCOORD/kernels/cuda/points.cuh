@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/cuda/team.cuh"
+#include "kernels/cuda/all_pairs.cuh"
 #include "kernels/points.h"
 
 namespace gpucoord {
@@ -47,88 +48,6 @@ __device__ void for_each_candidate(const PointTables &tables, const PointSum &pa
   }
 }
 
-// Where many rows meet all columns, a second visit to each pair costs less than its atomics.
-__device__ inline bool columns_gather_too(const PointTables &tables, const PointSum &pairs)
-{
-  return pairs.row_count >= 2 * warp_size && pairs.partner == nullptr &&
-         !goes_by_cells(tables, pairs);
-}
-
-// Adds the gradients of this task's share of the columns.
-template <class Functions>
-__device__ __noinline__ void gather_columns(const PointTables &tables, int number, int task,
-                                            int lane)
-{
-  const PointSum &pairs = tables.point_sum[number];
-  const SetView &rows = tables.set[pairs.rows];
-  const SetView &columns = tables.set[pairs.columns];
-  const double inverse_bound = 1 / tables.gradient_bound();
-  const double cutoff2 = loose_square(pairs.cutoff);
-  const int tasks = pairs.row_count * pairs.slices;
-  for (int column = task - pairs.first_task; column < columns.count; column += tasks) {
-    const int body = columns.member[column];
-    const Site own{tables.bodies.position(body), tables.bodies.key(body, columns.by_molecule)};
-    const int end = pairs.each_pair_once ? column : pairs.row_count;
-    Vec3d gradient{};
-    pairs.function.template visit<Functions>([&](const auto &function) {
-      for (int row = lane; row < end; row += warp_size) {
-        const int other = rows.member[row];
-        const double adjoint = adjoint_of(tables, number, row);
-        Vec3d d = tables.bodies.position(other) - own.position;
-        if (pairs.periodic) d = tables.nearest(d);
-        if (adjoint != 0 && norm2(d) < cutoff2 &&
-            tables.bodies.key(other, rows.by_molecule) != own.key)
-          gradient -= function.backward(d, true) * adjoint;
-      }
-    });
-    gradient = {WarpTeam::sum(gradient.x), WarpTeam::sum(gradient.y), WarpTeam::sum(gradient.z)};
-    if (lane == 0 && norm2(gradient * inverse_bound) != 0)
-      tables.scatter_gradient(body, gradient, inverse_bound);
-  }
-}
-
-struct RowSums {
-  PairSum sum;
-  Vec3d gradient;
-  double virial[virial_size];
-};
-
-// A lane's part of a row that meets all columns. It picks the function once, and scatters nothing.
-template <class Functions>
-__device__ __noinline__ RowSums meet_all_columns(const PointTables &tables, const PointSum &pairs,
-                                                 const PointTask &row, int lane, bool with_value,
-                                                 bool with_gradient)
-{
-  const SetView &columns = tables.set[pairs.columns];
-  const int *member = columns.member;
-  const int count = columns.count;
-  const int stride = warp_size * pairs.slices;
-  const bool by_molecule = columns.by_molecule;
-  const bool periodic = pairs.periodic;
-  const bool with_virial = !with_value && tables.task_virial != nullptr;
-  const double cutoff2 = loose_square(pairs.cutoff);
-  const Site own = row.site;
-  const int first = (pairs.each_pair_once ? row.row + 1 : 0) + row.slice * warp_size + lane;
-  RowSums sums{};
-  pairs.function.template visit<Functions>([&](const auto &function) {
-    for (int column = first; column < count; column += stride) {
-      const int body = member[column];
-      Vec3d d = own.position - tables.bodies.position(body);
-      if (periodic) d = tables.nearest(d);
-      if (!(norm2(d) < cutoff2) || tables.bodies.key(body, by_molecule) == own.key) continue;
-      if (with_value) {
-        const PairValue<double> pair = function.forward(d, true);
-        sums.sum += {pair.value, pair.steepness};
-      }
-      if (!with_gradient) continue;
-      const Vec3d g = function.backward(d, true);
-      sums.gradient += g;
-      if (with_virial) add_to_virial(d, g, sums.virial);
-    }
-  });
-  return sums;
-}
-
 template <bool backward, class Functions> struct WarpPoints : PointsStage<backward> {
   static __device__ void run(const PointTables &tables, int task, const WarpTeam &team)
   {
@@ -141,23 +60,28 @@ template <bool backward, class Functions> struct WarpPoints : PointsStage<backwa
     if (backward && two_way && !idle) gather_columns<Functions>(tables, number, task, team.lane);
     const PointTask row(tables, pairs, task);
     const double adjoint = !backward ? 1 : idle ? 0 : adjoint_of(tables, number, row.row);
-    const double inverse_bound = backward ? 1 / tables.gradient_bound() : 0;
-    const bool by_molecule = tables.set[pairs.columns].by_molecule;
-    const bool periodic = pairs.periodic;
-    const double cutoff2 = loose_square(pairs.cutoff);
+
     const bool with_gradient = backward || tables.task_gradient != nullptr;
     PairSum sum{};
     Vec3d gradient{};
     double virial[virial_size]{};
     int kept = 0;
     if (!idle && adjoint != 0 && two_way) {
-      const RowSums own =
-          meet_all_columns<Functions>(tables, pairs, row, team.lane, !backward, with_gradient);
+      const SetView &columns = tables.set[pairs.columns];
+      const int first =
+          (pairs.each_pair_once ? row.row + 1 : 0) + row.slice * warp_size + team.lane;
+      const PartnerSums own = add_up_partners<backward, Functions>(
+          tables, pairs, row.site, {columns, first, columns.count, warp_size * pairs.slices},
+          backward ? tables.task_virial != nullptr : with_gradient);
       sum = own.sum;
       gradient = own.gradient * adjoint;
 #pragma unroll
       for (int c = 0; c < virial_size; ++c) virial[c] = own.virial[c] * adjoint;
     } else if (!idle && adjoint != 0) {
+      const double inverse_bound = backward ? 1 / tables.gradient_bound() : 0;
+      const bool by_molecule = tables.set[pairs.columns].by_molecule;
+      const bool periodic = pairs.periodic;
+      const double cutoff2 = loose_square(pairs.cutoff);
       for_each_candidate(tables, pairs, row, team, [&](int body) {
         Vec3d d = row.site.position - tables.bodies.position(body >= 0 ? body : row.body);
         if (periodic) d = tables.nearest(d);
@@ -196,6 +120,7 @@ template <bool backward, class Functions> struct WarpPoints : PointsStage<backwa
       if (tables.kept != nullptr)
         tables.kept_count[task] = pairs.over_pairs || two_way ? tables.kept_room + 1 : kept;
     } else {
+      const double inverse_bound = 1 / tables.gradient_bound();
       if (team.lane == 0 && norm2(gradient * inverse_bound) != 0)
         tables.scatter_gradient(row.body, gradient, inverse_bound);
       if (tables.task_virial == nullptr) return;

@@ -12,7 +12,7 @@ namespace { // Each instruction set needs its own copy.
 
 // By a row entry's image. That of padding is out of any range.
 struct ImageShifts {
-  Quad of[RowEntry::padding_image + 1]{};
+  Quad of[ListedNeighbor::padding + 1]{};
 
   explicit ImageShifts(const Lattice &lattice)
   {
@@ -20,7 +20,7 @@ struct ImageShifts {
       const Vec3d shift = image_shift(lattice, image);
       of[image] = Quad{shift.x, shift.y, shift.z, 0};
     }
-    of[RowEntry::padding_image][0] = HUGE_VAL;
+    of[ListedNeighbor::padding][0] = HUGE_VAL;
   }
 };
 
@@ -107,8 +107,8 @@ private:
 
   GPUCOORD_INLINE void fill_from_rows(Progress &progress, Block &block) const
   {
-    const RowBlock rows = neighbors_.listed->block[own.of[0] / cluster_size];
-    const RowEntry *entry = neighbors_.listed->entry + rows.first + own.of[0] % cluster_size;
+    const RowBlock rows = neighbors_.expanded.block[own.of[0] / cluster_size];
+    const ListedNeighbor *entry = neighbors_.expanded.entry + rows.first + own.of[0] % cluster_size;
     const Site *columns = tables_.set[neighbors_.columns].site;
     const V cutoff2 = splat<V>(loose_square(neighbors_.cutoff));
     Quad position[double_lanes];
@@ -122,7 +122,7 @@ private:
       Quad apart[double_lanes];
       GPUCOORD_UNROLL
       for (int lane = 0; lane < double_lanes; ++lane) {
-        const RowEntry other = entry[std::ptrdiff_t{cluster_size} * k + lane];
+        const ListedNeighbor other = entry[std::ptrdiff_t{cluster_size} * k + lane];
         __builtin_memcpy(&apart[lane], columns + other.slot(), sizeof(Quad));
         // In this order, the two ends of a pair get opposite separations to the last bit.
         apart[lane] = (apart[lane] - position[lane]) + shifts_.of[other.image()];
@@ -164,7 +164,7 @@ private:
 
   __attribute__((noinline)) void fill(Progress &progress, Block &block) const
   {
-    if (neighbors_.are_listed(tables_))
+    if (neighbors_.are_on_tiles(tables_))
       fill_from_rows(progress, block);
     else
       fill_from_cells(progress, block);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/bond_loop.h"
+#include "kernels/kokkos/neighbor_queue.h"
 #include "kernels/kokkos/row_sums.h"
 
 namespace gpucoord::kokkos {
@@ -19,8 +20,7 @@ struct LoneRow {
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    for (NeighborCursor other(tables, neighbors, own); other.step(tables, neighbors);)
-      if (other.is_near) use(other.separation, other.slot, true);
+    NeighborQueue(tables, neighbors, own).for_each(use);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const { use(0, own); }

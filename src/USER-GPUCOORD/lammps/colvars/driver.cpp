@@ -8,6 +8,7 @@
 #include "lammps/mpi_communicator.h"
 #include "lammps/run_command.h"
 #include "lammps/sample_frame.h"
+#include "lammps/script_variables.h"
 
 #include "domain.h"
 #include "universe.h"

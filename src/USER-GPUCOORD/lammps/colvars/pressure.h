@@ -4,21 +4,11 @@
 #include "colvars/run/virial.h"
 #include "lammps/atom_access.h"
 #include "lammps/errors.h"
+#include "lammps/internals.h"
 #include "lammps/other_fixes.h"
 #include "lammps/point_virial.h"
 
-#include "fix_nh.h"
-
 namespace gpucoord {
-
-// LAMMPS keeps a barostat's coupling protected. Its code for 'iso' is zero.
-struct NoseHoover : LAMMPS_NS::FixNH {
-  static bool is_isotropic(const Fix *fix)
-  {
-    const auto *barostat = dynamic_cast<const FixNH *>(fix);
-    return barostat != nullptr && barostat->*&NoseHoover::pstyle == 0;
-  }
-};
 
 // Throws if a barostat needs a virial that the forces don't have. `who` ends in the fix's ID.
 inline Virial virial_for_pressure(const StockVirial &found, LAMMPS_NS::LAMMPS *lmp,
@@ -27,7 +17,8 @@ inline Virial virial_for_pressure(const StockVirial &found, LAMMPS_NS::LAMMPS *l
   if (!found.obstacle.empty()) {
     const LAMMPS_NS::Fix *barostat = find_fix(lmp, is_barostat);
     const std::string reason = "Colvars' own components have no virial, since " + found.obstacle;
-    if (barostat != nullptr && !(found.has_right_trace && NoseHoover::is_isotropic(barostat)))
+    if (barostat != nullptr &&
+        !(found.has_right_trace && internals::is_isotropic_barostat(*barostat)))
       throw Failure(reason + ". But " + title_of(*barostat) + " controls the pressure: change " +
                     "that colvar, or leave the bias out of the pressure with 'fix_modify " +
                     who.substr(who.rfind(' ') + 1) + " virial no'");

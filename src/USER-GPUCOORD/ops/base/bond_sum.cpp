@@ -27,6 +27,8 @@ void BondSum::plan(const Box &box)
     plan_pairs(box, others, set, function_.reach());
     tables_[k].assign(shells_[k].table);
   }
+  for (const PairPlan &plan : pairs)
+    if (plan.list >= 0) work.neighborhood.want_rows(plan.list);
 }
 
 void BondSum::lay_out(Columns columns)

@@ -98,7 +98,6 @@ void Node::plan_pairs(const Box &box, int rows, int columns, double cutoff)
   work.neighborhood.want_nearest_images(cutoff);
   if (plan.can_use_tiles(box)) {
     plan.use_tiles(work.neighborhood, box);
-    work.neighborhood.want_rows(plan.list);
   } else {
     // Cells need a size, even where there is no cutoff.
     const double cell = std::min(cutoff, norm(box.bounding_size()));
@@ -109,8 +108,9 @@ void Node::plan_pairs(const Box &box, int rows, int columns, double cutoff)
 
 Neighbors Node::neighbors(const PairPlan &plan) const
 {
-  return {plan.rows, plan.columns, plan.cutoff,
-          plan.list >= 0 ? work.neighborhood.list(plan.list).rows_table() : nullptr};
+  if (plan.list < 0) return {plan.rows, plan.columns, plan.cutoff, {}, {}};
+  const TileList &list = work.neighborhood.list(plan.list);
+  return {plan.rows, plan.columns, plan.cutoff, list.view().tiles, list.expanded()};
 }
 
 void Node::fill_halo(int of_set, double *data, int width) const

@@ -9,7 +9,7 @@ namespace gpucoord {
 
 GPUCOORD_INLINE ValueAndSlope<double> smooth_count(const Reduction &bound, double n)
 {
-  const auto count_by = [&](const auto &kind) {
+  const auto count_by = [&](const auto &kind) GPUCOORD_LAMBDA {
     return ValueAndSlope<double>{kind.by_weight(n, {}), kind.slope(n, {})};
   };
   return bound.id == id_of<Between> ? count_by(Between(bound, {})) : count_by(Threshold(bound, {}));

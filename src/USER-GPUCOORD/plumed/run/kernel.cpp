@@ -6,8 +6,10 @@
 #include <cstdlib>
 
 #include <dlfcn.h>
+#include <filesystem>
 #include <link.h>
 #include <set>
+#include <sstream>
 
 namespace gpucoord {
 namespace {
@@ -32,10 +34,36 @@ struct Kernel {
   const SymbolTable *table = nullptr;
 };
 
+std::string variable(const char *name)
+{
+  const char *value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Folders that have a bin and a lib, in the order in which they are tried.
+std::vector<std::filesystem::path> installations()
+{
+  std::vector<std::filesystem::path> roots = {variable("VIRTUAL_ENV"), variable("CONDA_PREFIX")};
+  const auto add_root_of = [&](const std::filesystem::path &program) {
+    std::error_code absent;
+    roots.push_back(std::filesystem::canonical(program, absent).parent_path().parent_path());
+  };
+  add_root_of("/proc/self/exe");
+  std::istringstream folders(variable("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) add_root_of(folder + "/plumed");
+  return roots;
+}
+
+// Empty for one that is linked into the program.
 std::string kernel_path()
 {
-  const char *path = std::getenv("PLUMED_KERNEL");
-  return path != nullptr && *path != '\0' ? path : "libplumedKernel.so";
+  if (!variable("PLUMED_KERNEL").empty()) return variable("PLUMED_KERNEL");
+  if (dlsym(RTLD_DEFAULT, "plumed_symbol_table") != nullptr) return "";
+  for (const std::filesystem::path &root : installations())
+    for (const char *name : {"lib/libplumedKernel.so", "lib64/libplumedKernel.so"})
+      if (std::error_code hidden; !root.empty() && std::filesystem::exists(root / name, hidden))
+        return root / name;
+  return "libplumedKernel.so"; // Wherever the system looks for libraries.
 }
 
 // An executable may hold the live copies of Open MPI's objects, as a LAMMPS without shared
@@ -63,19 +91,20 @@ Kernel load()
   int flags = RTLD_NOW | RTLD_LOCAL;
 #if defined(RTLD_DEEPBIND) && !defined(__SANITIZE_ADDRESS__)
   // Else a kernel built for another MPI would call ours.
-  if (!needs_our_mpi_objects(kernel.path)) flags |= RTLD_DEEPBIND;
+  if (!kernel.path.empty() && !needs_our_mpi_objects(kernel.path)) flags |= RTLD_DEEPBIND;
 #endif
-  kernel.handle = dlopen(kernel.path.c_str(), flags);
+  kernel.handle = dlopen(kernel.path.empty() ? nullptr : kernel.path.c_str(), flags);
   const std::string problem = kernel.handle == nullptr ? dlerror() : "";
   // Loading it into a namespace of its own, with dlmopen, would corrupt MPI's thread-local data.
   if (problem.find("libstdc++") != std::string::npos)
-    throw Failure("this PLUMED kernel needs a newer libstdc++ than LAMMPS has loaded. Use the one "
-                  "that it came with: export LD_PRELOAD=" +
+    throw Failure(kernel.path +
+                  " needs a newer libstdc++ than this LAMMPS has. Build PLUMED with this system's "
+                  "compiler, by tools/build-plumed, or export LD_PRELOAD=" +
                   kernel.path.substr(0, kernel.path.rfind('/') + 1) + "libstdc++.so.6");
   if (kernel.handle == nullptr)
     throw Failure("can't load PLUMED (" + problem +
-                  "). Set PLUMED_KERNEL to the path of libplumedKernel.so. To get one: "
-                  "micromamba create -p DIR -c conda-forge plumed; it is then in DIR/lib");
+                  "). Put the program 'plumed' on the PATH, or set PLUMED_KERNEL to its "
+                  "libplumedKernel.so. To get one: micromamba install -c conda-forge plumed");
   kernel.table = static_cast<const SymbolTable *>(dlsym(kernel.handle, "plumed_symbol_table"));
   if (kernel.table == nullptr || kernel.table->version < 2)
     throw Failure(kernel.path + " is not a kernel of PLUMED 2.9 or later: check PLUMED_KERNEL");
@@ -95,7 +124,8 @@ void *plumed_kernel_symbol(const char *name) { return dlsym(kernel().handle, nam
 
 void expose_plumed_kernel()
 {
-  if (dlopen(kernel().path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) == nullptr)
+  if (!kernel().path.empty() &&
+      dlopen(kernel().path.c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) == nullptr)
     throw Failure(std::string("can't let PLUMED's plugins see its kernel: ") + dlerror());
 }
 
@@ -104,7 +134,8 @@ PlumedInstance::PlumedInstance() : main_(kernel().table->create())
   constexpr int api_of_version_2_9 = 10;
   if (query<int>("getApiVersion") >= api_of_version_2_9) return;
   kernel().table->finalize(main_);
-  throw Failure(kernel().path + " is older than PLUMED 2.9");
+  throw Failure((kernel().path.empty() ? "the PLUMED in this LAMMPS" : kernel().path) +
+                " is older than PLUMED 2.9: set PLUMED_KERNEL to a newer one");
 }
 
 PlumedInstance::~PlumedInstance() { kernel().table->finalize(main_); }

@@ -5,6 +5,7 @@
 #include "bias/md_units.h"
 #include "plumed/read/oracle.h"
 
+#include <cstdint>
 #include <map>
 #include <memory>
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Reweight a COLVAR file to a free-energy profile with errors: profile.txt and reweight.png."""
 
 import argparse

@@ -1,0 +1,112 @@
+// A row's neighbours, a queue at a time. Finding them takes few instructions but differs from
+// thread to thread, so it is kept apart from their evaluation, which a GPU's threads can then do in
+// step.
+#pragma once
+
+#include "kernels/neighbor_cursor.h"
+
+namespace gpucoord::kokkos {
+
+class NeighborQueue {
+public:
+  GPUCOORD_INLINE NeighborQueue(const SiteTables &tables, const Neighbors &neighbors, int row)
+      : tables_(tables), neighbors_(neighbors), columns_(tables.set[neighbors.columns].site),
+        own_(tables.set[neighbors.rows].site + row), position_(own_->position),
+        row_in_tile_(row % cluster_size), on_tiles_(neighbors.are_on_tiles(tables))
+  {
+    if (!on_tiles_) return;
+    const TileRange range = neighbors.tiles.range[row / cluster_size];
+    first_tile_ = range.first;
+    place_.slots = {0, static_cast<int>(range.count)};
+  }
+
+  // Calls use(separation, slot, true) for each neighbour. The queue is sifted first, so that no
+  // thread idles on a listed pair that is out of range.
+  template <class Use> GPUCOORD_INLINE void for_each(const Use &use)
+  {
+    const double cutoff2 = loose_square(neighbors_.cutoff);
+    Entry queue[room];
+    for (int length = 0; (length = on_tiles_ ? list_tiles(queue) : list_cells(queue)) > 0;) {
+      int kept = 0;
+      go_through(queue, length, [&](const Vec3d &separation, Entry entry) {
+        if (norm2(separation) < cutoff2) queue[kept++] = entry;
+      });
+      go_through(queue, kept, [&](const Vec3d &separation, Entry entry) {
+        use(separation, entry.slot(), true);
+      });
+    }
+  }
+
+private:
+  using Entry = ListedNeighbor;
+  static constexpr int room = 40; // Holds a first shell with its skin.
+
+  template <class Use>
+  GPUCOORD_INLINE void go_through(const Entry *queue, int length, const Use &use) const
+  {
+    if (length == 0) return;
+    Entry next = queue[0];
+    Vec3d next_position = columns_[next.slot()].position;
+    GPUCOORD_ROLLED
+    for (int k = 1; k <= length; ++k) {
+      // In this order, the two ends of a pair get opposite separations to the last bit.
+      Vec3d separation = next_position - position_;
+      const Entry entry = next;
+      // The next site is on its way while this one is used.
+      next = queue[lesser(k, length - 1)];
+      next_position = columns_[next.slot()].position;
+      if (entry.image() != 0) separation = in_image(tables_, separation, entry.image());
+      use(separation, entry);
+    }
+  }
+
+  static GPUCOORD_OUT_OF_LINE_ON_DEVICE Vec3d in_image(const SiteTables &tables, Vec3d separation,
+                                                       int image)
+  {
+    return image == Entry::nearest_image ? tables.nearest(separation)
+                                         : separation + image_shift(tables.motion.lattice, image);
+  }
+
+  // The slots count the tiles here.
+  GPUCOORD_INLINE int list_tiles(Entry *queue)
+  {
+    SlotRange &left = place_.slots;
+    int length = 0;
+    for (; left.begin < left.end && length + cluster_size <= room; ++left.begin) {
+      const TileMask mask = neighbors_.tiles.mask[first_tile_ + left.begin] >> row_in_tile_;
+      const TileColumn tile = neighbors_.tiles.column[first_tile_ + left.begin];
+      const Entry first = Entry::of(tile.first_site(), tile.image());
+      GPUCOORD_UNROLL
+      for (unsigned column = 0; column < cluster_size; ++column)
+        if ((mask >> column * cluster_size & 1U) != 0) queue[length++] = first.after(column);
+    }
+    return length;
+  }
+
+  GPUCOORD_INLINE int list_cells(Entry *queue)
+  {
+    SlotRange &left = place_.slots;
+    int length = 0;
+    while (length < room) {
+      if (left.begin == left.end)
+        place_ = next_filled_cell(tables_, neighbors_.columns, position_, neighbors_.cutoff,
+                                  place_.next_cell);
+      if (left.begin == left.end) break;
+      const int slot = left.begin++;
+      if (columns_[slot].key != own_->key) queue[length++] = Entry::of(slot, Entry::nearest_image);
+    }
+    return length;
+  }
+
+  const SiteTables &tables_;
+  const Neighbors &neighbors_;
+  const Site *columns_;
+  const Site *own_;
+  Vec3d position_;
+  int row_in_tile_;
+  bool on_tiles_;
+  CellPlace place_{};
+  std::int64_t first_tile_ = 0;
+};
+
+} // namespace gpucoord::kokkos
