@@ -1,11 +1,14 @@
 """A hot EAM crystal, whose quick step hides nothing of what a bias costs."""
 
-import os
 import re
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from turns import taking_turns
 
 ION = "all gpucoord group copper r0 3.15 nn 12 mm 24 cutoff 5.0 ids1 "
 SHELL = "copper gpucoord r0 3.2 cutoff 6.0"
@@ -58,7 +61,7 @@ class Bias(NamedTuple):
     stock: bool = False  # The file goes to fix plumed or fix colvars.
 
     def under_stock_fix(self) -> "Bias":
-        """With the neighbour lists that those would be given, renewed as seldom as is exact."""
+        """With the neighbour lists that those would be given, renewed every 20 steps."""
         plumed = re.sub(r"(COORDINATION .*)", r"\1 NLIST NL_CUTOFF=7 NL_STRIDE=20", self.plumed)
         colvars = self.colvars.replace("tolerance", "pairListFrequency 20\ntolerance")
         return self._replace(plumed=plumed, colvars=colvars, stock=True)
@@ -69,6 +72,7 @@ class Size(NamedTuple):
     steps: int  # In a block.
     rounds: int
     barostat: bool = False
+    biased_steps: int = 0  # In a biased block, if they are fewer.
 
     def __str__(self) -> str:
         return f"copper{' under npt' if self.barostat else ''}, {4 * self.cells**3} atoms"
@@ -156,70 +160,73 @@ def biases(atoms: int) -> dict[str, Bias]:
     } | {f"plumed-{name}": bias for name, bias in plumed_files(atoms).items()}
 
 
-def system(potential: Path, cells: int, barostat: bool) -> str:
-    cube = f"0 {cells} 0 {cells} 0 {cells}"
-    return f"""
-units metal
-atom_modify map yes
-lattice fcc 3.70
-region cube {f"prism {cube} 0 0 0" if barostat else f"block {cube}"}
-create_box 1 cube
-create_atoms 1 box
+@contextmanager
+def hot_crystal(lmp: list[str], potential: Path, size: Size) -> Iterator[str]:
+    """Heats it once, and gives the commands that go on from there."""
+    cube = f"0 {size.cells} " * 3
+    model = f"""
 pair_style eam
 pair_coeff 1 1 "{potential}"
 group copper type 1
-velocity all create 3200 4711 loop geom
 neighbor 1.0 bin
 neigh_modify every 1 delay 5 check yes
 timestep 0.002
-fix md all {"npt temp 1300 1300 0.2 tri 0 0 2" if barostat else "nve"}
-run 300
+fix md all {"npt temp 1300 1300 0.2 tri 0 0 2" if size.barostat else "nve"}
 """
+    with tempfile.TemporaryDirectory() as folder:
+        heating = f"""
+units metal
+atom_modify map yes
+lattice fcc 3.70
+region cube {f"prism {cube} 0 0 0" if size.barostat else f"block {cube}"}
+create_box 1 cube
+create_atoms 1 box
+{model}
+velocity all create 3200 4711 loop geom
+run 300
+write_restart {folder}/hot
+"""
+        subprocess.run(
+            [*lmp, "-log", "none"], input=heating, stdout=subprocess.DEVNULL, text=True, check=True
+        )
+        yield f"atom_modify map yes\nread_restart {folder}/hot\n{model}"
 
 
-def switches(name: str, bias: Bias) -> tuple[str, str]:
-    """The commands that switch a bias on, and off. It is too weak to change the trajectory."""
+def bias_commands(bias: Bias) -> str:
+    """The bias is too weak to change how the atoms move."""
     if bias.peer:
         mean = "compute m all reduce ave c_p[1]\nfix b all ave/time 1 1 1 c_m\n"
-        return f"compute p all {bias.peer}\n{mean}", "unfix b\nuncompute m\nuncompute p\n"
+        return f"compute p all {bias.peer}\n{mean}"
     numbers = range(len(bias.computes))
     fixes = [f"harmonic c_c{k} 1e-12 0" for k in numbers]
     if bias.plumed:
-        fixes = [
-            f"plumed plumedfile {name}.dat {' '.join(f'c_c{k}' for k in numbers)} outfile plumed.log"
-        ]
+        values = " ".join(f"c_c{k}" for k in numbers)
+        fixes = [f"plumed plumedfile bias.dat {values} outfile plumed.log"]
     if bias.colvars:
-        fixes = [f"colvars {name}.dat"]
-    on = [f"compute c{k} {bias.computes[k]}" for k in numbers]
-    on += [f"fix b{k} all {'' if bias.stock else 'gpucoord'} {fix}" for k, fix in enumerate(fixes)]
-    off = [f"unfix b{k}" for k in range(len(fixes))] + [f"uncompute c{k}" for k in numbers]
-    return "\n".join(on) + "\n", "\n".join(off) + "\n"
+        fixes = ["colvars bias.dat"]
+    lines = [f"compute c{k} {bias.computes[k]}" for k in numbers]
+    style = "" if bias.stock else "gpucoord"
+    lines += [f"fix b{k} all {style} {fix}" for k, fix in enumerate(fixes)]
+    return "\n".join(lines) + "\n"
 
 
 def step_times(
     lmp: list[str], tree: Path, size: Size, known: dict[str, Bias]
-) -> dict[str, list[tuple[float, float]]]:
+) -> Iterator[tuple[str, list[tuple[float, float]]]]:
     """For each bias and round, a biased step and the mean of the unbiased ones beside it, in us."""
-    cells, steps, rounds, barostat = size
-    names = list(known)
-    run = f"run {steps} post no\n"
-    script = system(tree / "bench/Cu_u3.eam", cells, barostat) + run
-    with tempfile.TemporaryDirectory() as folder:
-        for name in names * rounds:
-            Path(folder, f"{name}.dat").write_text(known[name].plumed or known[name].colvars)
-            on, off = switches(name, known[name])
-            script += on + run + off + run
-        Path(folder, "in").write_text(script)
-        done = subprocess.run(
-            [*lmp, "-in", "in", "-log", "none"],
-            cwd=folder,
-            env=os.environ | {"PLUMED_MAXBACKUP": "-1"},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-    if done.returncode != 0:
-        raise RuntimeError((done.stdout + done.stderr)[-1000:])
-    us = [1e6 * float(t) / steps for t in re.findall(r"Loop time of (\S+)", done.stdout)[1:]]
-    pairs = [(us[k], (us[k - 1] + us[k + 1]) / 2) for k in range(1, len(us), 2)]
-    return {name: pairs[k :: len(names)] for k, name in enumerate(names)}
+    with (
+        hot_crystal(lmp, tree / "bench/Cu_u3.eam", size) as script,
+        taking_turns(lmp, script, "") as plain,
+    ):
+        for name, bias in known.items():
+            with taking_turns(
+                lmp, script + bias_commands(bias), bias.plumed or bias.colvars
+            ) as biased:
+                steps = size.biased_steps or size.steps
+                biased(steps)
+                before, pairs = plain(size.steps), []
+                for _ in range(size.rounds):
+                    step, after = biased(steps), plain(size.steps)
+                    pairs.append((step, (before + after) / 2))
+                    before = after
+            yield name, pairs

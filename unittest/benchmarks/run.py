@@ -5,18 +5,17 @@ import json
 import os
 import shlex
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import mean
 from typing import Any
 
 import copper
 import peers
 import water
-from copper import Size
+from copper_rows import KOKKOS, CopperRows, Row, with_error
 from water import WORKLOADS
 
-Row = tuple[str, str]
 Copies = tuple[int, int, int]
 ENGINE_WORKLOADS = {
     name: "all" + WORKLOADS[name].removeprefix("ow gpucoord") for name in ("shell", "wide")
@@ -30,21 +29,11 @@ ORDER_WORKLOADS = {
     "cluster": "all cluster cutoff 4.6",
     "entropy": "all entropy radius 6 sigma 0.15",
 }
-# The peer's PLUMED has the modules for these. The first ones use few atoms.
-CHEAP_FILES = ["plumed-distance", "plumed-ion", "plumed-ion+chain", "colvars-ion+distance"]
-STOCK_FILES = [*CHEAP_FILES, "plumed-shell"]
-KOKKOS = shlex.split("-k on g 1 -sf kk -pk kokkos newton on neigh half")
 
 
 def ion_batch(count: int) -> str:
     ion = "all group all r0 3.15 nn 12 cutoff 5 ids1 "
     return " + ".join(ion + str(1 + 11 * k) for k in range(count))
-
-
-def with_error(values: list[float], digits: int) -> str:
-    if len(values) == 1:
-        return f"{values[0]:.{digits}f}"
-    return f"{mean(values):.{digits}f} +- {stdev(values) / len(values) ** 0.5:.{digits}f}"
 
 
 class Benchmarks:
@@ -307,86 +296,6 @@ class Benchmarks:
                 ]
                 yield f"{label}: biased / unbiased, alternated", with_error(ratios, 4)
 
-    def chosen(self, size: Size, usual: Iterable[str] = ()) -> dict[str, copper.Bias]:
-        if self.options.cells and size.cells not in self.options.cells:
-            return {}
-        known = copper.biases(4 * size.cells**3)
-        names = (
-            self.options.biases or usual or (name for name in known if name not in copper.OPTIONAL)
-        )
-        return {name: known[name] for name in names}
-
-    def in_copper(
-        self, lmp: list[str], size: Size, biases: dict[str, copper.Bias]
-    ) -> Iterator[Row]:
-        """PLUMED must be at hand."""
-        times = (
-            copper.step_times(lmp, self.options.lammps.resolve(), size, biases) if biases else {}
-        )
-        for name, pairs in times.items():
-            ratios = [biased / plain for biased, plain in pairs]
-            step = median(plain for _, plain in pairs)
-            yield (
-                f"{size}, {name}{', stock fix' if biases[name].stock else ''}: biased / unbiased ({step:.0f} us)",
-                f"median {median(ratios):.3f}, mean {with_error(ratios, 3)}",
-            )
-
-    def cpu_copper(self) -> Iterator[Row]:
-        """Needs a LAMMPS with MANYBODY."""
-        size = Size(10, 60, 5)
-        return self.in_copper(self.lmp, size, self.chosen(size))
-
-    def beside_stock(
-        self, ours: list[str], stock: list[str], size: Size, threads: int
-    ) -> Iterator[Row]:
-        """The same files under our fix, and under fix plumed or fix colvars."""
-        files = self.chosen(size, STOCK_FILES)
-        yield from self.in_copper(ours, size, files)
-        files = {name: bias.under_stock_fix() for name, bias in files.items()}
-        cheap = {name: bias for name, bias in files.items() if name in CHEAP_FILES}
-        yield from self.in_copper([*ours[: ours.index(self.lmp[0])], *stock], size, cheap)
-        # These take up to seconds a step, and only they gain by PLUMED's threads.
-        yield from self.in_copper(
-            ["env", f"PLUMED_NUM_THREADS={threads}", *stock],
-            size._replace(steps=max(2, 4000 // size.cells**3), rounds=3),
-            {name: bias for name, bias in files.items() if name not in cheap},
-        )
-
-    def cpu_stock(self) -> Iterator[Row]:
-        for size in (Size(6, 100, 7), Size(10, 40, 5)):
-            yield from self.beside_stock(self.lmp, [str(self.options.peer / "bin/lmp")], size, 1)
-
-    def pinned(self) -> list[str]:
-        """A step under KOKKOS is bound by the host's launches, and so by which core it runs on."""
-        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
-        return ["taskset", "--cpu-list", cores, *self.lmp, *KOKKOS]
-
-    def gpu_stock(self) -> Iterator[Row]:
-        """Needs a LAMMPS with KOKKOS, MANYBODY, PLUMED and COLVARS."""
-        cores = len(os.sched_getaffinity(0))
-        for cells in (6, 10, 20):
-            yield from self.beside_stock(
-                self.pinned(), self.lmp + KOKKOS, Size(cells, 200, 5), cores
-            )
-
-    def gpu_copper(self) -> Iterator[Row]:
-        """Needs a LAMMPS with KOKKOS and MANYBODY."""
-        lmp = self.pinned()
-        yield from self.in_copper(lmp, Size(20, 200, 10), self.chosen(Size(20, 200, 10)))
-        for size in (
-            Size(6, 300, 10),
-            Size(10, 300, 10),
-            Size(50, 100, 4),
-            Size(20, 200, 10, True),
-        ):
-            yield from self.in_copper(lmp, size, self.chosen(size, ["plumed-q6", "plumed-envsim"]))
-
-    def gpu_ranks(self) -> Iterator[Row]:
-        """The same on two ranks that share the GPU."""
-        two_ranks = ["mpiexec", "-n", "2", *self.lmp, *KOKKOS, "gpu/aware", "off"]
-        size = Size(20, 200, 5)
-        return self.in_copper(two_ranks, size, self.chosen(size, ["ion", "shell", "morethan"]))
-
     def threads(self) -> Iterator[Row]:
         counts = [count for count in (1, 2, 4, 8, 16) if count <= len(os.sched_getaffinity(0))]
         for atoms in (4000, 32000):
@@ -449,7 +358,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = ["cpu", "cpu_order", "cpu_copper", "cpu_stock", "threads", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
-    parts += ["gpu_kokkos", "gpu_ranks", "gpu_stock"]
+    parts += ["gpu_kokkos", "gpu_npt", "gpu_ranks", "gpu_stock", "mpi_stock"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
     parser.add_argument("--cells", nargs="+", type=int, choices=[6, 10, 20, 50], help="of copper")
@@ -464,8 +373,10 @@ def main() -> None:
     # Kept between runs, so that parts from different machines make one plot.
     store = benchmarks.build / "benchmark-curves.json"
     benchmarks.curves = json.loads(store.read_text()) if store.exists() else {}
+    in_copper = CopperRows(options, benchmarks.lmp)
     for part in options.parts:
-        rows: Callable[[], Iterator[Row]] = getattr(benchmarks, part)
+        owner = in_copper if hasattr(in_copper, part) else benchmarks
+        rows: Callable[[], Iterator[Row]] = getattr(owner, part)
         for measure, figure in rows():
             print(f"{measure:<74} {figure}", flush=True)
         store.write_text(json.dumps(benchmarks.curves))

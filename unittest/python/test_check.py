@@ -89,8 +89,9 @@ def test_the_check_follows_a_study_and_leaves_its_folder_alone(ours, ending):
         ("include in.study", "nested too deeply"),
         ("jump SELF", "doesn't end"),
         (argon() + "fix b all plumed plumedfile absent.dat", "absent.dat"),
+        (argon() + "run 10", "comes to no fix plumed"),
     ],
-    ids=["no script", "includes", "loop", "no file"],
+    ids=["no script", "includes", "loop", "no file", "no bias"],
 )
 def test_the_check_names_a_mistake(ours, text, message):
     if text is not None:

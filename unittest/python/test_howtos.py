@@ -377,6 +377,16 @@ def test_the_film_runs_as_plumed_runs_it(tmp_path):
     assert_same(ours, plumeds, "COLVAR", tolerance=1e-6)
 
 
+def test_the_learned_input_runs_both_ways_with_a_potential_that_is_at_hand(tmp_path):
+    reader = Reader(tmp_path, "howto_learned", steps=100)
+    assert "deepmd-kit" in printed("learned-install")
+    eam = f'pair_style eam/fs\npair_coeff * * "{LAMMPS}/potentials/Al_mm.eam.fs" Al'
+    reader.replace("in.learned", r"^pair_style .*\n.*", eam)
+    assert reader.follow().count("COORDINATIONNUMBER (n) is taken over") == 1
+    assert len(reader.table("COLVAR")) == 6
+    np.testing.assert_allclose(reader.table("COLVAR"), reader.table("COLVAR.plumed"), rtol=1e-8)
+
+
 def test_both_walkers_add_to_one_bias(tmp_path):
     reader = Reader(tmp_path, "howto_replicas", steps=100)
     reader.follow()

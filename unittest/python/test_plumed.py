@@ -294,6 +294,13 @@ def test_independent_partitions_keep_their_own_files(biased):
         ("x: EXTRACV NAME = cn", "", "with no spaces between them"),
         ("RESTRAINT ARG=cn AT=1 KAPA=1", "", "KAPA"),
         ("f: CUSTOM ARG=cn FUNC=sqrt(-x) PERIODIC=NO\nBIASVALUE ARG=f", "", "not a finite number"),
+        # Only the first rank meets these two.
+        ("METAD ARG=cn SIGMA=1 HEIGHT=1 PACE=9 GRID_MIN=-9 GRID_MAX=-1", "", "outside the grid"),
+        (
+            "t: DISTANCE ATOMS=1,9\nf: CUSTOM ARG=t FUNC=sqrt(-x) PERIODIC=NO\nBIASVALUE ARG=f",
+            "",
+            "PLUMED's force on atom 1 is not a number",
+        ),
         (HILLS, "\nrun 1\ntimestep 1", "the timestep can't change"),
         (
             HILLS,

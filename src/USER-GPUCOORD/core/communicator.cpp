@@ -6,6 +6,8 @@
 namespace gpucoord {
 namespace {
 
+constexpr std::size_t largest_message = std::size_t{1} << 27; // MPI can count its bytes.
+
 void keep_own(const double * /*from*/, double * /*into*/) {}
 
 Communicator::Merge maximum_of(std::size_t count)
@@ -61,7 +63,7 @@ void Communicator::sum(double *values, std::size_t count)
   merge(values, riding, [riding](const double *from, double *into) {
     std::transform(from, from + riding, into, into, std::plus<>());
   });
-  constexpr std::size_t largest_message = std::size_t{1} << 27;
+
   for (std::size_t done = riding; done < count; done += largest_message)
     add_up(values + done, static_cast<int>(std::min(count - done, largest_message)));
 }
@@ -81,6 +83,18 @@ double Communicator::max(double value)
 {
   max(&value, 1);
   return value;
+}
+
+void Communicator::from_first(std::vector<double> &numbers, const std::exception_ptr &failure)
+{
+  numbers.push_back(failure ? 1 : 0);
+  for (std::size_t done = 0; done < numbers.size(); done += largest_message)
+    broadcast(&numbers[done],
+              static_cast<int>(sizeof(double) * std::min(numbers.size() - done, largest_message)),
+              0);
+  if (failure) std::rethrow_exception(failure);
+  if (numbers.back() != 0) agree();
+  numbers.pop_back();
 }
 
 int Communicator::sum_before(int mine)

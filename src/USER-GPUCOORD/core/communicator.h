@@ -7,6 +7,7 @@
 
 #include "core/failure.h"
 
+#include <exception>
 #include <functional>
 #include <new>
 #include <numeric>
@@ -61,6 +62,10 @@ public:
   // Lets this many numbers ride in a checked all-reduce, unless they are too many to send in every
   // one. A guard may then not mix this communicator's collectives with another's.
   void widen(std::size_t count);
+
+  // The first rank's numbers replace the others', which must be as many, or else its `failure`
+  // reaches all. This is no all-reduce, so no other rank may have failed since the last one.
+  void from_first(std::vector<double> &numbers, const std::exception_ptr &failure);
 
   // Over the ranks before this one.
   int sum_before(int mine);

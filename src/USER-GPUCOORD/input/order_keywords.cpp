@@ -25,12 +25,12 @@ public:
     reduction = reduction_named("mean");
   }
 
-  void read_all(
+  void read_with_switch(
       const std::function<bool(const std::string &)> &read_own,
       const std::function<bool()> &read_repeated = [] { return false; })
   {
-    SharedParser::read_all(
-        [&](const std::string &key) { return read_own(key) || function.read(key); }, read_repeated);
+    read_all([&](const std::string &key) { return read_own(key) || function.read(key); },
+             read_repeated);
   }
 
   // If it is `global`, the value is the length of the sites' mean vector.
@@ -96,7 +96,7 @@ Colvar parse_steinhardt(const std::string &group, Arguments in, const FindGraph 
   BondParser bonds(in, group, find);
   int degree = 6;
   bool global = false;
-  bonds.read_all([&](const std::string &key) {
+  bonds.read_with_switch([&](const std::string &key) {
     if (key == "degree") degree = in.integer(key, 1, highest_degree);
     if (key == "global") global = in.yes_or_no(key);
     return key == "degree" || key == "global";
@@ -113,7 +113,7 @@ Colvar parse_local(const std::string &group, Arguments in, const FindGraph &find
   const std::string source = in.compute_id("the compute after the operation");
   BondParser bonds(in, group, find);
   bool global = false;
-  bonds.read_all([&](const std::string &key) {
+  bonds.read_with_switch([&](const std::string &key) {
     if (key == "group" || key == "ids2" || key == "point")
       throw Failure("the neighbours need values too: give 'neighbors c_ID' for '" + key + "'");
     if (key == "global") global = in.yes_or_no(key);
@@ -131,7 +131,7 @@ Colvar parse_fccubic(const std::string &group, Arguments in, const FindGraph &fi
   BondParser bonds(in, group, find);
   double alpha = 3;
   Vec3d degrees{};
-  bonds.read_all([&](const std::string &key) {
+  bonds.read_with_switch([&](const std::string &key) {
     if (key == "alpha") alpha = in.number(key);
     if (key == "angles") degrees = {in.number(key), in.number(key), in.number(key)};
     return key == "alpha" || key == "angles";
@@ -148,7 +148,7 @@ Colvar parse_environment(const std::string &group, Arguments in, const FindGraph
 {
   BondParser bonds(in, group, find);
   EnvironmentParser environment(in);
-  bonds.read_all([&](const std::string &key) { return environment.read(key); });
+  bonds.read_with_switch([&](const std::string &key) { return environment.read(key); });
   environment.finish();
   std::vector<int> inputs{bonds.add_sites()};
   for (const std::string &named : environment.groups) inputs.push_back(bonds.add_neighbors(named));
@@ -166,7 +166,7 @@ Colvar parse_smac(const std::string &group, Arguments in, const FindGraph &find)
   constexpr double radians = M_PI / 180;
   BondParser bonds(in, group, find);
   Smac smac;
-  bonds.read_all(
+  bonds.read_with_switch(
       [&](const std::string &key) {
         if (key == "morethan") smac.enough = parse_count(in, key, key);
         return key == "morethan" || bonds.read_axis(key);

@@ -126,6 +126,18 @@ private:
     for_each_input([&](int k) GPUCOORD_LAMBDA { input[k] = pass_.own_input[of_row(k, slot)]; });
   }
 
+  // All are read before the first is written, so that a GPU waits for them together.
+  template <class Amount>
+  GPUCOORD_INLINE void add_input_adjoints(const Numbers &input, int slot,
+                                          const Amount &amount) const
+  {
+    if (input.adjoint == nullptr) return;
+    double sum[input_capacity]{};
+    for_each_input([&](int k)
+                       GPUCOORD_LAMBDA { sum[k] = input.adjoint[of_row(k, slot)] + amount(k); });
+    for_each_input([&](int k) GPUCOORD_LAMBDA { input.adjoint[of_row(k, slot)] = sum[k]; });
+  }
+
   GPUCOORD_INLINE void add_up() const
   {
     V count{};
@@ -182,8 +194,7 @@ private:
                         {pass_.value.adjoint[slot], adjoint[0], adjoint + 1, by_input});
     for_each_column([&](int k)
                         GPUCOORD_LAMBDA { pass_.sums.adjoint[of_row(k, slot)] = adjoint[k]; });
-    for_each_input(
-        [&](int k) GPUCOORD_LAMBDA { pass_.own_input.add_adjoint(of_row(k, slot), by_input[k]); });
+    add_input_adjoints(pass_.own_input, slot, [&](int k) GPUCOORD_LAMBDA { return by_input[k]; });
   }
 
   // What a bond adds to the bias for each unit of its neighbour's weight, to first order.
@@ -202,6 +213,45 @@ private:
                              Lanes<V>::get(gradient.z, lane)};
   }
 
+  // What the rows gather as the neighbours of other sites.
+  struct AsNeighbor {
+    V input[input_capacity]{};
+    V by_input[input_capacity]{};
+    Projection<V> total{};
+  };
+
+  // The separation is from that site to the row.
+  GPUCOORD_INLINE void meet_site(const Slots &site, const Vec3<V> &separation,
+                                 const SwitchedBond<V> &s, AsNeighbor &own) const
+  {
+    V by_count{};
+    V by_sum[capacity];
+    V site_input[input_capacity]{};
+    clear(by_sum);
+    add_adjoints(pass_.column_count, site, 1, by_count, by_sum);
+    gather_own_input(pass_.column_count, site, site_input);
+    const Bond<V> bond = bond_of(separation, s, own.input, site_input);
+    const Projection<V> one = worth(bond, s, by_count, by_sum);
+    own.total.value += one.value;
+    own.total.gradient += one.gradient;
+    if constexpr (Evaluator::input_capacity > 0)
+      evaluator_.add_input_adjoints(bond, share_of(s), by_sum, own.by_input);
+  }
+
+  GPUCOORD_INLINE void add_results(AsNeighbor &own) const
+  {
+    const Projection<V> total{rows_.total(own.total.value), total_of(own.total.gradient)};
+    for_each_input([&](int k) GPUCOORD_LAMBDA { own.by_input[k] = rows_.total(own.by_input[k]); });
+    const V weight = gather(pass_.weight.data, 0, 0, rows_.own);
+    rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
+      add_gradient(lane, slot, total.gradient * weight);
+      pass_.weight.add_adjoint(slot, Lanes<V>::get(total.value, lane));
+      add_input_adjoints(pass_.input, slot, [&](int k) GPUCOORD_LAMBDA {
+        return Lanes<V>::get(own.by_input[k], lane) * Lanes<V>::get(weight, lane);
+      });
+    });
+  }
+
   GPUCOORD_INLINE void backward_as_site(V (&virial)[virial_size]) const
   {
     V own_by_count{};
@@ -212,6 +262,10 @@ private:
     clear(own_by_sum);
     add_adjoints(pass_.row_count, rows_.own, 1, own_by_count, own_by_sum);
     gather_own_input(pass_.row_count, rows_.own, own_input);
+    const bool by_parity = Evaluator::input_capacity == 0 && pass_.folds;
+    const bool in_both_roles = folds_with_inputs<Evaluator> && pass_.folds;
+    [[maybe_unused]] AsNeighbor as_neighbor;
+    if (in_both_roles) gather_input(pass_.row_count, rows_.own, as_neighbor.input);
     Vec3<V> gradient{};
     rows_.for_each_bond(
         [&](const Vec3<V> &separation, const Slots &other, Mask is_listed) GPUCOORD_LAMBDA {
@@ -219,7 +273,7 @@ private:
           V by_sum[capacity];
           clear(by_sum);
           for_each([&](int k) GPUCOORD_LAMBDA { by_sum[k] = own_by_sum[k]; });
-          if (Evaluator::input_capacity == 0 && pass_.folds)
+          if (by_parity)
             add_adjoints(pass_.column_count, other, evaluator_.parity(), by_count, by_sum);
           gather_input(pass_.column_count, other, input);
           const SwitchedBond<V> s = switched(separation, is_listed);
@@ -228,10 +282,15 @@ private:
           const Vec3<V> g = worth(bond, s, by_count, by_sum).gradient * weight;
           gradient -= g;
           if (pass_.virial != nullptr)
-            add_to_virial(separation * splat<V>(pass_.folds ? 0.5 : 1), g, virial);
+            add_to_virial(separation * splat<V>(by_parity ? 0.5 : 1), g, virial);
           if constexpr (Evaluator::reads_own_input)
             evaluator_.add_own_adjoints(bond, share_of(s) * weight, by_sum, by_own_input);
+          if constexpr (folds_with_inputs<Evaluator>)
+            if (in_both_roles)
+              meet_site(other, separation * splat<V>(-1), s.reversed(), as_neighbor);
         });
+    if constexpr (folds_with_inputs<Evaluator>)
+      if (in_both_roles) add_results(as_neighbor);
     gradient = total_of(gradient);
     if constexpr (Evaluator::reads_own_input)
       for_each_input([&](int k)
@@ -239,45 +298,22 @@ private:
     rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
       add_gradient(lane, slot, gradient);
       if constexpr (Evaluator::reads_own_input)
-        for_each_input([&](int k) GPUCOORD_LAMBDA {
-          pass_.own_input.add_adjoint(of_row(k, slot), Lanes<V>::get(by_own_input[k], lane));
+        add_input_adjoints(pass_.own_input, slot, [&](int k) GPUCOORD_LAMBDA {
+          return Lanes<V>::get(by_own_input[k], lane);
         });
     });
   }
 
   GPUCOORD_INLINE void backward_as_neighbor() const
   {
-    V input[input_capacity]{};
-    V site_input[input_capacity]{};
-    V by_input[input_capacity]{};
-    gather_input(pass_.row_count, rows_.own, input);
-    Projection<V> total{};
+    AsNeighbor own;
+    gather_input(pass_.row_count, rows_.own, own.input);
     rows_.for_each_bond([&](const Vec3<V> &to_site, const Slots &site, Mask is_listed)
                             GPUCOORD_LAMBDA {
                               const Vec3<V> separation = to_site * splat<V>(-1);
-                              V by_count{};
-                              V by_sum[capacity];
-                              clear(by_sum);
-                              add_adjoints(pass_.column_count, site, 1, by_count, by_sum);
-                              gather_own_input(pass_.column_count, site, site_input);
-                              const SwitchedBond<V> s = switched(separation, is_listed);
-                              const Bond<V> bond = bond_of(separation, s, input, site_input);
-                              const Projection<V> one = worth(bond, s, by_count, by_sum);
-                              total.value += one.value;
-                              total.gradient += one.gradient;
-                              if constexpr (Evaluator::input_capacity > 0)
-                                evaluator_.add_input_adjoints(bond, share_of(s), by_sum, by_input);
+                              meet_site(site, separation, switched(separation, is_listed), own);
                             });
-    total = {rows_.total(total.value), total_of(total.gradient)};
-    for_each_input([&](int k) GPUCOORD_LAMBDA { by_input[k] = rows_.total(by_input[k]); });
-    const V weight = gather(pass_.weight.data, 0, 0, rows_.own);
-    rows_.for_each_row([&](int lane, int slot) GPUCOORD_LAMBDA {
-      add_gradient(lane, slot, total.gradient * weight);
-      pass_.weight.add_adjoint(slot, Lanes<V>::get(total.value, lane));
-      for_each_input([&](int k) GPUCOORD_LAMBDA {
-        pass_.input.add_adjoint(of_row(k, slot), Lanes<V>::get(by_input[k] * weight, lane));
-      });
-    });
+    add_results(own);
   }
 
   const BondPass &pass_;

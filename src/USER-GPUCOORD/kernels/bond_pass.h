@@ -2,7 +2,7 @@
 //
 // Every site gathers, and none scatters, so the bits of a result don't depend on the order of the
 // threads. On the way back a site therefore meets each bond twice: as the site whose sums it is in,
-// and as a neighbour. Where the evaluator has a parity, one pass does both.
+// and as a neighbour. Where the sites are their own neighbours, one pass can do both.
 #pragma once
 
 #include "kernels/bond_evaluator.h"
@@ -23,6 +23,11 @@ template <class V> struct SwitchedBond {
   decltype(V{} < V{}) exists;
   V value;
   Vec3<V> gradient;
+
+  [[nodiscard]] GPUCOORD_INLINE SwitchedBond reversed() const
+  {
+    return {inverse_length, exists, value, gradient * splat<V>(-1)};
+  }
 
   // What a share takes of it.
   template <class Evaluator> [[nodiscard]] GPUCOORD_INLINE Projection<V> for_share() const
@@ -96,6 +101,19 @@ struct BondPass {
   Vec3d *gradient = nullptr;       // By row.
   double *virial = nullptr;        // Is added to, unless it is null.
 };
+
+// Without inputs, an evaluator folds the two roles by its parity. These do so by meeting each bond
+// in both. The others would run out of registers.
+template <class Evaluator>
+constexpr bool folds_with_inputs = Evaluator::input_capacity > 0 && !Evaluator::reads_own_input;
+
+// Of a GPU's blocks of 64 threads. Sums and inputs stay in registers, two for each. Eight blocks
+// leave a thread 128, and four 255.
+template <class Evaluator>
+constexpr int resident_bond_blocks =
+    Evaluator::capacity > most_unrolled || Evaluator::capacity + Evaluator::input_capacity <= 13 ? 8
+    : Evaluator::capacity + Evaluator::input_capacity <= 26 ? 6
+                                                            : 4;
 
 // An evaluator of any type.
 struct AnyBondEvaluator {

@@ -62,8 +62,9 @@ template <class Change> void BiasAtoms::change_forces(const Change &change)
 void BiasAtoms::add_forces(const std::vector<Vec3d> &amounts)
 {
   const auto is_zero = [](const Vec3d &a) { return a.x == 0 && a.y == 0 && a.z == 0; };
-  if (!std::all_of(amounts.begin(), amounts.end(), is_zero))
-    change_forces([&] { picker_.scatter(amounts); });
+  if (std::all_of(amounts.begin(), amounts.end(), is_zero)) return;
+  if (backend_->processor().is_device) return change_forces([&] { picker_.scatter(amounts); });
+  access_.change_forces([&](const AtomArray &forces) { picker_.scatter_on_host(amounts, forces); });
 }
 
 void BiasAtoms::scale_all_forces(double factor)

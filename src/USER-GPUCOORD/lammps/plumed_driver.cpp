@@ -27,7 +27,7 @@
 namespace gpucoord {
 namespace {
 
-// The values and forces of a few variables and atoms fit in one all-reduce of so many numbers.
+// The positions of a few atoms fit in one all-reduce of so many numbers.
 constexpr std::size_t small_message = 63;
 
 class PlumedDriver final : public BiasDriver {
@@ -69,7 +69,7 @@ public:
     atom_count_ = lmp_->atom->natoms;
     ranks_.guard([&] {
       if (settings_.atoms.value_or(!variables.rewriting.input.needs_atoms.empty()))
-        atoms_.emplace(lmp_, prefer_device_, ranks_);
+        atoms_ = std::make_unique<BiasAtoms>(lmp_, prefer_device_, ranks_);
       ranks_.agree();
     });
     variables_ = std::make_unique<PlumedVariables>(std::move(variables));
@@ -136,8 +136,9 @@ public:
       if (call.dynamics && lmp_->update->dt != timestep_)
         throw Failure("the timestep can't change once PLUMED has started");
       if (atoms_ || !variables_->combinations.empty()) require_same_atoms();
-      in_plumed(call, nullptr, [&] { wants_ = life_->session().prepare(lmp_->update->ntimestep); });
-      share_wants(state.needed.size());
+      share_wants(state.needed.size(), in_plumed(call, nullptr, [&] {
+                    wants_ = life_->session().prepare(lmp_->update->ntimestep);
+                  }));
     });
     state.needed = wants_.variable;
   }
@@ -158,12 +159,14 @@ public:
         atoms_->forget();
       PlumedBias::Given given{state.values, positions_, AtomAccess(lmp_, false).box(),
                               potential_energy};
-      if (!gradients.empty())
+      if (!gradients.empty()) {
         given.short_gradients =
             short_gradients(variables_->rewriting.gradients, gradients, ids_on_host(), ranks_);
-      in_plumed(call, &given,
-                [&] { outcome_ = life_->session().calculate(given, occasion, checkpoint); });
-      share_outcome();
+        ranks_.agree();
+      }
+      share_outcome(in_plumed(call, &given, [&] {
+        outcome_ = life_->session().calculate(given, occasion, checkpoint);
+      }));
     });
     for (std::size_t k = 0; k < outcome_.adjoints.size(); ++k)
       variables_->rewriting.arrays[k].values.host->adjoint = outcome_.adjoints[k];
@@ -207,12 +210,19 @@ private:
     return ids;
   }
 
-  void in_plumed(ForceCall call, const PlumedBias::Given *given, const std::function<void()> &work)
-  {
+  // Returns the first rank's failure, which the others will hear of in place of its results.
+  std::exception_ptr in_plumed(ForceCall call, const PlumedBias::Given *given,
+                               const std::function<void()> &work)
+  try {
     const double start = LAMMPS_NS::platform::walltime();
     life_->on_first_rank(work, given);
     if (is_root() && !variables_->costly.empty() && !call.setup)
       seconds_in_plumed_ += LAMMPS_NS::platform::walltime() - start;
+    return nullptr;
+  } catch (const Failure &) {
+    return std::current_exception();
+  } catch (const std::bad_alloc &) {
+    return std::current_exception();
   }
 
   void report_what_stays()
@@ -245,7 +255,7 @@ private:
   // At the first force call, so that the timestep may be set after the fix.
   void start(ForceCall call)
   {
-    MdSystem system = describe_system(lmp_, atoms_.has_value(), ranks_);
+    MdSystem system = describe_system(lmp_, atoms_ != nullptr, ranks_);
     // Our centres keep the masses of the first force call, even if that was a minimiser's.
     if (first_masses_.empty()) first_masses_ = system.mass;
     system.mass = first_masses_;
@@ -255,25 +265,18 @@ private:
     life_->start(variables_->rewriting, std::move(system), call);
   }
 
-  // The first rank's numbers replace the others', which must be as many.
-  void share(std::vector<double> &numbers)
-  {
-    if (!is_root()) std::fill(numbers.begin(), numbers.end(), 0);
-    ranks_.sum(numbers.data(), numbers.size());
-  }
-
   // The atoms' IDs are sent only when they change.
-  void share_wants(std::size_t variables)
+  void share_wants(std::size_t variables, const std::exception_ptr &failure)
   {
     wants_.variable.resize(variables);
     wants_.array_sizes.resize(variables_->rewriting.arrays.size());
-    if (ranks_.size() == 1) return;
+    if (ranks_.size() == 1 && !failure) return;
     std::vector<std::int64_t> &ids = wants_.atom_ids;
     post_ = {wants_.energy ? 1.0 : 0.0, static_cast<double>(ids.size()),
              ids != shared_ids_ ? 1.0 : 0.0};
     post_.insert(post_.end(), wants_.variable.begin(), wants_.variable.end());
     post_.insert(post_.end(), wants_.array_sizes.begin(), wants_.array_sizes.end());
-    share(post_);
+    ranks_.from_first(post_, failure);
     wants_.energy = post_[0] != 0;
     ids.resize(static_cast<std::size_t>(post_[1]));
     std::copy_n(post_.data() + 3, variables, wants_.variable.begin());
@@ -281,17 +284,17 @@ private:
                 wants_.array_sizes.begin());
     if (post_[2] == 0) return;
     post_.assign(ids.begin(), ids.end());
-    share(post_);
+    ranks_.from_first(post_, nullptr);
     ids.assign(post_.begin(), post_.end());
     shared_ids_ = ids;
   }
 
-  void share_outcome()
+  void share_outcome(const std::exception_ptr &failure)
   {
-    if (ranks_.size() == 1) return;
+    if (ranks_.size() == 1 && !failure) return;
     outcome_.make_room(wants_);
     outcome_.pack(post_);
-    share(post_);
+    ranks_.from_first(post_, failure);
     outcome_.unpack(post_);
   }
 
@@ -305,7 +308,7 @@ private:
   bool prefer_device_;
   EnergyCoupling energy_;
   std::unique_ptr<PlumedVariables> variables_;
-  std::optional<BiasAtoms> atoms_;
+  std::unique_ptr<BiasAtoms> atoms_; // Null unless PLUMED has atoms.
   std::unique_ptr<PlumedLife> life_;
   std::vector<Dimension> dimensions_;
   std::vector<double> first_masses_;

@@ -17,8 +17,8 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <regex>
 #include <set>
+#include <sstream>
 
 namespace gpucoord {
 
@@ -192,9 +192,10 @@ private:
     const bool is_stock = is_among(style, {"plumed", "colvars"});
     if (is_stock || style == "gpucoord") {
       unreported_.push_back(id);
-      const std::regex up_to_style(R"(^(\s*fix\s+\S+\s+\S+\s+)\S+)");
-      return run(is_stock ? std::regex_replace(command, up_to_style, "$1gpucoord " + style)
-                          : command);
+      std::istringstream head(command);
+      std::string skipped;
+      head >> skipped >> skipped >> skipped >> std::ws; // Up to the style.
+      return run(is_stock ? std::string(command).insert(head.tellg(), "gpucoord ") : command);
     }
     for (const char *start : {"nvt", "npt", "langevin", "temp/", "property/atom"})
       if (style.rfind(start, 0) == 0) return unless_it_needs_a_run(command, [&] { run(command); });
@@ -257,6 +258,8 @@ void check_script(LAMMPS *lmp, const std::string &file)
   ScriptCheck check(lmp);
   check.follow(file);
   check.report();
+  if (check.reported == 0)
+    throw Failure(file + " comes to no fix plumed, fix colvars or fix gpucoord");
   if (lmp->comm->me == 0)
     utils::logmesg(lmp,
                    "gpucoord/check: {} has {} bias(es). Nothing was run, and no file was written\n",

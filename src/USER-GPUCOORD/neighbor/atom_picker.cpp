@@ -70,4 +70,10 @@ void AtomPicker::scatter(const std::vector<Vec3d> &amounts)
   backend_.enqueue(AddToPicks{picks_.atom, amounts_.data()}, picks_.count);
 }
 
+void AtomPicker::scatter_on_host(const std::vector<Vec3d> &amounts, const AtomArray &target) const
+{
+  for (int slot = 0; slot < picks_.count; ++slot)
+    if (picks_.atom[slot] >= 0) target.add(picks_.atom[slot], amounts[slot]);
+}
+
 } // namespace gpucoord

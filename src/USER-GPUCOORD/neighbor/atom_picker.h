@@ -22,6 +22,8 @@ public:
   void gather(int atom_count, const std::vector<std::int64_t> &ids, std::vector<Vec3d> &positions,
               bool unwraps = false);
   void scatter(const std::vector<Vec3d> &amounts);
+  // The same for a CPU's backend. It can't fail, so the ranks need not agree afterwards.
+  void scatter_on_host(const std::vector<Vec3d> &amounts, const AtomArray &target) const;
 
 private:
   bool receive();

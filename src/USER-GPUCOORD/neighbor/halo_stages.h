@@ -132,12 +132,14 @@ struct PackSites {
 };
 
 // These two do the same for the numbers on each slot, and put those that arrive in their slots.
-// They go through the message in its order, since it may be in the host's memory.
+// They go through the message in its order, since it may be in the host's memory. An index stands
+// for `each` numbers: one on a GPU, and all of a site's on a CPU.
 struct PackValues {
   static constexpr Kernel kernel{"pack values"};
 
   int set;
   int width;
+  int each;
   const int *sent_members;
   const double *values;
   double *message;
@@ -145,8 +147,11 @@ struct PackValues {
   GPUCOORD_INLINE void run(const SiteTables &tables, int k) const
   {
     const SetView &view = tables.set[set];
-    const int slot = view.slot_of_source[sent_members[k / width]];
-    message[k] = values[std::ptrdiff_t{k % width} * view.count + slot];
+    const int first = k * each;
+    const std::ptrdiff_t length = view.count;
+    const double *from =
+        values + first % width * length + view.slot_of_source[sent_members[first / width]];
+    for (int column = 0; column < each; ++column) message[first + column] = from[column * length];
   }
 };
 
@@ -155,14 +160,18 @@ struct PlaceValues {
 
   int set;
   int width;
+  int each;
   const double *message;
   double *values;
 
   GPUCOORD_INLINE void run(const SiteTables &tables, int k) const
   {
     const SetView &view = tables.set[set];
-    const int slot = view.slot_of_source[view.members + k / width];
-    values[std::ptrdiff_t{k % width} * view.count + slot] = message[k];
+    const int first = k * each;
+    const std::ptrdiff_t length = view.count;
+    double *to =
+        values + first % width * length + view.slot_of_source[view.members + first / width];
+    for (int column = 0; column < each; ++column) to[column * length] = message[first + column];
   }
 };
 

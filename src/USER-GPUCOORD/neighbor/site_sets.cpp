@@ -247,11 +247,13 @@ void SiteSets::pack_values(const std::vector<ValuesOfSet> &arrays, int width)
 
   if (std::max(value_counts_.all_sent, value_counts_.all_received) * width > INT_MAX)
     throw Failure("a halo has more numbers than MPI can count: use more ranks");
+  const int each = backend_.processor().is_device ? 1 : width;
   double *next = values_out_.reserve(value_counts_.all_sent * width);
   for (const auto &[number, values] : arrays) {
     const HaloPlan &halo = sets_[number].halo;
     const int count = sets_[number].has_halo() ? halo.sent * width : 0;
-    backend_.enqueue(PackValues{number, width, halo.members.data(), values, next}, count);
+    backend_.enqueue(PackValues{number, width, each, halo.members.data(), values, next},
+                     count / each);
     next += count;
   }
   values_in_.reserve(value_counts_.all_received * width);
@@ -267,10 +269,11 @@ void SiteSets::send_values_after_all_reduce()
 
 void SiteSets::place_values(const std::vector<ValuesOfSet> &arrays, int width)
 {
+  const int each = backend_.processor().is_device ? 1 : width;
   const double *next = values_in_.data();
   for (const auto &[number, values] : arrays) {
     const int count = sets_[number].has_halo() ? sets_[number].halo.received * width : 0;
-    backend_.enqueue(PlaceValues{number, width, next, values}, count);
+    backend_.enqueue(PlaceValues{number, width, each, next, values}, count / each);
     next += count;
   }
 }

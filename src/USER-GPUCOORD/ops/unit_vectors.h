@@ -9,42 +9,70 @@ namespace gpucoord {
 struct NormaliseVectors : SiteMap {
   static constexpr const char *name = "normalise vectors";
 
+  // A site's components are read this many at once, so that a GPU waits for them together.
+  static constexpr int batch = 13;
+  struct Batch {
+    double of[batch]; // Zero past the last.
+  };
+
   GPUCOORD_INLINE void forward(const SiteTables &tables, int slot) const
   {
     const double factor = inverse_length(tables, slot);
-    for_each_component(tables, slot, [&](std::ptrdiff_t k) GPUCOORD_LAMBDA {
-      made.vector.data[k] = source.vector.data[k] * factor;
-    });
+    for (int first = 0; first < source.width; first += batch) {
+      const Batch vector = read(tables, source.vector.data, slot, first);
+      write(tables, made.vector.data, slot, first,
+            [&](int k) GPUCOORD_LAMBDA { return vector.of[k] * factor; });
+    }
   }
 
   GPUCOORD_INLINE void backward(const SiteTables &tables, int slot) const
   {
     const double factor = inverse_length(tables, slot);
-    const Numbers unit = made.vector;
-    double along = 0;
-    for_each_component(tables, slot, [&](std::ptrdiff_t k) GPUCOORD_LAMBDA {
-      along += unit.data[k] * unit.adjoint[k];
-    });
-    for_each_component(tables, slot, [&](std::ptrdiff_t k) GPUCOORD_LAMBDA {
-      source.vector.adjoint[k] += (unit.adjoint[k] - along * unit.data[k]) * factor;
-    });
+    const double along = product(tables, made.vector.data, made.vector.adjoint, slot);
+    for (int first = 0; first < source.width; first += batch) {
+      const Batch unit = read(tables, made.vector.data, slot, first);
+      const Batch by_unit = read(tables, made.vector.adjoint, slot, first);
+      const Batch so_far = read(tables, source.vector.adjoint, slot, first);
+      write(tables, source.vector.adjoint, slot, first, [&](int k) GPUCOORD_LAMBDA {
+        return so_far.of[k] + (by_unit.of[k] - along * unit.of[k]) * factor;
+      });
+    }
   }
 
   [[nodiscard]] GPUCOORD_INLINE double inverse_length(const SiteTables &tables, int slot) const
   {
-    double length2 = 0;
-    for_each_component(tables, slot, [&](std::ptrdiff_t k) GPUCOORD_LAMBDA {
-      length2 += source.vector.data[k] * source.vector.data[k];
-    });
+    const double length2 = product(tables, source.vector.data, source.vector.data, slot);
     return length2 > least_length * least_length ? 1 / std::sqrt(length2) : 0;
   }
 
-  template <class Use>
-  GPUCOORD_INLINE void for_each_component(const SiteTables &tables, int slot, const Use &use) const
+  GPUCOORD_INLINE double product(const SiteTables &tables, const double *a, const double *b,
+                                 int slot) const
+  {
+    double sum = 0;
+    for (int first = 0; first < source.width; first += batch)
+      sum += dot<batch>(read(tables, a, slot, first).of, read(tables, b, slot, first).of, batch);
+    return sum;
+  }
+
+  GPUCOORD_INLINE Batch read(const SiteTables &tables, const double *columns, int slot,
+                             int first) const
   {
     const std::ptrdiff_t count = tables.set[set].count;
-    const std::ptrdiff_t end = count * source.width;
-    for (std::ptrdiff_t k = slot; k < end; k += count) use(k);
+    Batch numbers{};
+    for_each_sum<batch>(source.width - first, [&](int k) GPUCOORD_LAMBDA {
+      numbers.of[k] = columns[(first + k) * count + slot];
+    });
+    return numbers;
+  }
+
+  template <class Number>
+  GPUCOORD_INLINE void write(const SiteTables &tables, double *columns, int slot, int first,
+                             const Number &number) const
+  {
+    const std::ptrdiff_t count = tables.set[set].count;
+    for_each_sum<batch>(source.width - first, [&](int k) GPUCOORD_LAMBDA {
+      columns[(first + k) * count + slot] = number(k);
+    });
   }
 };
 

@@ -63,11 +63,12 @@ template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_tea
 template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_team>;
 #endif
 
-// Calls work(member) in each thread of each team.
+// Calls work(member) in each thread of each team, which has so many bytes of `scratch`.
 template <int resident_teams = 0, class Work>
-void for_each_team(const char *name, int teams, int size, const Work &work)
+void for_each_team(const char *name, int teams, int size, const Work &work, int scratch = 0)
 {
-  start(name, Kokkos::TeamPolicy<Space, TeamBounds<resident_teams>>(teams, size), work);
+  Kokkos::TeamPolicy<Space, TeamBounds<resident_teams>> policy(teams, size);
+  start(name, policy.set_scratch_size(0, Kokkos::PerTeam(scratch)), work);
 }
 
 } // namespace gpucoord::kokkos

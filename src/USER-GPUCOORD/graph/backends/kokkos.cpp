@@ -58,9 +58,8 @@ private:
   void run_loop(const SiteTables &tables, const TilePruning &pruning)
   {
     const int count = ceil_div(pruning.list.row_count, cluster_size);
-    for_each_team</*resident_teams=*/16>("gpucoord::masks", count, team_size_,
-                                         FormMasks{tables, pruning});
-    for_each_index("gpucoord::prune", count, MovePairsToFront{pruning.list.tiles, pruning.pairs});
+    for_each_team</*resident_teams=*/16>("gpucoord::prune", count, team_size_,
+                                         PruneTiles{tables, pruning});
   }
 
   template <class Loop> void run_loop(const SiteTables &tables, const Loop &loop)

@@ -15,6 +15,7 @@ struct BondQueues {
   static constexpr int at_once = 4; // Of the sites that are read to test their distance.
 
   ListedNeighbor entry[room][bond_threads];
+  int surplus[bond_threads];
   Vec3d shift[image_count];
 };
 
@@ -23,18 +24,21 @@ template <bool only_tiles> class BondQueue {
 public:
   using Cursor = cuda::std::optional<NeighborCursor>;
 
-  // A row that isn't `wanted` has no neighbour.
+  // A row that isn't `wanted` has no neighbour. Its `sharers` take turns at the tiles, and the one
+  // in
+  // the first `place` goes through the cells.
   __device__ BondQueue(const SiteTables &tables, const Neighbors &neighbors, BondQueues &queues,
-                       int row, bool wanted)
+                       int row, bool wanted, int place, int sharers)
       : tables_(tables), neighbors_(neighbors), queues_(queues),
         columns_(tables.set[neighbors.columns].site),
         position_(tables.set[neighbors.rows].site[row].position), row_(row),
-        on_tiles_(only_tiles || neighbors.are_on_tiles(tables)), left_(wanted ? 1 : 0)
+        on_tiles_(only_tiles || neighbors.are_on_tiles(tables)),
+        left_(wanted && place == 0 ? 1 : 0), sharers_(sharers)
   {
     if (!wanted || !on_tiles_) return;
     const TileRange range = neighbors.tiles.range[row / cluster_size];
-    tile_ = range.first;
-    left_ = static_cast<int>(range.count);
+    tile_ = range.first + place;
+    left_ = static_cast<int>(range.count) - place;
     // The rows of a cluster ask for a sector each.
     for (int k = 4 * (row % cluster_size); k < left_; k += 4 * cluster_size) {
       asm volatile("prefetch.global.L1 [%0];" : : "l"(neighbors.tiles.mask + tile_ + k));
@@ -54,7 +58,31 @@ public:
     return length;
   }
 
+  // A thread with less than its share of `all` takes the last neighbours of those with more.
+  // Returns that share.
+  __device__ int even_out(int length, int all, int place) const
+  {
+    const auto share_of = [&](int other) {
+      return (all - other + sharers_ - 1) >> trailing_zeros(sharers_);
+    };
+    const int first_thread = static_cast<int>(threadIdx.x) - place;
+    const int share = share_of(place);
+    queues_.surplus[threadIdx.x] = length - share;
+    __syncwarp();
+    int taken = 0; // By the threads before this one.
+    for (int other = 0; other < place; ++other)
+      taken -= lesser(queues_.surplus[first_thread + other], 0);
+    for (int other = 0; length < share; ++other) {
+      const int surplus = greater(queues_.surplus[first_thread + other], 0);
+      for (int k = taken; k < surplus && length < share; ++k)
+        entry(length++) = queues_.entry[share_of(other) + k][first_thread + other];
+      taken = greater(taken - surplus, 0);
+    }
+    return share;
+  }
+
   [[nodiscard]] __device__ int slot(int k) const { return entry(k).slot(); }
+
   [[nodiscard]] __device__ Vec3d separation(int k) const
   {
     return image_of(columns_[slot(k)].position - position_, entry(k).image());
@@ -93,7 +121,8 @@ private:
   __device__ int list_pairs()
   {
     int length = 0;
-    for (; left_ > 0 && length + cluster_size <= BondQueues::room; --left_, ++tile_) {
+    for (; left_ > 0 && length + cluster_size <= BondQueues::room;
+         left_ -= sharers_, tile_ += sharers_) {
       const TileMask mask = neighbors_.tiles.mask[tile_] >> row_ % cluster_size;
       const TileColumn tile = neighbors_.tiles.column[tile_];
       const auto first = ListedNeighbor::of(tile.first_site(), tile.image());
@@ -136,6 +165,7 @@ private:
   int row_;
   bool on_tiles_;
   int left_; // Tiles. Without them, 1 until the cells are done.
+  int sharers_;
   std::int64_t tile_ = 0;
 };
 

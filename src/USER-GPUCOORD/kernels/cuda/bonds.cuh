@@ -9,9 +9,6 @@
 
 namespace gpucoord {
 
-// As many blocks as the registers of a large evaluator allow.
-constexpr int blocks_per_multiprocessor = 8;
-
 // A first shell has about twelve bonds, so more threads on a row would idle.
 constexpr int most_sharers = 8;
 
@@ -33,17 +30,18 @@ public:
 
   template <class Use> __device__ __forceinline__ void for_each_bond(const Use &use) const
   {
-    BondQueue<only_tiles> queue(tables_, neighbors_, queues_, own, is_own_);
+    BondQueue<only_tiles> queue(tables_, neighbors_, queues_, own, is_own_, place_, sharers_);
     typename BondQueue<only_tiles>::Cursor cursor;
     while (WarpTeam::any(queue.has_more())) {
-      const int length = queue.fill(cursor);
+      int length = queue.fill(cursor);
+      if (sharers_ > 1) length = queue.even_out(length, total(length), place_);
       __syncwarp();
 #pragma unroll 1
-      for (int k = place_; k < length; k += sharers_) use(queue.separation(k), queue.slot(k), true);
+      for (int k = 0; k < length; ++k) use(queue.separation(k), queue.slot(k), true);
     }
   }
 
-  [[nodiscard]] __device__ double total(double own_part) const
+  template <class T> [[nodiscard]] __device__ T total(T own_part) const
   {
 #pragma unroll
     for (int apart = 1; apart < most_sharers; apart *= 2)
@@ -94,13 +92,6 @@ __device__ __noinline__ void pass_unusual_rows(const SiteTables &tables, const B
   pass_own_rows<role, false>(tables, pass, evaluator, sharers, queues, space);
 }
 
-// Sums and inputs stay in registers, two for each. Eight blocks leave a thread 128, and four 255.
-template <class Evaluator>
-constexpr int resident_bond_blocks =
-    Evaluator::capacity > most_unrolled || Evaluator::capacity + Evaluator::input_capacity <= 13 ? 8
-    : Evaluator::capacity + Evaluator::input_capacity <= 26 ? 6
-                                                            : 4;
-
 template <BondRole role, class Evaluator>
 __global__ void __launch_bounds__(bond_threads, resident_bond_blocks<Evaluator>)
     pass_rows(const __grid_constant__ SiteTables tables, const __grid_constant__ BondPass pass,
@@ -122,14 +113,14 @@ template <class Evaluators>
 void launch_bonds(const Gpu &gpu, const SiteTables &tables, const BondWork &work)
 {
   const BondPass &pass = work.pass;
-  const int resident = gpu.multiprocessors * blocks_per_multiprocessor * bond_threads;
-  int sharers = pass.role == BondRole::site_adjoints ? 1 : most_sharers;
-  while (sharers > 1 && pass.row_count > resident / sharers) sharers /= 2;
-  int blocks = ceil_div(pass.row_count, bond_threads / sharers);
-  if (pass.virial != nullptr) blocks = lesser(blocks, GridSumSpace::max_blocks);
   with_bond_kernel<Evaluators>(work, [&](const auto &evaluator, auto role) {
-    gpu.launch(work.evaluator.name,
-               pass_rows<decltype(role)::value, std::decay_t<decltype(evaluator)>>,
+    using Evaluator = std::decay_t<decltype(evaluator)>;
+    const int resident = gpu.multiprocessors * resident_bond_blocks<Evaluator> * bond_threads;
+    int sharers = pass.role == BondRole::site_adjoints ? 1 : most_sharers;
+    while (sharers > 1 && pass.row_count > resident / sharers) sharers /= 2;
+    int blocks = ceil_div(pass.row_count, bond_threads / sharers);
+    if (pass.virial != nullptr) blocks = lesser(blocks, GridSumSpace::max_blocks);
+    gpu.launch(work.evaluator.name, pass_rows<decltype(role)::value, Evaluator>,
                {blocks, bond_threads}, tables, pass, evaluator, sharers, gpu.sum_space);
   });
 }

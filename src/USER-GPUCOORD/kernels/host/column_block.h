@@ -32,7 +32,7 @@ public:
   // The lanes past the end must hold numbers.
   void seal(bool with_reactions)
   {
-    for (int k = count_; k % double_lanes != 0; ++k)
+    for (int k = count_; k < capacity && k % double_lanes != 0; ++k)
       position_[0][k] = position_[1][k] = position_[2][k] = key_[k] = 0;
     for (int v = 0; with_reactions && v < ceil_div(count_, double_lanes); ++v)
       reaction_[v] = Vec3<Doubles>{};

@@ -1,4 +1,4 @@
-// Passes over bonds: a thread takes a row.
+// Passes over bonds: a thread takes a row, or some of its tiles.
 #pragma once
 
 #include "kernels/bond_loop.h"
@@ -7,35 +7,67 @@
 
 namespace gpucoord::kokkos {
 
-struct LoneRow {
+template <bool only_tiles> struct SharedRow {
   using V = double;
   using Slots = int;
 
   const SiteTables &tables;
   const Neighbors &neighbors;
+  const Vec3d *shift;
+  const RowPart &part;
   int own;
+  bool is_own;
 
   static GPUCOORD_INLINE double gather(const double *data, int slot) { return data[slot]; }
-  static GPUCOORD_INLINE double total(double own_part) { return own_part; }
+  [[nodiscard]] GPUCOORD_INLINE double total(double own_part) const { return part.total(own_part); }
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
-    NeighborQueue(tables, neighbors, own).for_each(use);
+    if (is_own)
+      NeighborQueue<only_tiles>(tables, neighbors, shift, own, part.place, part.sharers)
+          .for_each(use);
   }
 
-  template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const { use(0, own); }
+  template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const
+  {
+    if (is_own && part.place == 0) use(0, own);
+  }
 };
 
 template <BondRole role, class Evaluator> struct PassRow {
   SiteTables tables;
   BondPass pass;
   Evaluator evaluator;
+  Vec3d shift[image_count];
 
-  GPUCOORD_INLINE void operator()(int slot, ValueAndVirial &sums) const
+  // The `usual` case has tiles and an elementary switch.
+  template <bool usual> GPUCOORD_INLINE void run(const RowPart &part, ValueAndVirial &sums) const
   {
-    if (is_idle(tables, pass) || !is_own_slot(tables, pass.neighbors.rows, slot)) return;
-    const LoneRow row{tables, pass.neighbors, slot};
-    BondLoop<Evaluator, LoneRow>(pass, evaluator, row).template run<role>(sums.virial);
+    const SharedRow<usual> row{
+        tables, pass.neighbors, shift,
+        part,   part.row,       part.exists && is_own_slot(tables, pass.neighbors.rows, part.row)};
+    BondLoop<Evaluator, SharedRow<usual>, usual>(pass, evaluator, row)
+        .template run<role>(sums.virial);
+  }
+
+  // Out of line, so that its calls cost the usual case no registers.
+  GPUCOORD_OUT_OF_LINE_ON_DEVICE ValueAndVirial run_unusual(RowPart part) const
+  {
+    ValueAndVirial sums{};
+    run<false>(part, sums);
+    part.leave_boards();
+    return sums;
+  }
+
+  GPUCOORD_INLINE void operator()(const RowPart &part, ValueAndVirial &sums) const
+  {
+    if (is_idle(tables, pass)) return;
+    if (role == BondRole::site_adjoints ||
+        (is_gpu && pass.function.is_elementary && pass.neighbors.are_on_tiles(tables)))
+      return run<true>(part, sums);
+    const ValueAndVirial own = run_unusual(part);
+    GPUCOORD_UNROLL
+    for (int k = 0; k < virial_size; ++k) sums.virial[k] += own.virial[k];
   }
 };
 
@@ -44,9 +76,15 @@ void launch_bonds(const SiteTables &tables, const BondWork &work, RowSums &sums)
 {
   const BondPass &pass = work.pass;
   const SumTargets targets{nullptr, pass.virial, true};
+  // A first shell lies in a few tiles, so more threads on a row would idle.
+  const int most_sharers = pass.role == BondRole::site_adjoints ? 1 : 4;
   with_bond_kernel<Evaluators>(work, [&](const auto &evaluator, auto role) {
-    using Row = PassRow<decltype(role)::value, std::decay_t<decltype(evaluator)>>;
-    sums.add_up("gpucoord::bonds", pass.row_count, targets, Row{tables, pass, evaluator});
+    using Evaluator = std::decay_t<decltype(evaluator)>;
+    PassRow<decltype(role)::value, Evaluator> row{tables, pass, evaluator, {}};
+    for (int image = 0; image < image_count; ++image)
+      row.shift[image] = image_shift(tables.motion.lattice, image);
+    sums.add_up<resident_bond_blocks<Evaluator>>("gpucoord::bonds", pass.row_count, most_sharers,
+                                                 targets, row);
   });
 }
 

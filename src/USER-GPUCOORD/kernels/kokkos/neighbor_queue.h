@@ -7,17 +7,22 @@
 
 namespace gpucoord::kokkos {
 
-class NeighborQueue {
+// Unless it is `only_tiles`, it can also go through the cells.
+template <bool only_tiles> class NeighborQueue {
 public:
-  GPUCOORD_INLINE NeighborQueue(const SiteTables &tables, const Neighbors &neighbors, int row)
-      : tables_(tables), neighbors_(neighbors), columns_(tables.set[neighbors.columns].site),
-        own_(tables.set[neighbors.rows].site + row), position_(own_->position),
-        row_in_tile_(row % cluster_size), on_tiles_(neighbors.are_on_tiles(tables))
+  // The row's `sharers` take turns at its tiles, and the one in the first `place` goes through the
+  // cells.
+  GPUCOORD_INLINE NeighborQueue(const SiteTables &tables, const Neighbors &neighbors,
+                                const Vec3d *shift, int row, int place, int sharers)
+      : tables_(tables), neighbors_(neighbors), shift_(shift),
+        columns_(tables.set[neighbors.columns].site), own_(tables.set[neighbors.rows].site + row),
+        position_(own_->position), row_in_tile_(row % cluster_size), sharers_(sharers),
+        on_tiles_(only_tiles || neighbors.are_on_tiles(tables)), on_cells_(!on_tiles_ && place == 0)
   {
     if (!on_tiles_) return;
     const TileRange range = neighbors.tiles.range[row / cluster_size];
     first_tile_ = range.first;
-    place_.slots = {0, static_cast<int>(range.count)};
+    place_.slots = {place, static_cast<int>(range.count)};
   }
 
   // Calls use(separation, slot, true) for each neighbour. The queue is sifted first, so that no
@@ -26,7 +31,9 @@ public:
   {
     const double cutoff2 = loose_square(neighbors_.cutoff);
     Entry queue[room];
-    for (int length = 0; (length = on_tiles_ ? list_tiles(queue) : list_cells(queue)) > 0;) {
+    for (int length = 0; (length = on_tiles_   ? list_tiles(queue)
+                                   : on_cells_ ? list_cells(queue)
+                                               : 0) > 0;) {
       int kept = 0;
       go_through(queue, length, [&](const Vec3d &separation, Entry entry) {
         if (norm2(separation) < cutoff2) queue[kept++] = entry;
@@ -55,16 +62,17 @@ private:
       // The next site is on its way while this one is used.
       next = queue[lesser(k, length - 1)];
       next_position = columns_[next.slot()].position;
-      if (entry.image() != 0) separation = in_image(tables_, separation, entry.image());
+      if (entry.image() != 0)
+        separation = !only_tiles && entry.image() == Entry::nearest_image
+                         ? nearest(tables_, separation)
+                         : separation + shift_[entry.image()];
       use(separation, entry);
     }
   }
 
-  static GPUCOORD_OUT_OF_LINE_ON_DEVICE Vec3d in_image(const SiteTables &tables, Vec3d separation,
-                                                       int image)
+  static GPUCOORD_OUT_OF_LINE_ON_DEVICE Vec3d nearest(const SiteTables &tables, Vec3d separation)
   {
-    return image == Entry::nearest_image ? tables.nearest(separation)
-                                         : separation + image_shift(tables.motion.lattice, image);
+    return tables.nearest(separation);
   }
 
   // The slots count the tiles here.
@@ -72,7 +80,7 @@ private:
   {
     SlotRange &left = place_.slots;
     int length = 0;
-    for (; left.begin < left.end && length + cluster_size <= room; ++left.begin) {
+    for (; left.begin < left.end && length + cluster_size <= room; left.begin += sharers_) {
       const TileMask mask = neighbors_.tiles.mask[first_tile_ + left.begin] >> row_in_tile_;
       const TileColumn tile = neighbors_.tiles.column[first_tile_ + left.begin];
       const Entry first = Entry::of(tile.first_site(), tile.image());
@@ -100,11 +108,14 @@ private:
 
   const SiteTables &tables_;
   const Neighbors &neighbors_;
+  const Vec3d *shift_;
   const Site *columns_;
   const Site *own_;
   Vec3d position_;
   int row_in_tile_;
+  int sharers_;
   bool on_tiles_;
+  bool on_cells_;
   CellPlace place_{};
   std::int64_t first_tile_ = 0;
 };

@@ -1,5 +1,5 @@
-// The inner list, in two launches: a thread for each column of a tile forms its mask, and then one
-// for each row cluster puts the tiles in order.
+// The inner list: a team takes a row cluster. A thread for each column of a tile forms its mask,
+// and then one for each tile puts them in order.
 #pragma once
 
 #include "device/kokkos/launch.h"
@@ -7,14 +7,21 @@
 
 namespace gpucoord::kokkos {
 
-struct FormMasks {
+struct PruneTiles {
   SiteTables tables;
   TilePruning pruning;
 
   GPUCOORD_INLINE void operator()(const Member &member) const
   {
+    const TileRange range = pruning.list.tiles.range[member.league_rank()];
+    form_masks(member, range);
+    member.team_barrier();
+    move_pairs_to_front(Team(member), range);
+  }
+
+  GPUCOORD_INLINE void form_masks(const Member &member, const TileRange &range) const
+  {
     const TileListView &list = pruning.list;
-    const TileRange range = list.tiles.range[member.league_rank()];
     const int first_row = member.league_rank() * cluster_size;
     const int last_row = lesser(cluster_size, list.row_count - first_row) - 1;
     const Site *rows = tables.set[list.rows].site + first_row;
@@ -57,28 +64,41 @@ struct FormMasks {
       bytes[k] = slot < column_count ? near & own : 0;
     }
   }
-};
 
-struct MovePairsToFront {
-  Tiles tiles;
-  Word *pairs;
-
-  GPUCOORD_INLINE void operator()(int cluster) const
+  GPUCOORD_INLINE void move_pairs_to_front(const Team &team, const TileRange &range) const
   {
-    const TileRange range = tiles.range[cluster];
-    std::int64_t next = range.first;
+    TileColumn *column = pruning.list.tiles.column + range.first;
+    TileMask *masks = pruning.list.tiles.mask + range.first;
+    int kept = 0;
     bool has_images = false;
-    Word listed = 0;
-    for (std::int64_t k = range.first; k < range.first + range.outer_count; ++k) {
-      const TileMask mask = tiles.mask[k];
-      if (mask == 0) continue;
-      has_images = has_images || tiles.column[k].image() != 0;
-      listed += Kokkos::Experimental::popcount_builtin(mask);
-      Kokkos::kokkos_swap(tiles.column[k], tiles.column[next]);
-      tiles.mask[next++] = mask;
+    for (int start = 0; start < range.outer_count; start += team.member.team_size()) {
+      const bool exists = start + team.lane < range.outer_count;
+      const TileMask mask = exists ? masks[start + team.lane] : 0;
+      const TileColumn tile = exists ? column[start + team.lane] : TileColumn{};
+      const int before = team.member.team_scan(mask != 0 ? 1 : 0);
+      // The empty tiles that these displace, and then their own, take the places that are left.
+      const bool displaces = mask != 0 && kept + before < start;
+      const TileColumn displaced = displaces ? column[kept + before] : TileColumn{};
+      // One sum counts the tiles with a pair, those of other images, and the pairs.
+      const int pairs = Kokkos::Experimental::popcount_builtin(mask);
+      const int counts =
+          team.sum(mask == 0 ? 0 : 1 | (tile.image() != 0 ? 1 << 8 : 0) | pairs << 16);
+      const int found = counts & 0xFF;
+      if (mask != 0) {
+        column[kept + before] = tile;
+        masks[kept + before] = mask;
+        if (displaces) column[greater(kept + found, start) + before] = displaced;
+      } else if (exists) {
+        column[start + found + team.lane - before] = tile;
+      }
+      kept += found;
+      has_images = has_images || (counts & 0xFF00) != 0;
+      if (team.lane == 0 && pruning.pairs != nullptr)
+        gpucoord::atomic_add(pruning.pairs, static_cast<Word>(counts >> 16));
+      team.member.team_barrier();
     }
-    tiles.range[cluster] = range.pruned(static_cast<int>(next - range.first), has_images);
-    if (pairs != nullptr) gpucoord::atomic_add(pairs, listed);
+    if (team.lane == 0)
+      pruning.list.tiles.range[team.member.league_rank()] = range.pruned(kept, has_images);
   }
 };
 

@@ -28,31 +28,83 @@ struct SumTargets {
   }
 };
 
+// Where there are too few rows to keep a GPU busy, several threads share one.
+class RowPart {
+public:
+  static constexpr int scratch_bytes = 2 * widest_team * sizeof(double);
+
+  GPUCOORD_INLINE RowPart(const Member &member, int threads)
+      : sharers(threads), place(member.team_rank() % threads), member_(member),
+        board_(static_cast<double *>(member.team_scratch(0).get_shmem(int{scratch_bytes})))
+  {
+  }
+
+  // Over the row's threads. All threads of the team must make each call.
+  [[nodiscard]] GPUCOORD_INLINE double total(double own_part) const
+  {
+    if (sharers == 1) return own_part;
+    // Two boards take turns, so that one barrier is enough.
+    turn_ = widest_team - turn_;
+    double *parts = board_ + turn_ + member_.team_rank() - place;
+    parts[place] = own_part;
+    member_.team_barrier();
+    double sum = parts[0];
+    GPUCOORD_ROLLED
+    for (int k = 1; k < sharers; ++k) sum += parts[k];
+    return sum;
+  }
+
+  // For a copy, whose turn the original doesn't know.
+  GPUCOORD_INLINE void leave_boards() const
+  {
+    if (sharers > 1) member_.team_barrier();
+  }
+
+  int sharers;
+  int place;
+  int row = 0;
+  bool exists = false; // Otherwise `row` is the last one, and must be left alone.
+
+private:
+  const Member &member_;
+  double *board_;
+  mutable int turn_ = 0;
+};
+
 template <class Row> struct SumShare {
   Row visit;
   int rows;
   int share;
+  int sharers;
   SumTargets targets;
   double *parts;
 
   GPUCOORD_INLINE void operator()(const Member &member) const
   {
     const Team team(member);
-    const int first = member.league_rank() * share;
+    const int end = lesser((member.league_rank() + 1) * share, rows);
+    RowPart part(member, sharers);
     ValueAndVirial own{};
-    for (int row = first + team.lane; row < lesser(first + share, rows); row += member.team_size())
-      visit(row, own);
+    for (int first = member.league_rank() * share; first < end;
+         first += member.team_size() / sharers) {
+      part.row = lesser(first + team.lane / sharers, end - 1);
+      part.exists = first + team.lane / sharers < end;
+      visit(part, own);
+    }
+
     GPUCOORD_UNROLL
     for (int k = 0; k < SumTargets::count; ++k) {
       if (targets[k] == nullptr) continue;
-      const double part = team.sum(k == 0 ? own.value : own.virial[k - 1]);
-      if (team.lane == 0) parts[k * member.league_size() + member.league_rank()] = part;
+      const double sum = team.sum(k == 0 ? own.value : own.virial[k - 1]);
+      if (team.lane == 0) parts[k * member.league_size() + member.league_rank()] = sum;
     }
   }
 };
 
 // A team for each of the sums.
 struct AddShares {
+  static constexpr int batch = 8; // A GPU waits for so many reads together.
+
   const double *parts;
   int shares;
   SumTargets targets;
@@ -62,9 +114,15 @@ struct AddShares {
     const Team team(member);
     double *target = targets[member.league_rank()];
     if (target == nullptr) return;
+    const double *own_parts = parts + std::ptrdiff_t{member.league_rank()} * shares;
     double sum = 0;
-    for (int k = team.lane; k < shares; k += member.team_size())
-      sum += parts[member.league_rank() * shares + k];
+    for (int first = team.lane * batch; first < shares; first += member.team_size() * batch) {
+      double part[batch];
+      GPUCOORD_UNROLL
+      for (int k = 0; k < batch; ++k) part[k] = first + k < shares ? own_parts[first + k] : 0;
+      GPUCOORD_UNROLL
+      for (const double one : part) sum += one;
+    }
     sum = team.sum(sum);
     if (team.lane == 0) *target = targets.accumulates ? *target + sum : sum;
   }
@@ -77,19 +135,27 @@ public:
   {
   }
 
-  // Calls visit(row, sums), which adds the row's part to a ValueAndVirial.
-  template <int resident_teams = 0, class Row>
-  void add_up(const char *name, int rows, const SumTargets &targets, const Row &visit)
+  // Calls visit(part, sums), which adds a RowPart's share to a ValueAndVirial.
+  template <int resident_teams, class Row>
+  void add_up(const char *name, int rows, int most_sharers, const SumTargets &targets,
+              const Row &visit)
   {
+    // A GPU is busy with four teams on each multiprocessor.
+    const int resident = processor_.teams * resident_teams / 4 * team_size_;
+    int sharers = lesser(most_sharers, team_size_);
+    while (sharers > 1 && rows > resident / sharers) sharers /= 2;
     // Several shares for each team that runs at once even out the dense and the empty ones.
     constexpr int turns = 8;
-    const int spans = ceil_div(greater(rows, 1), processor_.least_span);
+    const int span = processor_.least_span / sharers;
+    const int spans = ceil_div(greater(rows, 1), span);
     const int spans_each = ceil_div(spans, turns * processor_.teams);
     const int shares = ceil_div(spans, spans_each);
     double *parts = parts_.reserve(std::size_t{SumTargets::count} * shares);
+
     for_each_team<resident_teams>(
         name, shares, team_size_,
-        SumShare<Row>{visit, rows, spans_each * processor_.least_span, targets, parts});
+        SumShare<Row>{visit, rows, spans_each * span, sharers, targets, parts},
+        RowPart::scratch_bytes);
     if (targets.value != nullptr || targets.virial != nullptr)
       for_each_team(name, SumTargets::count, team_size_, AddShares{parts, shares, targets});
   }

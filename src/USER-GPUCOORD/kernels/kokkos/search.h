@@ -25,7 +25,7 @@ public:
     int found = 0;
     for_each_stencil(columns_.grid, rows_, own_, radius_, [&](unsigned rows, const Stencil &cells) {
       // Several threads take turns at a cell's clusters.
-      const int sharers = lesser(member.team_size(), 4);
+      const int sharers = lesser(member.team_size(), 2);
       const int place = member.team_rank() % sharers;
       const auto size = static_cast<int>(cells.size());
       for (int k = member.team_rank() / sharers; k < size; k += member.team_size() / sharers) {

@@ -1,4 +1,5 @@
-// Sums over tiles: a thread takes a row, and goes through its bits of the masks.
+// Sums over tiles: a thread takes a row, or some of its tiles, and goes through its bits of the
+// masks.
 #include "kernels/sweep.h"
 
 #include "kernels/kokkos/listed_columns.h"
@@ -49,16 +50,18 @@ template <Pass pass, class Form> struct SweepRow {
     if constexpr (pass == Pass::virial) add_to_virial(as<double>(term.d), gradient, row.virial);
   }
 
-  [[nodiscard]] GPUCOORD_INLINE ValueAndVirial sum_by_tiles(int slot) const
+  [[nodiscard]] GPUCOORD_INLINE ValueAndVirial sum_by_tiles(const RowPart &part) const
   {
+    const int slot = part.row;
     const Tiles &tiles = sweep.list.tiles;
     const TileRange range = tiles.range[slot / cluster_size];
-    if (!includes(sweep.portion, range.needs_halo != 0)) return {};
+    const bool is_due = part.exists && includes(sweep.portion, range.needs_halo != 0);
     Row row{sweep.rows.site[slot].position, has_weights(pass) ? sweep.rows.weight_of(slot) : 1};
-    const auto count = static_cast<int>(range.count);
+    const int each = is_due ? ceil_div<int>(range.count, part.sharers) : 0;
+    const int end = lesser(each * (part.place + 1), static_cast<int>(range.count));
     GPUCOORD_ROLLED
-    for (int done = 0; done < count; done += ListedColumns::most_tiles) {
-      ListedColumns listed(tiles, range.first + done, count - done, slot);
+    for (int done = each * part.place; done < end; done += ListedColumns::most_tiles) {
+      ListedColumns listed(tiles, range.first + done, end - done, slot);
       // GCC drops the annotation of a loop whose condition is a call.
       GPUCOORD_ROLLED
       for (bool spent = listed.is_empty(); !spent; spent = listed.is_empty())
@@ -70,19 +73,30 @@ template <Pass pass, class Form> struct SweepRow {
     GPUCOORD_UNROLL
     for (int k = 0; k < virial_size; ++k) own.virial[k] = row.virial[k] * scales.virial[k];
     if (sweep.output == nullptr) return own;
-    if constexpr (pass == Pass::counts)
-      sweep.output[slot] = own.value;
-    else
-      reinterpret_cast<Vec3d *>(sweep.output)[slot] = row.gradient * scales.gradient;
+    const bool writes = is_due && part.place == 0;
+    if constexpr (pass == Pass::counts) {
+      const double value = part.total(own.value);
+      if (writes) sweep.output[slot] = value;
+      own.value =
+          writes ? value : 0; // The total is then that of the rows' numbers, to the last bit.
+    } else {
+      const Vec3d gradient{part.total(row.gradient.x), part.total(row.gradient.y),
+                           part.total(row.gradient.z)};
+      if (writes) reinterpret_cast<Vec3d *>(sweep.output)[slot] = gradient * scales.gradient;
+    }
     return own;
   }
 
-  GPUCOORD_INLINE void operator()(int slot, ValueAndVirial &total) const
+  GPUCOORD_INLINE void operator()(const RowPart &part, ValueAndVirial &total) const
   {
     if (sweep_is_idle(tables, sweep)) return;
+    const bool leads = part.exists && part.place == 0;
+    if (tables.is_outrun() && !leads) return;
     const ValueAndVirial own =
-        tables.is_outrun() ? sum_by_cells(tables, sweep, slot) : sum_by_tiles(slot);
-    const auto earlier = [&](int k) { return slot == 0 ? earlier_sum(tables, sweep, k) : 0; };
+        tables.is_outrun() ? sum_by_cells(tables, sweep, part.row) : sum_by_tiles(part);
+    const auto earlier = [&](int k) {
+      return leads && part.row == 0 ? earlier_sum(tables, sweep, k) : 0;
+    };
     total.value += own.value + earlier(0);
     if constexpr (pass == Pass::virial) {
       GPUCOORD_UNROLL
@@ -101,7 +115,8 @@ void launch_in(const SiteTables &tables, const TileSweep &sweep, double unit, Ro
       Row row{tables, sweep, form, 1 / unit, {}};
       for (int image = 0; image < image_count; ++image)
         row.shift[image] = image_shift(tables.motion.lattice, image);
-      sums.add_up</*resident_teams=*/16>("gpucoord::sweep", sweep.list.row_count, targets, row);
+      sums.add_up</*resident_teams=*/16>("gpucoord::sweep", sweep.list.row_count,
+                                         /*most_sharers=*/8, targets, row);
     });
   });
 }

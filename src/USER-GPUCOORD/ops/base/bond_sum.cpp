@@ -66,7 +66,8 @@ void BondSum::backward(const Request &request)
 bool BondSum::folds(std::size_t shell) const
 {
   const Node &other = neighbors_of(shell);
-  return other.set == set && other.array.weight.data == nullptr && shells_[shell].parity != 0;
+  const bool by_parity = other.array.weight.data == nullptr && shells_[shell].parity != 0;
+  return other.set == set && (by_parity || shells_[shell].always_folds);
 }
 
 void BondSum::start(BondRole role, std::size_t shell, bool virial)

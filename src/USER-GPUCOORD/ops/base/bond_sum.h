@@ -14,7 +14,8 @@ struct Shell {
       : copy(std::make_shared<Evaluator>(own)),
         evaluator{Evaluator::kernel.name, id_of<Evaluator>, copy.get()}, width(own.width()),
         input_width(own.input_width()), reads_own_input(Evaluator::reads_own_input),
-        parity(own.parity()), table(std::move(own_table))
+        parity(own.parity()), always_folds(folds_with_inputs<Evaluator>),
+        table(std::move(own_table))
   {
   }
 
@@ -24,6 +25,7 @@ struct Shell {
   int input_width;
   bool reads_own_input;
   int parity;
+  bool always_folds;
   std::vector<double> table;
 };
 

@@ -35,9 +35,9 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting
     delete bias;
   };
   const auto begin = [&] {
-    bias_.reset(
+    bias_ = {
         new PlumedBias(std::move(start.instance), settings, rewriting, text, std::move(system)),
-        end);
+        end};
   };
   files_.watch(
       [&] {

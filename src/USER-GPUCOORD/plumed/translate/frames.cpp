@@ -54,7 +54,8 @@ void PlumedFrames::fit(const std::string &reference_file, bool turns, bool joins
   for (const PdbPoint &point : read_pdb_points(reference_file, LaterModels::ignore)) {
     const double serial = oracle_.number(point.serial);
     const double weight = point.occupancy.empty() ? -1 : oracle_.number(point.occupancy);
-    if (!(serial >= 1 && serial <= static_cast<double>(atom_count)) || !(weight >= 0))
+    const bool is_sound = serial >= 1 && serial <= static_cast<double>(atom_count) && weight >= 0;
+    if (!is_sound)
       throw Failure("atom " + point.serial + " of " + reference_file +
                     " is not one of LAMMPS's, or has no occupancy");
     members.push_back(atom(std::llround(serial)));

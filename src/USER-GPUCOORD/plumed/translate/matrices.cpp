@@ -104,9 +104,11 @@ SiteMatrix shared_by(const std::vector<SiteMatrix> &matrices)
       shared.sites[side] = own.sites[side];
       shared.lists[side] = own.lists[side];
     }
-    if (own.function && shared.function && own.function->tied() != shared.function->tied())
-      throw Failure("its matrices have different switching functions or cutoffs");
-    if (own.function) shared.function = own.function;
+    if (const std::optional<Switch> function = own.function) {
+      if (function->tied() != shared.function.value_or(*function).tied())
+        throw Failure("its matrices have different switching functions or cutoffs");
+      shared.function = function;
+    }
     if (own.mask) shared.mask = own.mask;
     shared.vectors.insert(own.vectors.begin(), own.vectors.end());
   }
@@ -129,6 +131,7 @@ int add_row_sums(PlumedSource &source, const SiteMatrix &matrix, const std::opti
                          matrix.mask);
 
   std::vector<std::string> labels;
+  labels.reserve(matrix.vectors.size());
   for (const auto &entry : matrix.vectors) labels.push_back(entry.first + ":");
   require_room_for_names(labels.size());
   FormulaNames names = names_of_pair(labels);

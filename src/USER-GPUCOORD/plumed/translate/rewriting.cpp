@@ -471,6 +471,7 @@ bool loads_plugin(const PlumedAction &action)
 std::vector<const ExportedArray *> Rewriting::exports() const
 {
   std::vector<const ExportedArray *> all;
+  all.reserve(arrays.size());
   for (const ArrayFeed &array : arrays) all.push_back(&array.values);
   for (const SiteFile &file : files)
     for (const ExportedArray &array : file.arrays) all.push_back(&array);

@@ -140,7 +140,8 @@ void StandIns::require_room_for_atoms(std::size_t index) const
   // It reads their keywords in quadratic time: some seconds for so many.
   constexpr std::int64_t most_sites = 50000;
   const std::string reader = readers_by_atom(index).front()->title();
-  if (site_count(taken.at(index).site_values->sites()) > most_sites)
+  const auto &values = taken.at(index).site_values;
+  if (values && site_count(values->sites()) > most_sites)
     throw Failure(reader + " takes its values by atom, of which PLUMED 2.9 can be given " +
                   std::to_string(most_sites));
   for (const PlumedAction &action : actions) {
