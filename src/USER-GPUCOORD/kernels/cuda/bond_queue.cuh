@@ -25,8 +25,7 @@ public:
   using Cursor = cuda::std::optional<NeighborCursor>;
 
   // A row that isn't `wanted` has no neighbour. Its `sharers` take turns at the tiles, and the one
-  // in
-  // the first `place` goes through the cells.
+  // in the first `place` goes through the cells.
   __device__ BondQueue(const SiteTables &tables, const Neighbors &neighbors, BondQueues &queues,
                        int row, bool wanted, int place, int sharers)
       : tables_(tables), neighbors_(neighbors), queues_(queues),
