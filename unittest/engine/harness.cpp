@@ -210,9 +210,10 @@ Answer Driver::evaluate(const System &system, const std::vector<gpucoord::Output
 {
   Arrays arrays(atoms_in_);
   const gpucoord::Frame frame = frame_of(system, arrays);
-  engine_->forward(
-      frame, std::vector<char>(adjoints.size(), 1),
-      {request.gradient, request.virial, before_pending_all_reduce != nullptr, anticipates});
+  engine_->forward(frame, std::vector<char>(adjoints.size(), 1),
+                   {request.gradient, request.virial, before_pending_all_reduce != nullptr,
+                    ahead != Ahead::never, ahead == Ahead::with_values});
+  if (ahead != Ahead::never) engine_->anticipate();
   if (engine_->all_reduce_is_pending()) {
     before_pending_all_reduce();
     engine_->finish_all_reduce([&] { return frame; });

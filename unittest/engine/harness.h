@@ -87,7 +87,9 @@ public:
 
   bool steady = false; // What the next frames promise.
   int threads = 1;
-  bool anticipates = false;
+  // When the gradient of the last bias is found ahead of this one.
+  enum class Ahead : std::uint8_t { never, with_values, after_values };
+  Ahead ahead = Ahead::never;
 
   // If this is set, forward() may put its all-reduce off, and this is called just before it.
   std::function<void()> before_pending_all_reduce;

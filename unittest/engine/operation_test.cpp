@@ -64,11 +64,12 @@ TEST_P(Operations, AnExportTakesTheHostsAdjoints)
   Answer got = driver.evaluate(system, {{1}}, {true, true});
   got.value = variance;
   const oracle::OrderAnswer want = oracle::evaluate_order(system, script + "moment 2");
-  EXPECT_TRUE(agrees(got, want, oracle::double_tolerance, true));
+  const double tolerance =
+      driver->plan(0).mixed ? oracle::mixed_tolerance : oracle::double_tolerance;
+  EXPECT_TRUE(agrees(got, want, tolerance, true));
   ASSERT_EQ(host->size(), system.atoms.size());
   for (std::size_t atom = 0; atom < host->size(); ++atom)
-    EXPECT_NEAR(host->value(system.atoms[atom].id - 1), want.values[atom],
-                oracle::double_tolerance);
+    EXPECT_NEAR(host->value(system.atoms[atom].id - 1), want.values[atom], tolerance);
 }
 
 } // namespace

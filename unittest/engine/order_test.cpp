@@ -67,6 +67,9 @@ protected:
     return evaluate(driver, system);
   }
 
+  // For a number near 1 that is known exactly.
+  static double rounding(double in_double) { return GetParam().is_mixed() ? 1e-5 : in_double; }
+
   // Each kind of request may have kernels of its own.
   static void expect_oracle(const System &system, const std::string &script)
   {
@@ -144,14 +147,15 @@ TEST_P(Order, AGradientFoundAheadGivesTheSameForces)
     colvars.push_back(parse_script(GetParam(), script, system));
   Driver early(GetParam(), colvars);
   Driver late(GetParam(), colvars);
-  early.anticipates = true;
 
   const std::vector<std::vector<gpucoord::OutputAdjoint>> turns = {
       {{2}, {}, {}, {}}, {{-3}, {}, {}, {}}, {{}, {2}, {}, {}},  {{}, {5}, {}, {}},
       {{}, {}, {1}, {}}, {{}, {}, {-4}, {}}, {{}, {}, {}, {2}},  {{}, {}, {}, {7}},
       {{}, {}, {}, {}},  {{}, {}, {}, {3}},  {{1}, {}, {}, {2}}, {{}, {}, {}, {-2}}};
-  for (const bool virial : {false, true})
+  for (const int round : {0, 1, 2, 3})
     for (const auto &adjoints : turns) {
+      const bool virial = round % 2 != 0;
+      early.ahead = round < 2 ? Driver::Ahead::with_values : Driver::Ahead::after_values;
       const Answer got = early.evaluate(system, adjoints, {true, virial});
       const Answer want = late.evaluate(system, adjoints, {true, virial});
       const double tolerance = GetParam().is_mixed() ? 1e-4 : 1e-11;
@@ -359,28 +363,97 @@ System repeated(const System &cell, int copies)
   return system;
 }
 
-// The number of sites decides how many of a GPU's threads share the bonds of each.
+// The number of sites decides how many of a GPU's threads share the bonds of each, and so whether a
+// thread has room to keep its own. About half the sites of the denser cell have too many.
 TEST_P(Order, ARepeatedCellHasTheCellsMean)
 {
-  const System cell = liquid();
   const std::vector<int> sizes =
-      GetParam().is_gpu ? std::vector{150, 300, 600, 2400} : std::vector{20};
-  for (const std::string &script :
-       {"q all gpucoord/steinhardt" + bonds,
-        q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds}) {
+      GetParam().is_gpu ? std::vector{150, 300, 600, 2400} : std::vector{40};
+  const std::string local = q6 + "l all gpucoord/local dot c_q apply both" + ordered + bonds;
+  const std::pair<System, std::string> cases[] = {
+      {liquid(), "q all gpucoord/steinhardt" + bonds},
+      {liquid(), local},
+      {liquid(Shape::cubic, 10.5, 105), q6 + "l all gpucoord/local average c_q" + bonds}};
+  for (const auto &[cell, script] : cases) {
     const Answer one = answer_of(cell, script);
     for (const int copies : sizes) {
       const Answer all = answer_of(repeated(cell, copies), script);
-      EXPECT_NEAR(all.value, one.value, 1e-10) << copies;
-      for (int k = 0; k < 6; ++k) EXPECT_NEAR(all.virial[k], one.virial[k], 1e-10) << copies;
+      EXPECT_NEAR(all.value, one.value, rounding(1e-10)) << copies;
+      EXPECT_THAT(all.virial, testing::Pointwise(DoubleNear(rounding(1e-10)), one.virial))
+          << copies;
       double worst = 0;
       for (std::size_t i = 0; i < all.gradient.size(); ++i)
         for (int k = 0; k < 3; ++k)
           worst = std::max(worst, std::abs(all.gradient[i][k] * copies -
                                            one.gradient[i % cell.atoms.size()][k]));
-      EXPECT_LT(worst, 1e-10) << copies << " copies, " << script;
+      EXPECT_LT(worst, rounding(1e-10)) << copies << " copies, " << script;
     }
   }
+}
+
+// With a density that grows with the clumps, g(r) between them stays, and so does the pull on each
+// site. A GPU's block adds more to one bin than its own counters hold.
+TEST_P(Order, AnEntropysBinsHoldAnyNumberOfPairs)
+{
+  const auto pull = [](int sites) {
+    std::vector<Triple> places(sites, {1, 1, 1});
+    places.resize(std::size_t{2} * sites, {4.001, 1, 1});
+    const std::string script =
+        "s all gpucoord/entropy radius 4 sigma 0.002 points 2001 density " + std::to_string(sites);
+    return answer_of(atoms_at(places), script).gradient[0][0];
+  };
+  const double of_two = pull(1);
+  ASSERT_GT(std::abs(of_two), 1e-3);
+  EXPECT_NEAR(pull(GetParam().is_gpu ? 6000 : 100), of_two, 1e-9 * std::abs(of_two));
+}
+
+TEST_P(Order, MixedPrecisionIsForQ6AndEnvironments)
+{
+  const System system = liquid();
+  const auto is_mixed = [&](const std::string &script) {
+    Driver driver = driver_of(GetParam(), script, system);
+    EXPECT_TRUE(follows(driver, system, script));
+    return driver->plan(0).mixed;
+  };
+  const std::string environment = "e all gpucoord/environment sigma 0.4 lattice ";
+  for (const std::string &script :
+       {"q all gpucoord/steinhardt" + bonds, q6 + "l all gpucoord/local average c_q" + bonds,
+        environment + "fcc 4.2",
+        std::string("e all gpucoord/environment sigma 0.15 lattice fcc 4")})
+    EXPECT_EQ(is_mixed(script), GetParam().is_mixed()) << script;
+  for (const std::string &script :
+       {"q all gpucoord/steinhardt degree 4" + bonds,
+        "q all gpucoord/steinhardt reduce highest" + bonds,
+        std::string("e all gpucoord/environment sigma 0.3 lattice fcc 4.4")})
+    EXPECT_FALSE(is_mixed(script)) << script;
+}
+
+TEST_P(Order, ANodeStaysInDoubleForAnyVariableThatWantsThat)
+{
+  const System system = liquid();
+  const std::string average = q6 + "l all gpucoord/local average c_q" + bonds;
+  gpucoord::Colvar exact = parse_script(GetParam(), average, system);
+  exact.mixed = false;
+  Driver driver(GetParam(),
+                {exact, parse_script(GetParam(), "q all gpucoord/steinhardt" + bonds, system)});
+  const Answer got = driver.evaluate(system, {{1}, {}}, {true, true, false});
+  EXPECT_FALSE(driver->plan(1).mixed);
+  EXPECT_TRUE(agrees(got, expected(system, average), oracle::double_tolerance, true));
+}
+
+// They have the same sites and cutoff, but one's bonds name their images and the other's don't.
+TEST_P(Order, VariablesOfOneBatchMayTakeDifferentPaths)
+{
+  const System system = liquid();
+  const std::string script = "q all gpucoord/steinhardt" + bonds;
+  gpucoord::Colvar by_cells = parse_script(GetParam(), script + "degree 4", system);
+  by_cells.path = gpucoord::Path::points;
+  Driver driver(GetParam(), {by_cells, parse_script(GetParam(), script, system)});
+  Answer got = driver.evaluate(system, {{}, {1}}, {true, true, false});
+  got.value = driver->values()[1];
+  EXPECT_TRUE(agrees(got, expected(system, script),
+                     driver->plan(1).mixed ? oracle::mixed_tolerance : oracle::double_tolerance,
+                     true));
 }
 
 TEST_P(Order, VariablesOfOneBatchKeepTheirOwnSlopes)
@@ -419,7 +492,7 @@ TEST_P(Order, CrystalsHaveThePublishedValues)
       EXPECT_THAT(answer_of(system, q).counts, Each(DoubleNear(value, 5e-6))) << name << degree;
       EXPECT_NEAR(answer_of(system, q + " global yes").value, value, 5e-6) << name << degree;
       EXPECT_NEAR(answer_of(system, q + "; l all gpucoord/local dot c_q" + first_shell).value, 1,
-                  1e-12);
+                  rounding(1e-12));
     }
   }
 }
@@ -432,7 +505,8 @@ TEST_P(Order, ACrystalMatchesItsOwnReference)
   for (const auto &[name, constants] : lattices) {
     const std::string script =
         std::string("e all gpucoord/environment sigma 0.04 lattice ") + name + " " + constants;
-    EXPECT_THAT(answer_of(crystal(name), script).counts, Each(DoubleNear(1, 1e-12))) << name;
+    EXPECT_THAT(answer_of(crystal(name), script).counts, Each(DoubleNear(1, rounding(1e-12))))
+        << name;
   }
 }
 

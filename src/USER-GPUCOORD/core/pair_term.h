@@ -84,7 +84,11 @@ template <class T, int fixed_half> struct EvenRationalForm {
   {
     V y = unscaled ? r2 : r2 * inverse_r0_2;
     if constexpr (fixed_half == 0) y = lesser(y, splat<V>(largest_y));
-    const V lower_power = integer_power(y, (fixed_half == 0 ? half : fixed_half) - 1);
+    // The usual powers are spared a loop.
+    const V lower_power = fixed_half != 0 ? integer_power(y, fixed_half - 1)
+                          : half == 3     ? integer_power(y, 2)
+                          : half == 6     ? integer_power(y, 5)
+                                          : integer_power(y, half - 1);
     const V s = Lanes<V>::reciprocal(lower_power * y + offset, inside);
     return {s, lower_power * s * s};
   }

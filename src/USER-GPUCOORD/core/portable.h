@@ -40,14 +40,17 @@
 #ifdef __CUDA_ARCH__
 #define GPUCOORD_UNROLL _Pragma("unroll")
 #define GPUCOORD_UNROLL_FULLY _Pragma("unroll")
+#define GPUCOORD_UNROLL_TWICE _Pragma("unroll 2")
 #define GPUCOORD_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__)
 #define GPUCOORD_UNROLL
 #define GPUCOORD_UNROLL_FULLY
+#define GPUCOORD_UNROLL_TWICE
 #define GPUCOORD_ROLLED
 #else
 #define GPUCOORD_UNROLL _Pragma("GCC unroll 8")
 #define GPUCOORD_UNROLL_FULLY _Pragma("GCC unroll 32")
+#define GPUCOORD_UNROLL_TWICE
 #define GPUCOORD_ROLLED _Pragma("GCC unroll 1")
 #endif
 
@@ -79,6 +82,8 @@ template <class V> struct Lanes {
   static GPUCOORD_OUT_OF_LINE_ON_DEVICE V decay(V a) { return std::exp(-a); } // For a > -700.
   static GPUCOORD_INLINE V inline_decay(V a) { return std::exp(-a); }
   static GPUCOORD_INLINE V atan2(V y, V x) { return std::atan2(y, x); }
+  static GPUCOORD_INLINE unsigned below(V a, V b) { return a < b ? 1 : 0; }
+  template <class InLane> static GPUCOORD_INLINE V of(const InLane &in_lane) { return in_lane(0); }
   static GPUCOORD_INLINE V get(V a, int /*lane*/) { return a; }
   static GPUCOORD_INLINE void set(V &a, int /*lane*/, V value) { a = value; }
 

@@ -32,6 +32,16 @@ template <class T> GPUCOORD_INLINE T atomic_add(T *target, T amount)
 #endif
 }
 
+// For a target that one thread has to itself. A GPU then needn't wait to read it.
+GPUCOORD_INLINE void add_to_own(double *target, double amount)
+{
+#ifdef __CUDA_ARCH__
+  atomicAdd(target, amount);
+#else
+  *target += amount;
+#endif
+}
+
 template <class T> GPUCOORD_INLINE T atomic_load(const T *source)
 {
 #ifdef __CUDA_ARCH__
@@ -69,12 +79,12 @@ template <class T> GPUCOORD_INLINE bool atomic_replace(T *target, T old, T value
 }
 
 // Stores `value` if the target is zero. Returns the old value.
-GPUCOORD_INLINE Word atomic_claim(Word *target, Word value)
+template <class T> GPUCOORD_INLINE T atomic_claim(T *target, T value)
 {
 #ifdef __CUDA_ARCH__
-  return atomicCAS(target, 0, value);
+  return atomicCAS(target, T{0}, value);
 #else
-  Word old = 0;
+  T old = 0;
   while ((old = atomic_load(target)) == 0 && !atomic_replace(target, old, value)) {
   }
   return old;

@@ -74,6 +74,15 @@ struct Processor {
   int tile_ratio;          // and one more for each so many of the larger side.
   double launch_cost;      // In sites swept.
   bool reads_rows = false; // See kernels/rows.h.
+
+  // The threads that can share each row of a loop, of which so many `waves` of teams fit at once.
+  // `most` is a power of two.
+  [[nodiscard]] int sharers_for(int rows, int most, int waves) const
+  {
+    int sharers = is_device ? most : 1;
+    while (sharers > 1 && rows > waves * teams * least_span / sharers) sharers /= 2;
+    return sharers;
+  }
 };
 
 class Backend {
@@ -155,6 +164,7 @@ protected:
   // For a backend that can't tell the host's memory by its address. do_copy() then only downloads.
   virtual void do_upload(void *to, const void *from, std::size_t size) { do_copy(to, from, size); }
   virtual void do_wait() = 0;
+
   virtual void do_await_mark() { do_wait(); }
   virtual int do_sort(std::uint32_t *keys, int *order, int count, int key_bits) = 0;
   virtual void do_stages(const Launch *launch, int count) = 0;

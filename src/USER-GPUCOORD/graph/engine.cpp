@@ -187,6 +187,7 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
       const bool has_interior = !nodes_.swept().empty() && debt_ == Debt::none;
       prepare(frame, planned ? neighborhood_.follow(frame, has_interior) : Renewal::regrouping,
               wanted);
+
       start_sums();
     };
     if (request.defers_all_reduce && follows_alone && wanted == wanted_ &&
@@ -201,8 +202,8 @@ void Engine::forward(const Frame &of_program, const std::vector<char> &wanted, R
       prepare(frame, Renewal::sorting, wanted);
       start_sums();
     }
-    if (request.anticipates && expected_ >= 0 && wanted[expected_] != 0) anticipate();
-    if (request.anticipates) backend_->flush();
+    if (request.anticipates) find_expected_gradient();
+    if (request.starts_at_once) backend_->flush();
     phase_ = Phase::before_delivery;
   });
 }
@@ -335,12 +336,21 @@ void Engine::find_gradients(const std::vector<OutputAdjoint> &adjoints)
 
 void Engine::anticipate()
 {
-  std::vector<OutputAdjoint> unit(output_count());
-  unit[expected_].slope = 1;
-  engage(unit);
+  if (phase_ != Phase::before_delivery) return;
+  or_start_afresh([&] {
+    find_expected_gradient();
+    backend_->flush();
+  });
+}
+
+void Engine::find_expected_gradient()
+{
+  if (expected_ < 0 || anticipated_ >= 0 || wanted_[expected_] == 0) return;
+  unit_adjoints_.assign(output_count(), {});
+  unit_adjoints_[expected_].slope = 1;
+  engage(unit_adjoints_);
   if (nodes_.engaged_take_hosts_adjoints()) return;
-  find_gradients(unit);
-  backend_->flush();
+  find_gradients(unit_adjoints_);
   anticipated_ = expected_;
 }
 

@@ -59,6 +59,8 @@ public:
 
   [[nodiscard]] Needs needs() const { return neighborhood_.membership().needs(); }
   [[nodiscard]] int output_count() const { return static_cast<int>(outputs_.size()); }
+  // The rows of the last forward pass, in all its loops over tiles or bonds.
+  [[nodiscard]] double rows_of_pairs() const { return nodes_.active_rows_of_pairs(); }
 
   // The names that stand for coordinates of points. They need values before each frame.
   [[nodiscard]] const std::vector<std::string> &parameters() const
@@ -86,6 +88,10 @@ public:
   // again if the sites turn out to have outrun the halos.
   [[nodiscard]] bool all_reduce_is_pending() const { return phase_ == Phase::before_all_reduce; }
   void finish_all_reduce(const std::function<Frame()> &frame_now);
+
+  // On one rank: if the last bias had a slope for just one output, that output's gradient is found
+  // now, unless it has been. The next backward() then only has to scale it.
+  void anticipate();
 
   // Without this, the last of that work may wait to share a launch with backward().
   void flush();
@@ -155,7 +161,7 @@ private:
   void engage(const std::vector<OutputAdjoint> &adjoints);
   [[nodiscard]] int lone_output(const std::vector<OutputAdjoint> &adjoints) const;
   void find_gradients(const std::vector<OutputAdjoint> &adjoints);
-  void anticipate();
+  void find_expected_gradient();
   void drop_anticipated();
   Forces add_forces(const std::vector<OutputAdjoint> &adjoints, const AtomArray &target);
   void add_by_atom(const Node &node, const double *numbers, const AtomArray &target);
@@ -184,7 +190,8 @@ private:
   // spread.
   int expected_ = -1;
   int anticipated_ = -1;
-  std::vector<char> wanted_; // Empty if it must be looked at again.
+  std::vector<OutputAdjoint> unit_adjoints_; // Kept to spare an allocation on each step.
+  std::vector<char> wanted_;                 // Empty if it must be looked at again.
 
   // By array: those that are wanted, and those that a bias may act on.
   std::vector<Word> active_, engaged_, next_engaged_;

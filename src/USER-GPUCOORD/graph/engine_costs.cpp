@@ -66,6 +66,7 @@ Plan Engine::plan(int colvar) const
   Plan plan;
   bool has_tiles = false;
   for (const Node *node : nodes_.ancestry(array)) {
+    plan.mixed = plan.mixed || node->has_bonds_in_float;
     for (const PairPlan &pairs : node->pairs) {
       has_tiles = has_tiles || pairs.list >= 0;
       if (plan.remark.empty()) plan.remark = pairs.why_no_tiles();
@@ -75,7 +76,7 @@ Plan Engine::plan(int colvar) const
               : nodes_.traits(array).own.listed_pairs > 0 ? "pairs"
                                                           : "points";
   const PairPlan leading = leading_pairs(array);
-  plan.mixed = leading.mixed;
+  plan.mixed = plan.mixed || leading.mixed;
   if (leading.cutoff != no_cutoff && neighborhood_.sets().lacks_bins(leading.columns))
     plan.remark += std::string(plan.remark.empty() ? "" : "; ") +
                    "LAMMPS has no usable bins, so on a grid of its own";

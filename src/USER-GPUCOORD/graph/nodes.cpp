@@ -55,20 +55,26 @@ Nodes::Nodes(Workspace &work, const std::vector<Colvar> &colvars)
 std::vector<Demand> Nodes::demands_of(const std::vector<Colvar> &colvars) const
 {
   std::vector<Demand> demands(graph_.size());
-  std::vector<int> without_tiles;
+  std::vector<int> without_tiles, in_double;
   for (int array = 0; array < array_count(); ++array) {
     Demand &demand = demands[arrays_[array].node];
     demand.array = array;
-    demand.mixed = true;
+
     for (const int number : colvars_of(array)) {
       const Colvar &colvar = colvars[number];
       demand.only_total = demand.only_total && colvar.reduction.is_linear() && !colvar.per_site;
       demand.over_pairs = colvar.reduction.over_pairs;
-      demand.mixed = demand.mixed && colvar.mixed && allows_float(colvar.reduction);
+      if (!colvar.mixed || !allows_float(colvar.reduction))
+        in_double.push_back(arrays_[array].node);
       demand.path = colvar.path;
       if (colvar.path == Path::points) without_tiles.push_back(arrays_[array].node);
     }
   }
+  for (int node = 0; node < graph_.size(); ++node) {
+    demands[node].mixed = true;
+    for (const int input : graph_.inputs(node)) demands[input].has_readers = true;
+  }
+  for (const int node : graph_.ancestry(in_double)) demands[node].mixed = false;
   for (const int node : graph_.ancestry(without_tiles)) demands[node].path = Path::points;
   return demands;
 }
@@ -169,6 +175,13 @@ bool Nodes::engaged_take_hosts_adjoints() const
                      [](const Node *node) { return node->takes_hosts_adjoints; });
 }
 
+double Nodes::active_rows_of_pairs() const
+{
+  double rows = 0;
+  for (const Node *node : active_.nodes) rows += node->pairs.empty() ? 0 : node->site_count[0];
+  return rows;
+}
+
 void Nodes::forward_interior(const Request &request)
 {
   for (Node *node : active_.nodes) node->forward_interior(request);
@@ -176,6 +189,7 @@ void Nodes::forward_interior(const Request &request)
 
 void Nodes::forward(const Request &request, Portion left)
 {
+  work_.bonds.forget();
   for (Node *node : active_.nodes) node->forward(request, left);
   work_.points.forward();
 }

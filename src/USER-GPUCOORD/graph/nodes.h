@@ -43,6 +43,7 @@ public:
   // Otherwise no active node has all-reduces or waits of its own.
   [[nodiscard]] bool has_active_weighted() const { return active_.has_weighted; }
   [[nodiscard]] bool engaged_take_hosts_adjoints() const;
+  [[nodiscard]] double active_rows_of_pairs() const;
 
   void forward_interior(const Request &request);
   void forward(const Request &request, Portion left);

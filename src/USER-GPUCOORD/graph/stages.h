@@ -4,6 +4,7 @@
 #include "device/compaction.h"
 #include "graph/backward_stages.h"
 #include "kernels/rows.h"
+#include "kernels/site_records.h"
 #include "kernels/sweep.h"
 #include "kernels/tile_search.h"
 #include "neighbor/centre_stages.h"
@@ -19,7 +20,7 @@ template <template <bool> class Points>
 using Stages =
     Joined<List<CopyWords, Points<false>, Points<true>>, SetStages, ForwardStages, BackwardStages,
            PointStages, CentreStages, HaloStages, PickStages, MemberStages, RowStages,
-           List<ListMarked, AddParts, SumColumns, RequireFinite>,
+           List<ListMarked, AddParts, SumColumns, RequireFinite, FillRecords>,
            WithRole<Role::stage, Joined<PairSumKernels, Operations>>>;
 
 using Loops = List<TileSearch, TilePruning, TileSweep, BondWork>;

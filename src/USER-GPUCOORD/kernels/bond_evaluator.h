@@ -13,8 +13,8 @@
 //   void backward(site, value, adjoints) from the adjoints of what finish() made, to those of what
 //                                        it was given
 //
-// The first two take scalars or SIMD vectors. Adjoints past the width are zero. An evaluator
-// derives from one of the two classes below, as g depends on the separation alone or not.
+// The first two take scalars of its type Real, or SIMD vectors. Adjoints past the width are zero.
+// An evaluator derives from OfSeparation or OfInputs, as g depends on the separation alone or not.
 #pragma once
 
 #include "core/vec3.h"
@@ -25,11 +25,16 @@
 
 namespace gpucoord {
 
-struct OfSeparation {
-  static constexpr int input_capacity = 0;
+struct BondEvaluator {
+  using Real = double; // Of its bonds. Only a GPU has kernels for float.
   static constexpr bool reads_own_input = false;
   static constexpr bool reads_switch = false;
-  static constexpr bool needs_direction = true; // Two sites in one place then have no bond.
+  static constexpr bool reads_input_records = false; // They repay their filling if they are long.
+  static constexpr bool needs_direction = true;      // Two sites in one place then have no bond.
+};
+
+struct OfSeparation : BondEvaluator {
+  static constexpr int input_capacity = 0;
 
   static GPUCOORD_INLINE int input_width() { return 0; }
 };
@@ -41,13 +46,18 @@ struct OfSeparation {
 //
 // With `reads_own_input`, g reads the site's too, and add_own_adjoints() does the same for that.
 // With `reads_switch`, g takes the switching function as one more variable, and the share lacks it.
-template <int most_inputs> struct OfInputs {
+template <int most_inputs> struct OfInputs : BondEvaluator {
   static constexpr int input_capacity = most_inputs;
-  static constexpr bool reads_own_input = false;
-  static constexpr bool reads_switch = false;
-  static constexpr bool needs_direction = true;
 
   static GPUCOORD_INLINE int parity() { return 0; }
+};
+
+// For work on pairs that is no sum by site. In place of all the above, it has this, whose arguments
+// kernels/bond_loop.h explains:
+//
+//   void run<role>(tables, pass, rows, tally, virial)
+struct WithOwnLoop : OfSeparation {
+  static constexpr int capacity = 1;
 };
 
 // A shorter vector is rounding noise, as on a perfect lattice, and has no direction.
@@ -95,6 +105,18 @@ struct SiteAdjoints {
   double &count;
   double *sum;
   double *input; // To be added to.
+};
+
+// For an evaluator whose one sum is the site's value.
+struct SumAsValue {
+  static GPUCOORD_INLINE double finish(const SiteSums &site) { return site.sum[0]; }
+
+  static GPUCOORD_INLINE void backward(const SiteSums & /*site*/, double /*value*/,
+                                       const SiteAdjoints &adjoint)
+  {
+    adjoint.sum[0] = adjoint.value;
+    adjoint.count = 0;
+  }
 };
 
 constexpr int most_unrolled = 32; // A longer array would not fit in registers anyway.

@@ -7,6 +7,8 @@
 
 #include "kernels/bond_evaluator.h"
 #include "kernels/neighbor_cursor.h"
+#include "kernels/site_records.h"
+#include "kernels/tally.h"
 
 namespace gpucoord {
 
@@ -19,6 +21,7 @@ enum class BondRole : std::uint8_t {
 };
 
 template <class V> struct SwitchedBond {
+  Vec3<V> separation;
   V inverse_length;
   decltype(V{} < V{}) exists;
   V value;
@@ -26,7 +29,7 @@ template <class V> struct SwitchedBond {
 
   [[nodiscard]] GPUCOORD_INLINE SwitchedBond reversed() const
   {
-    return {inverse_length, exists, value, gradient * splat<V>(-1)};
+    return {separation * splat<V>(-1), inverse_length, exists, value, gradient * splat<V>(-1)};
   }
 
   // What a share takes of it.
@@ -64,7 +67,8 @@ public:
     const V inverse_length = Lanes<V>::inverse_sqrt(has_direction ? length2 : splat<V>(1));
     const auto in_form = [&](const auto &form) GPUCOORD_LAMBDA {
       const PairTerm<V> term = pair_term(form, separation, exists);
-      return SwitchedBond<V>{inverse_length, term.inside, term.value * form.scales.value,
+      return SwitchedBond<V>{separation, inverse_length, term.inside,
+                             term.value * form.scales.value,
                              term.gradient() * as<V>(form.scales.gradient)};
     };
     using Form = std::conditional_t<elementary, ElementaryForm, GeneralForm<double>>;
@@ -79,6 +83,32 @@ private:
   ElementaryForm general_{};
 };
 
+// Of a GPU's threads on one row. A first shell has about twelve bonds, so more would idle.
+constexpr int most_bond_sharers = 8;
+
+// On a GPU, a step's first pass notes each thread's bonds, which spares the later ones the masks
+// and the skin. Those are nearly half of a pass.
+struct KeptBonds {
+  static constexpr int room = 32; // For each thread. One with more finds them again.
+
+  ListedNeighbor *entry = nullptr; // Null if none are kept.
+  int *length = nullptr;
+  std::ptrdiff_t threads = 0;
+  bool are_there = false;
+
+  [[nodiscard]] GPUCOORD_INLINE bool are_wanted() const { return entry != nullptr && !are_there; }
+  [[nodiscard]] GPUCOORD_INLINE ListedNeighbor &at(int thread, int k) const
+  {
+    return entry[k * threads + thread];
+  }
+};
+
+// Where a pair of one set is taken once, its ends take turns, so that all rows have equal work.
+GPUCOORD_INLINE bool takes_pair(int row, int column)
+{
+  return (column < row) == (((column ^ row) & 1) == 0);
+}
+
 struct BondPass {
   BondRole role = BondRole::sums;
   Neighbors neighbors{};
@@ -88,18 +118,27 @@ struct BondPass {
   bool needs_direction = true;
   const double *table = nullptr;
 
-  Numbers sums; // The count is their first column.
+  Numbers sums; // The count is their first column. Their adjoints are null unless other nodes or
+                // ranks need them.
   Numbers value;
   Numbers own_input;
   Numbers input; // The neighbours', as is the next.
   Numbers weight;
+  void *adjoint_records = nullptr; // Of the count and the sums.
+  void *input_records = nullptr;
 
   bool starts = true; // The sums, as the first of their shells.
   bool finishes = true;
+  bool sends_adjoints = false;     // Other ranks take those of the sums by column.
   bool folds = false;              // Takes the role of the neighbour along with that of the site.
   const double *engaged = nullptr; // If this points to a zero, there is no way back.
   Vec3d *gradient = nullptr;       // By row.
   double *virial = nullptr;        // Is added to, unless it is null.
+  Tallies tallies;                 // Are added to as well.
+  int sharers = 1;                 // Of a GPU's threads on one row. It is a power of two.
+  KeptBonds kept;
+  bool has_each_pair_once =
+      false; // A backend may then leave out those that aren't a row's to take.
 };
 
 // Without inputs, an evaluator folds the two roles by its parity. These do so by meeting each bond
@@ -107,11 +146,16 @@ struct BondPass {
 template <class Evaluator>
 constexpr bool folds_with_inputs = Evaluator::input_capacity > 0 && !Evaluator::reads_own_input;
 
+template <BondRole role, class Evaluator>
+constexpr bool keeps_tallies = role == BondRole::sums && std::is_base_of_v<WithOwnLoop, Evaluator>;
+
 // Of a GPU's blocks of 64 threads. Sums and inputs stay in registers, two for each. Eight blocks
 // leave a thread 128, and four 255.
 template <class Evaluator>
 constexpr int resident_bond_blocks =
-    Evaluator::capacity > most_unrolled || Evaluator::capacity + Evaluator::input_capacity <= 13 ? 8
+    Evaluator::capacity > most_unrolled || std::is_same_v<typename Evaluator::Real, float> ||
+            Evaluator::capacity + Evaluator::input_capacity <= 13
+        ? 8
     : Evaluator::capacity + Evaluator::input_capacity <= 26 ? 6
                                                             : 4;
 

@@ -97,7 +97,7 @@ struct PointTables : SiteTables {
     for (int axis = 0; axis < 3; ++axis)
       add(sum.entry[axis],
           static_cast<Word>(std::llrint(gradient[axis] * inverse_bound * full_scale)));
-    const Word earlier = alone ? add(sum.touched, 1) : atomic_claim(&sum.touched, 1);
+    const Word earlier = alone ? add(sum.touched, 1) : atomic_claim(&sum.touched, Word{1});
     if (earlier == 0) touched[add(backward->touched_count, 1)] = body;
   }
 };

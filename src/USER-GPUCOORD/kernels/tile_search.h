@@ -1,8 +1,5 @@
 // Finds a row cluster's outer list: the column clusters that have a site in range, through the
 // stencil of cells round it.
-//
-// A tile can be reached through several cells, and through several rows if they are searched one by
-// one. It is listed only through those of its first pair, by column and then by row.
 #pragma once
 
 #include "kernels/site_tables.h"
@@ -23,10 +20,11 @@ GPUCOORD_INLINE unsigned own_rows(const SiteTables &tables, const SetView &rows,
 
 GPUCOORD_INLINE unsigned lowest_bit(unsigned bits) { return bits & (0 - bits); }
 
-// Calls use(rows, stencil) until the stencils have covered all `own` rows.
+// Calls use(rows, stencil) until the stencils have covered all `own` rows. Their places are in the
+// grid's coordinates.
 template <class Use>
-GPUCOORD_INLINE void for_each_stencil(const CellGrid &grid, const Vec3d *row_reference,
-                                      unsigned own, double radius, const Use &use)
+GPUCOORD_INLINE void for_each_stencil(const CellGrid &grid, const Vec3d *place, unsigned own,
+                                      double radius, const Use &use)
 {
   bool scattered = false;
   GPUCOORD_ROLLED
@@ -37,7 +35,7 @@ GPUCOORD_INLINE void for_each_stencil(const CellGrid &grid, const Vec3d *row_ref
     GPUCOORD_ROLLED
     for (int row = 0; row < cluster_size; ++row) {
       if ((rows >> row & 1U) == 0) continue;
-      const Vec3d u = grid.fractional(row_reference[row]);
+      const Vec3d u = place[row];
       lo = {lesser(lo.x, u.x), lesser(lo.y, u.y), lesser(lo.z, u.z)};
       hi = {greater(hi.x, u.x), greater(hi.y, u.y), greater(hi.z, u.z)};
     }

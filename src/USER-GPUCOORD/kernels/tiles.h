@@ -39,6 +39,18 @@ GPUCOORD_INLINE Vec3d image_shift(const Lattice &lattice, int image)
   return image_shift(lattice.vector, image);
 }
 
+// For a loop that looks them up.
+struct ImageShifts {
+  Vec3d of[image_count];
+
+  GPUCOORD_HOST_INLINE explicit ImageShifts(const Lattice &lattice)
+  {
+    for (int image = 0; image < image_count; ++image) of[image] = image_shift(lattice, image);
+  }
+
+  GPUCOORD_INLINE const Vec3d &operator[](int image) const { return of[image]; }
+};
+
 // A tile's column cluster, with the image in the low byte.
 struct TileColumn {
   std::uint32_t bits;

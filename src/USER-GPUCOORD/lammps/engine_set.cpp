@@ -148,6 +148,13 @@ bool EngineSet::has_own_streams() const
   });
 }
 
+double EngineSet::rows_of_pairs() const
+{
+  double rows = 0;
+  for (const auto &[home, placed] : engines_) rows += placed.engine->rows_of_pairs();
+  return rows;
+}
+
 bool EngineSet::is_well_placed()
 {
   const std::vector<Home> homes = collectively(lmp_, who_, ranks_, [&] { return find_homes(); });
@@ -308,11 +315,18 @@ void EngineSet::forward(const std::vector<char> &wanted, Request request, bool s
   on_each([&](PlacedEngine &placed) {
     // Only a GPU that has the atoms does that work while the host does other.
     Request own = request;
-    own.anticipates = request.anticipates && reads_kokkos_views(placed.placement);
+    if (!reads_kokkos_views(placed.placement)) own.starts_at_once = own.anticipates = false;
     placed.engine->forward(frame_for(placed, steady), wanted, own);
     log_plans(placed);
   });
   forget_mark();
+}
+
+void EngineSet::anticipate()
+{
+  on_each([](PlacedEngine &placed) {
+    if (reads_kokkos_views(placed.placement)) placed.engine->anticipate();
+  });
 }
 
 void EngineSet::flush()

@@ -203,8 +203,12 @@ void StepScheduler::start_beside_force_field(BiasForce &first, bool with_virial)
   // Launches are free while the GPU is busy with the pair style. But for a virial or an energy,
   // LAMMPS waits for that, and only work that has started by now can run beside it.
   const bool waits = with_virial || lmp_->update->eflag_global == lmp_->update->ntimestep;
-  if (waits && first.has_steady_needs())
-    forward({true, with_virial && first.wants_virial()}, first, true);
+  // So many rows take an H200 longer than their launches do, so the bias would have to wait for its
+  // values.
+  constexpr double many_rows = 20000;
+  const bool is_long = !first.driver().is_restraint() && biased_->rows_of_pairs() >= many_rows;
+  if ((waits || is_long) && first.has_steady_needs())
+    forward({true, with_virial && first.wants_virial()}, first, Start::before_force_field);
 }
 
 // A GPU is still busy with the force field here, so our launches cost the step no time.
@@ -227,7 +231,8 @@ void StepScheduler::act_early(BiasForce &first, bool with_virial)
     const bool hides_host = kokkos_device(lmp_).is_cuda && biased_->has_own_streams();
     const bool must_wait = lmp_->comm->nprocs > 1 || bias->driver().sees_earlier_biases() ||
                            !(is_restraint || hides_host);
-    if ((must_wait || !is_restraint) && bias->has_steady_needs()) forward(call, *bias, true);
+    if ((must_wait || !is_restraint) && bias->has_steady_needs())
+      forward(call, *bias, Start::behind_force_field);
     if (must_wait) return biased_->flush();
     or_lammps_error(lmp_, bias->who(), [&] { act(*bias, call); });
     ++early_turns_;
@@ -277,7 +282,7 @@ void StepScheduler::begin_call(ForceCall call)
 }
 
 // Starts on what the bias needs, and on all restraints of its rRESPA level, unless that is done.
-void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool is_early)
+void StepScheduler::forward(ForceCall call, const BiasForce &bias, Start start)
 {
   EngineSet &engines = biased();
   const Forward needed = call.virial ? Forward::gradients_and_virial : Forward::gradients;
@@ -290,6 +295,14 @@ void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool is_early
   }
   for (std::size_t k = 0; k < bias.variables().size(); ++k)
     if (bias.needs(k) && std::exchange(wanted_[bias.first_output + k], 1) == 0) is_done = false;
+  const bool is_early = start != Start::in_turn;
+  const bool is_alone = lmp_->comm->nprocs == 1;
+  // The way back runs beside the end of the force field, or else beside the bias. A bias that must
+  // wait for its turn would leave it nothing to run beside.
+  const bool anticipates =
+      is_alone && is_early &&
+      (start == Start::behind_force_field || bias.driver().sees_earlier_biases());
+  if (is_done && anticipates) engines.anticipate();
   if (is_done) return;
 
   deliver_values();
@@ -299,8 +312,8 @@ void StepScheduler::forward(ForceCall call, const BiasForce &bias, bool is_early
   forward_ = Forward::none;
   // Several ranks need an all-reduce before they can add forces. That is put off until LAMMPS has
   // sent its ghosts' forces, for which it waits for the GPU anyway.
-  const bool is_alone = lmp_->comm->nprocs == 1;
-  engines.forward(wanted_, {true, call.virial, is_early && !is_alone, is_early && is_alone},
+  engines.forward(wanted_,
+                  {true, call.virial, is_early && !is_alone, is_early && is_alone, anticipates},
                   steady);
   forward_ = needed;
   if (call_.is_step()) steady_build_ = build;

@@ -67,6 +67,9 @@ private:
   // How much of the present force call's forward pass has been started.
   enum class Forward : std::uint8_t { none, gradients, gradients_and_virial };
 
+  // When a forward pass is asked for.
+  enum class Start : std::uint8_t { before_force_field, behind_force_field, in_turn };
+
   // Whether atoms can join or leave a group between two reneighbourings of this run.
   enum class Groups : std::uint8_t { unknown, fixed, changing };
 
@@ -77,7 +80,7 @@ private:
   void prepare_output(const Combination &combination);
   void learn_groups();
   void begin_call(ForceCall call);
-  void forward(ForceCall call, const BiasForce &bias, bool is_early = false);
+  void forward(ForceCall call, const BiasForce &bias, Start start = Start::in_turn);
   bool begin_early(bool with_virial);
   void start_beside_force_field(BiasForce &first, bool with_virial);
   void act_early(BiasForce &first, bool with_virial);

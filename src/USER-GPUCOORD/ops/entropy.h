@@ -2,21 +2,20 @@
 // (g ln g - g + 1) r^2, for a smooth g(r).
 #pragma once
 
-#include "kernels/neighbor_cursor.h"
-#include "ops/base/pair_histogram.h"
-#include "ops/base/site_map.h"
+#include "device/host/team.h"
+#include "ops/base/histogram_pairs.h"
+#include "ops/base/operation.h"
 
 namespace gpucoord {
 
 constexpr double root_of_two_pi = 2.5066282746310002;
 
 struct PairEntropy {
-  // Each site of a local entropy has a histogram of its own, as does each thread of a global one.
-  static constexpr int most_bins = 4096;
+  static constexpr int most_bins = Tallies::most_bins;
 
   PairHistogram histogram;
-  bool is_local =
-      false; // Otherwise every site has the entropy of all, and only their mean may be taken.
+  // Otherwise every site has the entropy of all, and only their mean may be taken.
+  bool is_local = false;
   double density = 0;                    // If zero, it is that of the sites in the box.
   std::vector<double> reference{};       // A g for each bin, in place of 1.
   double gaussian_area = root_of_two_pi; // In sigmas.
@@ -64,52 +63,16 @@ struct PairEntropy {
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const;
 };
 
-// A *table* has a column for each histogram. Its rows are the bins, and then the two below. Once it
-// is integrated, a bin has the entropy's derivative by what was in it.
-struct EntropyView : SiteMap {
-  static constexpr const char *name = "pair entropy";
-  static constexpr const char *backward_name = "entropy backward";
-  static constexpr bool reads_positions = true;
-  static constexpr int entropy_row = 0;
-  static constexpr int by_log_volume_row = 1;
-  static constexpr int further_rows = 2;
-
+struct EntropyIntegral {
   PairHistogram histogram;
-  double bend;
-  bool is_local;
+  HistogramTable table;
   double sites;
   double density;
   double gaussian_area;
   const double *reference;
-  double *table;
-  int histograms; // In that table.
-  Vec3d *gradient;
-  Neighbors neighbors{};
 
-  [[nodiscard]] GPUCOORD_INLINE double &entry(int row, int slot) const
-  {
-    return table[std::ptrdiff_t{row} * histograms + (is_local ? slot : 0)];
-  }
-
-  // Calls use(the other site, the separation, its length, the other site's axis, the cosine).
-  template <class Use, class Wanted = AnySlot>
-  GPUCOORD_INLINE void for_each_pair(const SiteTables &tables, int slot, const Use &use,
-                                     const Wanted &is_wanted = {}) const
-  {
-    const auto axis_of = [&](int site) {
-      return histogram.has_cosines() ? vector_at(source.vector.data, tables.set[set].count, site)
-                                     : Vec3d{};
-    };
-    const Vec3d own = axis_of(slot);
-    for (NeighborCursor other(tables, neighbors, slot);
-         other.advance(tables, neighbors, is_wanted);) {
-      const double r = norm(other.separation);
-      const Vec3d axis = axis_of(other.slot);
-      if (r < histogram.cutoff) use(other.slot, other.separation, r, axis, dot(own, axis));
-    }
-  }
-
-  GPUCOORD_INLINE void integrate(const SiteTables &tables, int slot) const
+  template <class Team>
+  GPUCOORD_INLINE void run(const SiteTables &tables, int slot, const Team &team) const
   {
     constexpr double pi = 3.141592653589793;
     constexpr double least_g = 1e-10; // As in the published codes.
@@ -118,118 +81,85 @@ struct EntropyView : SiteMap {
     const double volume = dot(tables.edge[0], cross(tables.edge[1], tables.edge[2]));
     const double rho = density > 0 ? density : sites / volume;
     const double range = histogram.has_cosines() ? 1 - cosine.first : 1;
-    double per_pair = 1 / (4 * pi * rho * (is_local ? 1 : sites) * gaussian_area * distance.sigma);
+    double per_pair =
+        1 / (4 * pi * rho * (table.is_local ? 1 : sites) * gaussian_area * distance.sigma);
     if (histogram.has_cosines()) per_pair *= range / (gaussian_area * cosine.sigma);
-
     double entropy = 0;
     double by_log_volume = 0;
-    for (int bin = cosine.points; bin < histogram.bins(); ++bin) {
+    for (int bin = cosine.points + team.lane; bin < table.bins; bin += Team::size) {
       const int point = bin / cosine.points;
       const double r2 = point * distance.spacing * (point * distance.spacing);
       const double weight =
           -2 * pi * rho / range * distance.weight(point) * cosine.weight(bin % cosine.points);
-      const double g = entry(bin, slot) * per_pair / r2;
+      const double g = table.at(bin, slot) * per_pair / r2;
       const double ideal = reference != nullptr ? reference[bin] : 1;
       const double slope = g < least_g ? 0 : ideal < least_g ? -1 : std::log(g / ideal);
       const double rest = g < least_g || ideal < least_g ? ideal : ideal - g;
       entropy += weight * r2 * (g * slope + rest);
       by_log_volume -= weight * r2 * rest;
-      entry(bin, slot) = weight * per_pair * slope;
+      table.at(bin, slot) = weight * per_pair * slope;
     }
-    entry(histogram.bins() + entropy_row, slot) = entropy;
-    entry(histogram.bins() + by_log_volume_row, slot) = density > 0 ? 0 : by_log_volume;
-  }
-
-  GPUCOORD_INLINE void forward(const SiteTables &tables, int slot) const
-  {
-    if (is_local) integrate(tables, slot);
-    made.value.data[slot] = entry(histogram.bins() + entropy_row, slot);
-  }
-
-  // Each pair is in the histograms of both its ends.
-  GPUCOORD_INLINE void backward(const SiteTables &tables, int slot, Reactions &reactions) const
-  {
-    if (tables.has_failed()) return;
-    const double *adjoint = made.value.adjoint;
-    const double of_own = is_local ? adjoint[slot] : adjoint[slot] * sites;
-    Vec3d by_position{};
-    Vec3d by_axis{};
-    for_each_pair(tables, slot,
-                  [&](int other, const Vec3d &separation, double r, const Vec3d &axis, double c) {
-                    const double of_other = is_local ? adjoint[other] : of_own;
-                    double by_r = 0;
-                    double by_c = 0;
-                    histogram.for_each_bin(
-                        r, c, bend, [&](int bin, double amount, double along_r, double along_c) {
-                          const double worth =
-                              amount * (of_own * entry(bin, slot) + of_other * entry(bin, other));
-                          by_r += worth * along_r;
-                          by_c += worth * along_c;
-                        });
-                    const Vec3d g = separation * (r > 0 ? by_r / r : 0);
-                    by_position -= g;
-                    by_axis += axis * by_c;
-                    add_to_virial(separation * 0.5, g, reactions.virial);
-                  });
-    gradient[slot] += by_position;
-    for (int k = 0; k < 3; ++k) {
-      reactions.virial[k] += adjoint[slot] * entry(histogram.bins() + by_log_volume_row, slot);
-      if (histogram.has_cosines())
-        source.vector.add_adjoint(std::ptrdiff_t{k} * tables.set[set].count + slot, by_axis[k]);
-    }
+    entropy = team.sum(entropy);
+    by_log_volume = team.sum(by_log_volume);
+    if (team.lane != 0) return;
+    table.value(slot) = entropy;
+    table.by_log_volume(slot) = density > 0 ? 0 : by_log_volume;
   }
 };
 
-// Each thread has a column to itself, so the sums don't depend on the order of the threads.
-struct FillHistograms {
-  static constexpr Kernel kernel{"fill histograms", Role::stage, false, false, 2};
-  const EntropyView *view;
-  PartialSums columns;
+// It also clears them for the next step.
+struct ReadTallies {
+  static constexpr Kernel kernel = Kernel{"read tallies"}.in_teams();
 
-  GPUCOORD_INLINE void run(const SiteTables &tables, int column) const
+  Tallies tallies;
+  double *to;
+
+  template <class Team>
+  GPUCOORD_INLINE void run(const SiteTables & /*tables*/, int bin, const Team &team) const
   {
-    if (tables.has_failed()) return;
-    const EntropyView own = *view;
-    const SlotRange slots = slice_of(tables.set[own.set].count, column, columns.teams);
-    for (int slot = slots.begin; slot < slots.end; ++slot) {
-      if (!is_own_slot(tables, own.set, slot)) continue;
-      // In one histogram, a pair of this rank's is met once and counts twice. Its ends take turns,
-      // so that all rows are equally long.
-      const auto is_shared = [&](int other) {
-        return !own.is_local && is_own_slot(tables, own.set, other);
-      };
-      const auto is_wanted = [&](int other) {
-        return (other < slot) == (((other ^ slot) & 1) == 0) || !is_shared(other);
-      };
-      const auto add = [&](int other, const Vec3d & /*separation*/, double r,
-                           const Vec3d & /*axis*/, double c) {
-        const double ends = is_shared(other) ? 2 : 1;
-        own.histogram.for_each_bin(
-            r, c, own.bend, [&](int bin, double amount, double /*along_r*/, double /*along_c*/) {
-              columns.part[std::ptrdiff_t{bin} * columns.teams + column] += ends * amount;
-            });
-      };
-      own.for_each_pair(tables, slot, add, is_wanted);
+    double sum = 0;
+    for (int k = team.lane; k < tallies.copies; k += Team::size) {
+      sum += tallies.copy(k)[bin].value();
+      tallies.copy(k)[bin] = {};
     }
+    sum = team.sum(sum);
+    if (team.lane == 0) to[bin] = sum;
   }
 };
 
 struct IntegrateHistogram {
-  static constexpr Kernel kernel = Kernel{"integrate histogram"}.alone();
-  const EntropyView *view;
+  static constexpr Kernel kernel = Kernel{"integrate histogram"}.in_teams();
 
-  GPUCOORD_INLINE void run(const SiteTables &tables, int /*index*/) const
+  const EntropyIntegral *integral;
+
+  template <class Team>
+  GPUCOORD_INLINE void run(const SiteTables &tables, int /*index*/, const Team &team) const
   {
-    view->integrate(tables, 0);
+    EntropyIntegral{*integral}.run(tables, 0, team);
   }
 };
 
-class EntropyNode final : public MapNode<EntropyView> {
+struct GiveEntropies {
+  static constexpr Kernel kernel{"give entropies", Role::stage, false, true, 64};
+
+  const EntropyIntegral *integral;
+  int set;
+  double *value;
+
+  GPUCOORD_INLINE void run(const SiteTables &tables, int slot) const
+  {
+    if (!is_own_slot(tables, set, slot)) return;
+    if (integral->table.is_local) EntropyIntegral{*integral}.run(tables, slot, SoloTeam{});
+    value[slot] = integral->table.value(slot);
+  }
+};
+
+class EntropyNode final : public Node {
 public:
   EntropyNode(const NodeSetup &setup, const PairEntropy &entropy)
-      : MapNode(setup, 1, [this](Node & /*node*/, Columns &columns) { return arrange(columns); }),
-        entropy_(entropy), bins_(entropy.histogram.bins()), table_(work.backend),
-        parts_(work.backend), reference_(work.backend)
+      : Node(setup), entropy_(entropy), pairs_{{}, PairSmearing(entropy.histogram), {}, 0},
+        bins_(entropy.histogram.bins()), table_(work.backend), reference_(work.backend),
+        tallies_(work.backend), integral_(work.backend)
   {
     want_halo(*inputs[0]);
   }
@@ -237,28 +167,40 @@ public:
   void plan(const Box &box) override
   {
     plan_pairs(box, set, set, entropy_.histogram.cutoff);
+    if (pairs[0].list >= 0) work.neighborhood.want_rows(pairs[0].list);
     reference_.assign(entropy_.reference);
+    if (!entropy_.is_local) tallies_.assign_zeros(static_cast<std::size_t>(copies()) * bins_);
   }
 
-  void forward(const Request &request, Portion left) override
+  [[nodiscard]] int columns() const override { return 1; }
+
+  void lay_out(Columns columns) override
   {
-    // Posted anew, since the tiles move when they grow.
-    view_.neighbors = neighbors(pairs.front());
-    work.mailbox.post(map_.data(), &view_, sizeof view_);
+    array = {columns.take(1), {}, {}};
+    pairs_.table = {table_.reserve(table_size()), bins_, histograms(), entropy_.is_local};
+    pairs_.sites = site_count[0];
+    const EntropyIntegral integral{entropy_.histogram, pairs_.table,           site_count[0],
+                                   entropy_.density,   entropy_.gaussian_area, reference_.data()};
+    integral_.assign(&integral, 1);
+  }
+
+  void forward(const Request & /*request*/, Portion /*left*/) override
+  {
     if (entropy_.histogram.has_cosines()) fill_halo(set, inputs[0]->array.vector.data, 3);
-    table_.assign_zeros(table_size());
+    BondPass pass = pass_over(pairs[0], BondRole::sums, false);
     if (entropy_.is_local) {
-      work.backend.enqueue(FillHistograms{map_.data(), {table_.data(), count()}}, count());
+      table_.assign_zeros(table_size());
+      pass.sharers = 1; // A site's column is its thread's own.
+      start(pass);
     } else {
-      const int threads = thread_count();
-      const PartialSums parts{parts_.assign_zeros(static_cast<std::size_t>(bins_) * threads),
-                              threads};
-      work.backend.enqueue(FillHistograms{map_.data(), parts}, threads);
-      work.backend.enqueue(AddParts{parts, table_.data()}, bins_);
+      pass.tallies = {tallies_.data(), bins_, copies()};
+      pass.has_each_pair_once = work.neighborhood.sets()[set].members == count();
+      start(pass);
+      work.backend.enqueue(ReadTallies{pass.tallies, table_.data()}, bins_);
       add_up_ranks(table_, bins_);
-      work.backend.enqueue(IntegrateHistogram{map_.data()}, 1);
+      work.backend.enqueue(IntegrateHistogram{integral_.data()}, 1);
     }
-    MapNode::forward(request, left);
+    work.backend.enqueue(GiveEntropies{integral_.data(), set, array.value.data}, count());
   }
 
   void backward(const Request &request) override
@@ -267,7 +209,7 @@ public:
       fill_halo(set, array.value.adjoint, 1);
       fill_halo(set, table_.data(), bins_);
     }
-    MapNode::backward(request);
+    start(pass_over(pairs[0], BondRole::as_site, request.virial));
   }
 
 private:
@@ -276,31 +218,30 @@ private:
   // Never none, since a null table would stand for ones.
   [[nodiscard]] std::size_t table_size() const
   {
-    return static_cast<std::size_t>(bins_ + EntropyView::further_rows) * histograms() + 1;
+    return static_cast<std::size_t>(bins_ + HistogramTable::further_rows) * histograms() + 1;
   }
 
-  // A GPU needs many to keep busy, but must clear and add up all their columns on each step.
-  [[nodiscard]] int thread_count() const
+  // Of the tallies. A GPU's threads spread over about as many numbers as it has threads at work.
+  [[nodiscard]] int copies() const
   {
-    constexpr int most_numbers = 1 << 22;
-    const bool is_device = work.backend.processor().is_device;
-    return std::max(is_device ? std::min(count(), most_numbers / bins_) : teams(), 1);
+    constexpr int numbers = 1 << 14;
+    return work.backend.processor().is_device ? std::min(numbers / bins_, 256) : 1;
   }
 
-  EntropyView arrange(Columns &columns)
+  void start(BondPass pass) const
   {
-    array = {columns.take(1), {}, {}};
-    return view_ = {SiteMap::of(*this),     entropy_.histogram,   entropy_.histogram.bend(),
-                    entropy_.is_local,      site_count[0],        entropy_.density,
-                    entropy_.gaussian_area, reference_.data(),    table_.reserve(table_size()),
-                    histograms(),           work.gradient.at(set)};
+    pass.input = inputs[0]->array.vector;
+    if (pass.row_count > 0)
+      work.backend.run(
+          BondWork{pass, {HistogramPairs::kernel.name, id_of<HistogramPairs>, &pairs_}});
   }
 
   const PairEntropy &entropy_;
+  HistogramPairs pairs_;
   int bins_;
-  EntropyView view_{};
-
-  Buffer<double> table_, parts_, reference_;
+  Buffer<double> table_, reference_;
+  Buffer<Tally> tallies_;
+  Buffer<EntropyIntegral> integral_;
 };
 
 inline std::unique_ptr<Node> PairEntropy::make_node(const NodeSetup &setup) const
@@ -309,8 +250,7 @@ inline std::unique_ptr<Node> PairEntropy::make_node(const NodeSetup &setup) cons
 }
 
 namespace registered {
-using entropy =
-    List<FillHistograms, IntegrateHistogram, MapSites<EntropyView>, MapPositionsBack<EntropyView>>;
+using entropy = List<HistogramPairs, ReadTallies, IntegrateHistogram, GiveEntropies>;
 }
 
 } // namespace gpucoord

@@ -14,8 +14,13 @@ constexpr int most_references = 64;
 
 // Its table has, for each reference: the number of its points, what each counts for, and the
 // points. The usual one reference has kernels of its own, which keep its sum in a register.
-template <int most> struct Environment : OfSeparation {
-  static constexpr Kernel kernel{most == 1 ? "environment" : "environments", Role::bond_evaluator};
+template <int most, class Number = double> struct Environment : OfSeparation {
+  using Real = Number;
+
+  static constexpr Kernel kernel{std::is_same_v<Real, float> ? "environments in float"
+                                 : most == 1                 ? "environment"
+                                                             : "environments",
+                                 Role::bond_evaluator};
   static constexpr int capacity = most;
   static constexpr const char *turned_name = "turned environments";
 
@@ -70,12 +75,12 @@ private:
   GPUCOORD_INLINE Projection<V> overlap(const Vec3<V> &separation, const double *&table) const
   {
     const auto points = static_cast<int>(table[0]);
-    const double worth = table[1];
+    const auto worth = static_cast<Real>(table[1]);
     table += 2;
     Projection<V> sum{};
     for (int k = 0; k < points; ++k, table += 3) {
       const Vec3<V> miss = separation - as<V>(Vec3d{table[0], table[1], table[2]});
-      const V gaussian = Lanes<V>::inline_decay(norm2(miss) * sharpness);
+      const V gaussian = Lanes<V>::inline_decay(norm2(miss) * static_cast<Real>(sharpness));
       sum.value += gaussian;
       sum.gradient += miss * gaussian;
     }
@@ -132,15 +137,34 @@ struct EnvironmentSimilarity {
 
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const
   {
+    const int kinds = count_of(setup.inputs) - 1;
+    bool in_float = setup.wants_float() && !is_turned;
+    // The cubic form gains more than float does.
+    for (int kind = 0; kind < kinds; ++kind)
+      if (cubic<double>(kind) && !cubic<float>(kind)) in_float = false;
     std::vector<Shell> shells;
-    for (int kind = 0; kind + 1 < count_of(setup.inputs); ++kind) shells.push_back(shell_of(kind));
+    shells.reserve(kinds);
+    for (int kind = 0; kind < kinds; ++kind) shells.push_back(shell_of(kind, in_float));
     return std::make_unique<BondSum>(setup, function, std::move(shells));
   }
 
-  [[nodiscard]] Shell shell_of(int kind) const
+  [[nodiscard]] double sharpness() const { return 0.25 / (sigma * sigma); }
+
+  // All shells of a node share its last steps, which are the same for all evaluators of one
+  // reference.
+  template <class Real> [[nodiscard]] std::optional<CubicEnvironment<Real>> cubic(int kind) const
   {
-    Environment<most_references> environment{
-        {}, count_of(references), 0.25 / (sigma * sigma), lambda, true};
+    if (references.size() > 1) return {};
+    std::vector<Vec3d> points;
+    for (const ReferencePoint &point : references[0])
+      if (point.kind == kind) points.push_back(point.position);
+    return CubicEnvironment<Real>::of(
+        points, sharpness(), 1 / static_cast<double>(references[0].size()), function.reach());
+  }
+
+  [[nodiscard]] Shell shell_of(int kind, bool in_float = false) const
+  {
+    Environment<most_references> environment{{}, count_of(references), sharpness(), lambda, true};
     std::vector<double> table;
     for (const Reference &reference : references) {
       const std::size_t first = table.size();
@@ -156,22 +180,24 @@ struct EnvironmentSimilarity {
       }
     }
     if (is_turned) return Shell(Turned<decltype(environment)>{{}, environment}, std::move(table));
+    if (in_float) {
+      if (const auto evaluator = cubic<float>(kind)) return Shell(*evaluator);
+      return Shell(
+          Environment<most_references, float>{
+              {}, environment.references, sharpness(), lambda, environment.centrosymmetric},
+          std::move(table));
+    }
+    if (const auto evaluator = cubic<double>(kind)) return Shell(*evaluator);
     if (references.size() > 1) return Shell(environment, std::move(table));
-    // All shells of a node share its last steps, which are the same for these two evaluators.
-    std::vector<Vec3d> points;
-    for (const ReferencePoint &point : references[0])
-      if (point.kind == kind) points.push_back(point.position);
-    if (const auto cubic =
-            CubicEnvironment::of(points, environment.sharpness, table[1], function.reach()))
-      return Shell(*cubic);
-    return Shell(Environment<1>{{}, 1, environment.sharpness, lambda, environment.centrosymmetric},
+    return Shell(Environment<1>{{}, 1, sharpness(), lambda, environment.centrosymmetric},
                  std::move(table));
   }
 };
 
 namespace registered {
-using environment = List<CubicEnvironment, Environment<1>, Environment<most_references>,
-                         Turned<Environment<most_references>>>;
+using environment =
+    List<CubicEnvironment<double>, CubicEnvironment<float>, Environment<most_references, float>,
+         Environment<1>, Environment<most_references>, Turned<Environment<most_references>>>;
 }
 
 } // namespace gpucoord

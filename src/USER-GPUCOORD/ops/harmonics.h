@@ -13,11 +13,15 @@ constexpr int highest_degree = 12;
 
 // Loops run to `most`, over a table that is zero past the degree. Q6 is by far the most used, and
 // has kernels that know their degree `exactly`.
-template <int most, bool exactly = false> class Harmonics : public OfSeparation {
+template <int most, bool exactly = false, class Number = double>
+class Harmonics : public OfSeparation {
 public:
-  static constexpr Kernel kernel{exactly                  ? "q6"
-                                 : most == highest_degree ? "high harmonics"
-                                                          : "harmonics",
+  using Real = Number;
+
+  static constexpr Kernel kernel{std::is_same_v<Real, float> ? "q6 in float"
+                                 : exactly                   ? "q6"
+                                 : most == highest_degree    ? "high harmonics"
+                                                             : "harmonics",
                                  Role::bond_evaluator};
   static constexpr int capacity = 2 * most + 1;
 
@@ -32,7 +36,7 @@ public:
     double ratio = 1; // (l - m)! / (l + m)!
     for (int m = 0; m <= l; ++m) {
       norm_[m] = scale * std::sqrt(m == 0 ? 1 : 2 * ratio);
-      for (int k = l - m; k >= 0; k -= 2) legendre_[m][k / 2] = power[k];
+      for (int k = l - m; k >= 0; k -= 2) legendre_[m][k / 2] = static_cast<Real>(power[k]);
       for (int k = 0; k <= l; ++k) power[k] = (k + 1) * power[k + 1];
       if (m < l) ratio /= (l - m) * (l + m + 1);
     }
@@ -74,7 +78,7 @@ public:
       const V by_x = cosine * real + sine * imaginary;
       const V by_y = sine * real - cosine * imaginary;
       const V round = by_x * u.x + by_y * u.y;
-      const V steepness = static_cast<double>(m) * height;
+      const V steepness = static_cast<Real>(m) * height;
       value += height * round;
       gradient += {steepness * by_x, steepness * by_y, next * round};
       turn(u, real, imaginary);
@@ -123,7 +127,7 @@ private:
 
   int degree_;
   double norm_[most + 1]{};
-  double legendre_[most + 1][most / 2 + 1]{}; // By m, and by power of z^2.
+  Real legendre_[most + 1][most / 2 + 1]{}; // By m, and by power of z^2.
 };
 
 struct Steinhardt {
@@ -154,7 +158,11 @@ struct Steinhardt {
 
   [[nodiscard]] std::unique_ptr<Node> make_node(const NodeSetup &setup) const
   {
-    const Shell shell = degree == usual_degree ? Shell(Harmonics<usual_degree, true>(degree, scale))
+    // Other degrees vanish on common lattices, where float would leave noise for a direction.
+    const Shell shell = degree == usual_degree && setup.wants_float()
+                            ? Shell(Harmonics<usual_degree, true, float>(degree, scale))
+                        : degree == usual_degree
+                            ? Shell(Harmonics<usual_degree, true>(degree, scale))
                         : degree < usual_degree ? Shell(Harmonics<usual_degree>(degree, scale))
                                                 : Shell(Harmonics<highest_degree>(degree, scale));
     return std::make_unique<BondSum>(setup, function, std::vector{shell});
@@ -163,6 +171,7 @@ struct Steinhardt {
 
 namespace registered {
 using harmonics = List<Harmonics<Steinhardt::usual_degree, true>,
+                       Harmonics<Steinhardt::usual_degree, true, float>,
                        Harmonics<Steinhardt::usual_degree>, Harmonics<highest_degree>>;
 }
 

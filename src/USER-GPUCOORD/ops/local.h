@@ -7,12 +7,17 @@
 namespace gpucoord {
 
 // As for the harmonics, Q6 has kernels that know their width `exactly`.
-template <int degree, bool exactly = false> struct Local : OfInputs<2 * degree + 1> {
-  static constexpr Kernel kernel{exactly                    ? "local q6"
-                                 : degree == highest_degree ? "wide local"
-                                                            : "local",
+template <int degree, bool exactly = false, class Number = double>
+struct Local : OfInputs<2 * degree + 1> {
+  using Real = Number;
+
+  static constexpr Kernel kernel{std::is_same_v<Real, float> ? "local q6 in float"
+                                 : exactly                   ? "local q6"
+                                 : degree == highest_degree  ? "wide local"
+                                                             : "local",
                                  Role::bond_evaluator};
   static constexpr int capacity = 2 * degree + 1;
+  static constexpr bool reads_input_records = exactly;
 
   int numbers; // One for a value, and more for a vector.
   bool dots;
@@ -106,17 +111,21 @@ struct LocalOrder {
   {
     using Usual = Local<Steinhardt::usual_degree>;
     const int numbers = std::max(setup.inputs[0]->vector_width, 1);
-    const Shell shell =
-        numbers == Usual::capacity ? Shell(Local<Steinhardt::usual_degree, true>{{}, numbers, dots})
-        : numbers < Usual::capacity ? Shell(Usual{{}, numbers, dots})
-                                    : Shell(Local<highest_degree>{{}, numbers, dots});
+    const Shell shell = numbers == Usual::capacity && setup.wants_float()
+                            ? Shell(Local<Steinhardt::usual_degree, true, float>{{}, numbers, dots})
+                        : numbers == Usual::capacity
+                            ? Shell(Local<Steinhardt::usual_degree, true>{{}, numbers, dots})
+                        : numbers < Usual::capacity
+                            ? Shell(Usual{{}, numbers, dots})
+                            : Shell(Local<highest_degree>{{}, numbers, dots});
     return std::make_unique<BondSum>(setup, function, std::vector{shell});
   }
 };
 
 namespace registered {
-using local = List<Local<Steinhardt::usual_degree, true>, Local<Steinhardt::usual_degree>,
-                   Local<highest_degree>>;
+using local =
+    List<Local<Steinhardt::usual_degree, true>, Local<Steinhardt::usual_degree, true, float>,
+         Local<Steinhardt::usual_degree>, Local<highest_degree>>;
 }
 
 } // namespace gpucoord

@@ -21,7 +21,7 @@ struct PairVariable {
 };
 
 // Its table is the formula.
-struct PairFormula : OfInputs<most_named_values + 3> {
+struct PairFormula : OfInputs<most_named_values + 3>, SumAsValue {
   static constexpr Kernel kernel{"pair formula", Role::bond_evaluator};
   static constexpr int capacity = 1;
   static constexpr bool reads_own_input = true;
@@ -75,15 +75,6 @@ struct PairFormula : OfInputs<most_named_values + 3> {
     add_adjoints(PairVariable::of_site, bond, bond.input, share * adjoint[0], of_input);
   }
 
-  static GPUCOORD_INLINE double finish(const SiteSums &site) { return site.sum[0]; }
-
-  static GPUCOORD_INLINE void backward(const SiteSums & /*site*/, double /*value*/,
-                                       const SiteAdjoints &adjoint)
-  {
-    adjoint.sum[0] = adjoint.value;
-    adjoint.count = 0;
-  }
-
 private:
   // To the inputs of one end, whose values are the variables from `first` on.
   template <class V>
@@ -134,7 +125,7 @@ struct PairExpression {
   {
     return std::tuple(formula, function.tied(), values, skips_coincident);
   }
-  [[nodiscard]] PairFormula evaluator() const { return {{}, variables_in(formula), values}; }
+  [[nodiscard]] PairFormula evaluator() const { return {{}, {}, variables_in(formula), values}; }
 
   void describe(Traits &made, const InputTraits &inputs) const
   {

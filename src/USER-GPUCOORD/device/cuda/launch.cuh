@@ -41,6 +41,7 @@ struct Gpu {
     int blocks;
     int threads;
     bool cooperative = false; // Its blocks all run at once, so they can wait for each other.
+    int shared_bytes = 0;
   };
 
   template <class... Parameters, class... Arguments>
@@ -54,6 +55,7 @@ struct Gpu {
     cudaLaunchConfig_t config{};
     config.gridDim = grid.blocks;
     config.blockDim = grid.threads;
+    config.dynamicSmemBytes = grid.shared_bytes;
     config.stream = stream;
     config.attrs = &attribute;
     config.numAttrs = grid.cooperative ? 1 : 0;

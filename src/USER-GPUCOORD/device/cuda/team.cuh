@@ -47,6 +47,8 @@ struct WarpTeam {
     return through;
   }
 
+  static __device__ void barrier() { __syncwarp(); }
+
   static __device__ bool any(bool own) { return __any_sync(all_lanes, own) != 0; }
 
   __device__ int append(bool has_one, int &count) const

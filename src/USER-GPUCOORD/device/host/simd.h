@@ -8,6 +8,7 @@
 
 #ifdef __SSE2__
 #include <immintrin.h>
+#include <utility>
 #endif
 
 #ifndef GPUCOORD_SIMD_BYTES
@@ -59,6 +60,16 @@ template <> struct Lanes<Doubles> {
   {
     return wanted ? 1 / a : Doubles{};
   }
+  template <class InLane> static GPUCOORD_INLINE Doubles of(const InLane &in_lane)
+  {
+    return of(in_lane, std::make_integer_sequence<int, width>{});
+  }
+  template <class InLane, int... lane>
+  static GPUCOORD_INLINE Doubles of(const InLane &in_lane,
+                                    std::integer_sequence<int, lane...> /*lanes*/)
+  {
+    return Doubles{in_lane(lane)...};
+  }
   static GPUCOORD_INLINE double get(Doubles a, int lane) { return a[lane]; }
   static GPUCOORD_INLINE void set(Doubles &a, int lane, double value) { a[lane] = value; }
 
@@ -91,23 +102,39 @@ template <> struct Lanes<Doubles> {
   static constexpr double shifter = 6755399441055744.0;
   static GPUCOORD_INLINE Doubles round(Doubles a) { return (a + shifter) - shifter; }
 
-  // exp(-a) as 2^k exp(r), with r within half of ln 2, where 13 terms of the series reach rounding.
-  // Results below the normal range are zero. The C library's vector form is not portable.
+  // exp(-a) as 2^k exp(r). With r within half of ln 2, 13 terms of the series reach rounding. Where
+  // two registers
+  // can hold a table, k is in sixteenths, and 8 do. Results below the normal range are zero. The C
+  // library's vector form is not portable.
   static GPUCOORD_INLINE Doubles decay(Doubles a)
   {
     constexpr double ln2_high = 0x1.62e42feep-1; // Short, so that its multiples are exact.
     constexpr double ln2_low = 0x1.a39ef35793c76p-33;
-    const Doubles shifted_k = shifter - a * (1 / (ln2_high + ln2_low));
-    const Doubles k = shifted_k - shifter;
+    constexpr double steps = width == 8 ? 16 : 1;
+    constexpr int terms = width == 8 ? 8 : 13;
+    const Doubles shifted_k = shifter - a * (steps / (ln2_high + ln2_low));
+    const Doubles k = (shifted_k - shifter) * (1 / steps);
     const Doubles r = (-a - k * ln2_high) - k * ln2_low;
     Doubles series{};
-    double coefficient = 1 / 479001600.0; // 1/12!
+    double coefficient = 1 / (width == 8 ? 5040.0 : 479001600.0); // Of the last term.
 #pragma GCC unroll 13
-    for (int power = 12; power >= 0; coefficient *= power--) series = series * r + coefficient;
+    for (int power = terms - 1; power >= 0; coefficient *= power--)
+      series = series * r + coefficient;
+#if GPUCOORD_SIMD_BYTES == 64
+    constexpr Doubles two_to_sixteenths[] = {
+        {0x1.0000000000000p+0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
+         0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0},
+        {0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f090p+0,
+         0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0}};
+    const Doubles fraction = _mm512_permutex2var_pd(
+        two_to_sixteenths[0], reinterpret_cast<__m512i>(shifted_k), two_to_sixteenths[1]);
+    return _mm512_maskz_scalef_pd(below(a, 708 - Doubles{}), series * fraction, k);
+#else
     using Bits = std::uint64_t __attribute__((vector_size(GPUCOORD_SIMD_BYTES)));
     const auto two_to_k =
         reinterpret_cast<Doubles>((reinterpret_cast<Bits>(shifted_k) + 1023) << 52);
     return a < 708 ? series * two_to_k : Doubles{};
+#endif
   }
 
   static GPUCOORD_INLINE Doubles inline_decay(Doubles a) { return decay(a); }
@@ -141,8 +168,12 @@ template <> struct Lanes<Doubles> {
     return y < 0 ? -angle : angle;
   }
 
-  // From a position for each lane. Compilers would move one number at a time.
-  static GPUCOORD_INLINE Vec3<Doubles> transposed(const Quad (&q)[width])
+  struct Quads {
+    Doubles of[4];
+  };
+
+  // From four numbers for each lane. Compilers would move one number at a time.
+  static GPUCOORD_INLINE Quads transposed(const Quad (&q)[width])
   {
 #if GPUCOORD_SIMD_BYTES == 64
     // The forms without a mask set off a false alarm in GCC 12.
@@ -154,18 +185,24 @@ template <> struct Lanes<Doubles> {
                                         q[k + k / 2 * 2 + 2], 1);
     const __m512d xz[] = {_mm512_maskz_unpacklo_pd(all, two[0], two[1]),
                           _mm512_maskz_unpacklo_pd(all, two[2], two[3])};
-    const __m512d y[] = {_mm512_maskz_unpackhi_pd(all, two[0], two[1]),
-                         _mm512_maskz_unpackhi_pd(all, two[2], two[3])};
-    return {_mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0x88),
-            _mm512_maskz_shuffle_f64x2(all, y[0], y[1], 0x88),
-            _mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0xDD)};
+    const __m512d yw[] = {_mm512_maskz_unpackhi_pd(all, two[0], two[1]),
+                          _mm512_maskz_unpackhi_pd(all, two[2], two[3])};
+    return {
+        { _mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0x88),
+          _mm512_maskz_shuffle_f64x2(all, yw[0], yw[1], 0x88),
+          _mm512_maskz_shuffle_f64x2(all, xz[0], xz[1], 0xDD),
+          _mm512_maskz_shuffle_f64x2(all, yw[0], yw[1], 0xDD) }};
 #elif GPUCOORD_SIMD_BYTES == 32
     const __m256d xz[] = {_mm256_unpacklo_pd(q[0], q[1]), _mm256_unpacklo_pd(q[2], q[3])};
-    const __m256d y[] = {_mm256_unpackhi_pd(q[0], q[1]), _mm256_unpackhi_pd(q[2], q[3])};
-    return {_mm256_permute2f128_pd(xz[0], xz[1], 0x20), _mm256_permute2f128_pd(y[0], y[1], 0x20),
-            _mm256_permute2f128_pd(xz[0], xz[1], 0x31)};
+    const __m256d yw[] = {_mm256_unpackhi_pd(q[0], q[1]), _mm256_unpackhi_pd(q[2], q[3])};
+    return {
+        { _mm256_permute2f128_pd(xz[0], xz[1], 0x20),
+          _mm256_permute2f128_pd(yw[0], yw[1], 0x20),
+          _mm256_permute2f128_pd(xz[0], xz[1], 0x31),
+          _mm256_permute2f128_pd(yw[0], yw[1], 0x31) }};
 #else
-    return {Doubles{q[0][0], q[1][0]}, Doubles{q[0][1], q[1][1]}, Doubles{q[0][2], q[1][2]}};
+    return {{Doubles{q[0][0], q[1][0]}, Doubles{q[0][1], q[1][1]}, Doubles{q[0][2], q[1][2]},
+             Doubles{q[0][3], q[1][3]}}};
 #endif
   }
 

@@ -16,9 +16,21 @@ constexpr bool is_gpu = !std::is_same_v<Space, Kokkos::DefaultHostExecutionSpace
 // On a GPU, whole warps of any make. A CPU has teams of one, except in tests.
 constexpr int widest_team = is_gpu ? 64 : 2;
 
+// For work that all threads of a team repeat, or that they often wait for each other in.
+#ifdef KOKKOS_ENABLE_CUDA
+constexpr int narrowest_team = 32;
+#else
+constexpr int narrowest_team = widest_team;
+#endif
+
 // Every thread of the team must make each call, and gets the same result.
 struct Team {
-  GPUCOORD_INLINE explicit Team(const Member &own) : member(own), lane(own.team_rank()) {}
+  GPUCOORD_INLINE explicit Team(const Member &own)
+      : member(own), lane(own.team_rank()), size(own.team_size())
+  {
+  }
+
+  GPUCOORD_INLINE void barrier() const { member.team_barrier(); }
 
   template <class T> [[nodiscard]] GPUCOORD_INLINE T sum(T own) const
   {
@@ -36,6 +48,7 @@ struct Team {
 
   const Member &member;
   int lane;
+  int size;
 };
 
 // Without the hint, Kokkos passes a kernel of our size through constant memory, for which the host

@@ -51,14 +51,16 @@ private:
   {
     const int teams =
         ceil_div(ceil_div(search.list.row_count, cluster_size), search.cluster_stride);
-    for_each_team</*resident_teams=*/8>("gpucoord::search", teams, team_size_,
-                                        FindTiles{tables, search});
+    for_each_team</*resident_teams=*/10>("gpucoord::search", teams,
+                                         std::min(team_size_, narrowest_team),
+                                         FindTiles{tables, search}, FindTiles::scratch_bytes);
   }
 
   void run_loop(const SiteTables &tables, const TilePruning &pruning)
   {
     const int count = ceil_div(pruning.list.row_count, cluster_size);
-    for_each_team</*resident_teams=*/16>("gpucoord::prune", count, team_size_,
+    for_each_team</*resident_teams=*/14>("gpucoord::prune", count,
+                                         std::min(team_size_, narrowest_team),
                                          PruneTiles{tables, pruning});
   }
 

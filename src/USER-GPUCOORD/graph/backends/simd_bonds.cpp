@@ -10,7 +10,8 @@ void pass_bonds<GPUCOORD_SIMD_BYTES>(const SiteTables &tables, const BondWork &w
 {
   if (is_idle(tables, work.pass)) return;
   with_bond_kernel<BondEvaluators>(work, [&](const auto &evaluator, auto role) {
-    pass_rows<decltype(role)::value>(tables, work.pass, evaluator, begin, end, virial);
+    if constexpr (std::is_same_v<typename std::decay_t<decltype(evaluator)>::Real, double>)
+      pass_rows<decltype(role)::value>(tables, work.pass, evaluator, begin, end, virial);
   });
 }
 

@@ -13,6 +13,16 @@ __device__ inline bool columns_gather_too(const PointTables &tables, const Point
          !goes_by_cells(tables, pairs);
 }
 
+// Where the columns gather too, a total's task keeps its row's gradient in place of its first pair.
+// Else this is null.
+__device__ inline Vec3d *kept_row_gradient(const PointTables &tables, const PointSum &pairs,
+                                           int task)
+{
+  const bool keeps = tables.kept != nullptr && pairs.linear && !pairs.over_pairs &&
+                     columns_gather_too(tables, pairs);
+  return keeps ? &tables.kept[std::ptrdiff_t{task} * tables.kept_room].gradient : nullptr;
+}
+
 // The members of a set that one lane meets.
 struct Partners {
   const SetView &set;
@@ -137,12 +147,12 @@ __device__ __forceinline__ PartnerSums add_up_partners(const PointTables &tables
 {
   PartnerSums sums{};
   bool is_done = false;
-  if ((backward || !extra) && AtomPartner::serves(tables, pairs, partners.set))
+  if (AtomPartner::serves(tables, pairs, partners.set))
     pairs.function.template visit<Functions>([&](const auto &stored) {
       if constexpr (sizeof stored <= 16 * sizeof(double)) {
         const auto function = stored;
         sums = add_up<backward>(function, AtomPartner(tables, pairs), loose_square(pairs.cutoff),
-                                own, partners, backward && extra);
+                                own, partners, extra);
         is_done = true;
       }
     });

@@ -5,6 +5,7 @@
 #include "kernels/neighbor_cursor.h"
 
 #include <cuda/std/optional>
+#include <cuda_pipeline_primitives.h>
 
 namespace gpucoord {
 
@@ -48,9 +49,9 @@ public:
   [[nodiscard]] __device__ bool has_more() const { return left_ > 0; }
 
   // Replaces the queue with the next neighbours, and returns their number.
-  __device__ int fill(Cursor &cursor)
+  __device__ int fill(Cursor &cursor, bool each_pair_once)
   {
-    if (on_tiles_) return keep_near(list_pairs());
+    if (on_tiles_) return keep_near(list_pairs(each_pair_once));
     if (left_ == 0) return 0;
     const int length = list_by_cells(tables_, neighbors_, row_, cursor, queues_);
     if (length < BondQueues::room) left_ = 0;
@@ -78,6 +79,24 @@ public:
       taken = greater(taken - surplus, 0);
     }
     return share;
+  }
+
+  // Adds the queue to those that are `noted` already.
+  __device__ void note(const KeptBonds &kept, int thread, int length, int &noted) const
+  {
+    if (noted + length <= KeptBonds::room)
+      for (int k = 0; k < length; ++k) kept.at(thread, noted + k) = entry(k);
+    noted += length;
+  }
+
+  // In place of fill(). All are on their way together.
+  __device__ void take(const KeptBonds &kept, int thread, int length) const
+  {
+    static_assert(KeptBonds::room <= BondQueues::room);
+    for (int k = 0; k < length; ++k)
+      __pipeline_memcpy_async(&entry(k), &kept.at(thread, k), sizeof(ListedNeighbor));
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
   }
 
   [[nodiscard]] __device__ int slot(int k) const { return entry(k).slot(); }
@@ -117,13 +136,16 @@ private:
     return length;
   }
 
-  __device__ int list_pairs()
+  __device__ int list_pairs(bool each_pair_once)
   {
     int length = 0;
     for (; left_ > 0 && length + cluster_size <= BondQueues::room;
          left_ -= sharers_, tile_ += sharers_) {
-      const TileMask mask = neighbors_.tiles.mask[tile_] >> row_ % cluster_size;
+      TileMask mask = neighbors_.tiles.mask[tile_] >> row_ % cluster_size;
       const TileColumn tile = neighbors_.tiles.column[tile_];
+      constexpr TileMask even_columns = 0x00FF00FF00FF00FFU;
+      if (each_pair_once && tile.first_site() / cluster_size != row_ / cluster_size)
+        mask &= takes_pair(row_, tile.first_site()) ? even_columns : ~even_columns;
       const auto first = ListedNeighbor::of(tile.first_site(), tile.image());
 #pragma unroll
       for (unsigned column = 0; column < cluster_size; ++column) {

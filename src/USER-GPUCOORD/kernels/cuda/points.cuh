@@ -61,12 +61,16 @@ template <bool backward, class Functions> struct WarpPoints : PointsStage<backwa
     const PointTask row(tables, pairs, task);
     const double adjoint = !backward ? 1 : idle ? 0 : adjoint_of(tables, number, row.row);
 
-    const bool with_gradient = backward || tables.task_gradient != nullptr;
+    Vec3d *kept_gradient = kept_row_gradient(tables, pairs, task);
+    const bool with_gradient =
+        backward || tables.task_gradient != nullptr || kept_gradient != nullptr;
     PairSum sum{};
     Vec3d gradient{};
     double virial[virial_size]{};
     int kept = 0;
-    if (!idle && adjoint != 0 && two_way) {
+    if (backward && kept_gradient != nullptr) {
+      if (team.lane == 0 && adjoint != 0) gradient = *kept_gradient * adjoint;
+    } else if (!idle && adjoint != 0 && two_way) {
       const SetView &columns = tables.set[pairs.columns];
       const int first =
           (pairs.each_pair_once ? row.row + 1 : 0) + row.slice * warp_size + team.lane;
@@ -115,7 +119,8 @@ template <bool backward, class Functions> struct WarpPoints : PointsStage<backwa
       sum = {WarpTeam::sum(sum.value), WarpTeam::sum(sum.steepness)};
       if (team.lane != 0) return;
       tables.task_sum[task] = sum;
-      if (with_gradient) tables.task_gradient[task] = gradient;
+      if (tables.task_gradient != nullptr) tables.task_gradient[task] = gradient;
+      if (kept_gradient != nullptr) *kept_gradient = gradient;
       // The slopes of a reduction over pairs aren't known until all its pairs have been met.
       if (tables.kept != nullptr)
         tables.kept_count[task] = pairs.over_pairs || two_way ? tables.kept_room + 1 : kept;

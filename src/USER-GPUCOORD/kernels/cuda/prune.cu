@@ -2,6 +2,7 @@
 // time, with a lane for each of their columns.
 #include "device/cuda/team.cuh"
 #include "kernels/cuda/loops.cuh"
+#include "kernels/near_rows.h"
 #include "kernels/tile_search.h"
 
 namespace gpucoord {
@@ -12,47 +13,36 @@ constexpr int warps_per_block = 4; // One for each scheduler of a multiprocessor
 // A longer list is put in order piece by piece, which leaves some empty tiles in the inner list.
 constexpr int piece_size = 256;
 
-// The rows, relative to the first, in the form in which a distance takes four instructions:
-// |r - p|^2 - radius^2 = (|r|^2 - radius^2) - 2 r.p + |p|^2.
-template <bool compares_keys> struct PruningRows {
-  Vec3d origin{};
-  Vec3f minus_twice[cluster_size]{};
-  float excess[cluster_size]{};
-  ExclusionKey key[compares_keys ? cluster_size : 1]{};
-
-  __device__ PruningRows(const Site *first, int count, double radius, int lane)
-      : origin(first->position)
+// Each lane brings one of the rows.
+template <bool compares_keys> class PruningRows {
+public:
+  __device__ PruningRows(const Site &own, const Vec3d &origin, double radius)
+      : in_float_(radius, [p = as<float>(own.position - origin)](int row) {
+          return Vec3f{from_row(p.x, row), from_row(p.y, row), from_row(p.z, row)};
+        })
   {
-    const Site own = first[lesser(lane % cluster_size, count - 1)];
-    const Vec3f p = as<float>(own.position - origin);
-    float extent2 = 0;
 #pragma unroll
-    for (int row = 0; row < cluster_size; ++row) {
-      const auto from_row = [&](auto value) { return __shfl_sync(all_lanes, value, row); };
-      minus_twice[row] = {from_row(-2 * p.x), from_row(-2 * p.y), from_row(-2 * p.z)};
-      excess[row] = from_row(norm2(p));
-      extent2 = fmaxf(extent2, excess[row]);
-      if constexpr (compares_keys) key[row] = from_row(own.key);
-    }
-    const float radius2 = padded_radius2(radius, sqrtf(extent2));
-#pragma unroll
-    for (float &entry : excess) entry -= radius2;
+    for (int row = 0; compares_keys && row < cluster_size; ++row)
+      key_[row] = from_row(own.key, row);
   }
 
   [[nodiscard]] __device__ unsigned near(const Site &column, const Vec3d &offset) const
   {
-    const Vec3f p = as<float>(column.position + offset);
-    const float own = norm2(p);
-    unsigned bits = 0;
+    unsigned bits = in_float_.near(as<float>(column.position + offset));
 #pragma unroll
-    for (int row = cluster_size - 1; row >= 0; --row) {
-      const Vec3f &r = minus_twice[row];
-      const float beyond = fmaf(r.x, p.x, fmaf(r.y, p.y, fmaf(r.z, p.z, excess[row] + own)));
-      bits = __funnelshift_l(__float_as_uint(beyond), bits, 1); // Shifts the sign in.
-      if constexpr (compares_keys) bits &= key[row] == column.key ? ~1U : ~0U;
-    }
+    for (int row = 0; compares_keys && row < cluster_size; ++row)
+      if (key_[row] == column.key) bits &= ~(1U << row);
     return bits;
   }
+
+private:
+  template <class T> static __device__ T from_row(T own, int row)
+  {
+    return __shfl_sync(all_lanes, own, row);
+  }
+
+  NearRows in_float_;
+  ExclusionKey key_[cluster_size]{};
 };
 
 struct WarpMemory {
@@ -80,10 +70,12 @@ __global__ void __launch_bounds__(warps_per_block *warp_size)
   const Site *columns = tables.set[list.columns].site;
   const int column_count = tables.set[list.columns].count;
   const unsigned own = own_rows(tables, row_set, cluster);
-  const PruningRows<compares_keys> rows(row_set.site + first_row, list.row_count - first_row,
-                                        list.radius, team.lane);
+  const Vec3d origin = row_set.site[first_row].position;
+  const PruningRows<compares_keys> rows(
+      row_set.site[lesser(first_row + team.lane % cluster_size, list.row_count - 1)], origin,
+      list.radius);
   if (team.lane < image_count)
-    memory.offset[team.lane] = image_shift(tables.motion.lattice, team.lane) - rows.origin;
+    memory.offset[team.lane] = image_shift(tables.motion.lattice, team.lane) - origin;
 
   int inner_count = 0;
   int pairs = 0;

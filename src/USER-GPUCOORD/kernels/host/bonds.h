@@ -5,16 +5,15 @@
 #include "kernels/bond_loop.h"
 
 #include <optional>
-#include <utility>
 
 namespace gpucoord {
 namespace { // Each instruction set needs its own copy.
 
 // By a row entry's image. That of padding is out of any range.
-struct ImageShifts {
+struct QuadShifts {
   Quad of[ListedNeighbor::padding + 1]{};
 
-  explicit ImageShifts(const Lattice &lattice)
+  explicit QuadShifts(const Lattice &lattice)
   {
     for (int image = 0; image < image_count; ++image) {
       const Vec3d shift = image_shift(lattice, image);
@@ -32,8 +31,8 @@ public:
   };
 
   // Lanes past the end repeat the last row, and have no bonds.
-  GPUCOORD_INLINE LaneRows(const SiteTables &tables, const BondPass &pass,
-                           const ImageShifts &shifts, int first)
+  GPUCOORD_INLINE LaneRows(const SiteTables &tables, const BondPass &pass, const QuadShifts &shifts,
+                           int first)
       : tables_(tables), neighbors_(pass.neighbors), shifts_(shifts)
   {
     for (int lane = 0; lane < double_lanes; ++lane) {
@@ -45,7 +44,27 @@ public:
 
   static GPUCOORD_INLINE V gather(const double *data, const Slots &slots)
   {
-    return gather(data, slots, std::make_integer_sequence<int, double_lanes>{});
+    return Lanes<V>::of([&](int lane) GPUCOORD_LAMBDA { return data[slots.of[lane]]; });
+  }
+
+  static GPUCOORD_INLINE int slot_in(const Slots &slots, int lane) { return slots.of[lane]; }
+
+  template <int capacity, class Use>
+  static GPUCOORD_INLINE void read(const SiteRecords<double> &records, const Slots &slots,
+                                   const Use &use)
+  {
+    constexpr int most_quads = capacity <= most_unrolled ? ceil_div(capacity, 4) : capacity;
+    for_each_sum<most_quads>(ceil_div(records.numbers, 4), [&](int quad) GPUCOORD_LAMBDA {
+      Quad of_lane[double_lanes];
+      GPUCOORD_UNROLL
+      for (int lane = 0; lane < double_lanes; ++lane)
+        __builtin_memcpy(&of_lane[lane], records.of(slots.of[lane]) + std::ptrdiff_t{2} * quad,
+                         sizeof(Quad));
+      const Lanes<V>::Quads across = Lanes<V>::transposed(of_lane);
+      GPUCOORD_UNROLL
+      for (int k = 0; k < 4; ++k)
+        if (4 * quad + k < lesser(records.numbers, capacity)) use(4 * quad + k, across.of[k]);
+    });
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
@@ -98,13 +117,6 @@ private:
     std::optional<Cursors> cursors; // Only without rows.
   };
 
-  template <int... lane>
-  static GPUCOORD_INLINE V gather(const double *data, const Slots &slots,
-                                  std::integer_sequence<int, lane...> /*lanes*/)
-  {
-    return V{data[slots.of[lane]]...};
-  }
-
   GPUCOORD_INLINE void fill_from_rows(Progress &progress, Block &block) const
   {
     const RowBlock rows = neighbors_.expanded.block[own.of[0] / cluster_size];
@@ -128,7 +140,8 @@ private:
         apart[lane] = (apart[lane] - position[lane]) + shifts_.of[other.image()];
         block.slots[length].of[lane] = other.slot();
       }
-      const Vec3<V> d = Lanes<V>::transposed(apart);
+      const Lanes<V>::Quads across = Lanes<V>::transposed(apart);
+      const Vec3<V> d{across.of[0], across.of[1], across.of[2]};
       // A branch, since loads may have to wait for any store whose address is still unknown.
       if (Lanes<V>::below(norm2(d), cutoff2) == 0) continue;
       const auto is_near = norm2(d) < cutoff2;
@@ -172,7 +185,7 @@ private:
 
   const SiteTables &tables_;
   const Neighbors &neighbors_;
-  const ImageShifts &shifts_;
+  const QuadShifts &shifts_;
   bool is_own_[double_lanes];
 };
 
@@ -182,12 +195,17 @@ __attribute__((noinline)) void pass_rows(const SiteTables &tables, const BondPas
                                          double (&virial)[virial_size])
 {
   Doubles lanes[virial_size]{};
-  const ImageShifts shifts(tables.motion.lattice);
+  double own_tallies[keeps_tallies<role, Evaluator> ? Tallies::most_bins : 1];
+  const int bins = keeps_tallies<role, Evaluator> ? pass.tallies.bins : 0;
+  for (int bin = 0; bin < bins; ++bin) own_tallies[bin] = 0;
+  const auto tally = [&](int bin, double amount) GPUCOORD_LAMBDA { own_tallies[bin] += amount; };
+  const QuadShifts shifts(tables.motion.lattice);
   for (int first = begin * cluster_size; first < lesser(end * cluster_size, pass.row_count);
        first += double_lanes) {
     const LaneRows rows(tables, pass, shifts, first);
-    BondLoop<Evaluator, LaneRows>(pass, evaluator, rows).template run<role>(lanes);
+    pass_over<role, false>(tables, pass, evaluator, rows, tally, lanes);
   }
+  for (int bin = 0; bin < bins; ++bin) pass.tallies.first[bin].add(own_tallies[bin]);
   for (int k = 0; k < virial_size; ++k) virial[k] = Lanes<Doubles>::sum(lanes[k]);
 }
 

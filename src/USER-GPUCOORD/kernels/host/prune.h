@@ -83,9 +83,7 @@ private:
 
 inline void prune_clusters(const SiteTables &tables, const TilePruning &pruning, int begin, int end)
 {
-  Vec3d shift[image_count];
-  for (int image = 0; image < image_count; ++image)
-    shift[image] = image_shift(tables.motion.lattice, image);
+  const ImageShifts shift(tables.motion.lattice);
   const Tiles &tiles = pruning.list.tiles;
   Word pairs = 0;
   for (int cluster = begin; cluster < end; ++cluster) {

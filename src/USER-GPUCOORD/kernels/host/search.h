@@ -1,4 +1,7 @@
 // The outer list, on the host.
+//
+// A tile can be reached through several cells, and through several rows if they are searched one by
+// one. It is listed only through those of its first pair, by column and then by row.
 #pragma once
 
 #include "device/host/simd.h"
@@ -21,21 +24,22 @@ public:
   }
 
   // Stores up to `capacity` tiles, and counts all.
-  int find(const Vec3d (&shift)[image_count], TileColumn *column, int capacity) const
+  int find(const ImageShifts &shift, TileColumn *column, int capacity) const
   {
+    Vec3d place[cluster_size]{};
+    for (int row = 0; row < cluster_size; ++row)
+      if ((own_ >> row & 1U) != 0) place[row] = columns_.grid.fractional(first_row_[row]);
     int found = 0;
-    for_each_stencil(
-        columns_.grid, first_row_, own_, radius_, [&](unsigned rows, const Stencil &cells) {
-          cells.for_each([&](const StencilCell &cell) {
-            for (int first = cell.slots.begin / cluster_size * cluster_size; first < cell.slots.end;
-                 first += cluster_size) {
-              const bool listed = starts_here(first, cell.slots, shift[cell.image], rows);
-              if (found < capacity)
-                column[found] = TileColumn::of(first / cluster_size, cell.image);
-              found += listed ? 1 : 0;
-            }
-          });
-        });
+    for_each_stencil(columns_.grid, place, own_, radius_, [&](unsigned rows, const Stencil &cells) {
+      cells.for_each([&](const StencilCell &cell) {
+        for (int first = cell.slots.begin / cluster_size * cluster_size; first < cell.slots.end;
+             first += cluster_size) {
+          const bool listed = starts_here(first, cell.slots, shift[cell.image], rows);
+          if (found < capacity) column[found] = TileColumn::of(first / cluster_size, cell.image);
+          found += listed ? 1 : 0;
+        }
+      });
+    });
     return found;
   }
 
@@ -78,9 +82,7 @@ inline void search_clusters(const SiteTables &tables, const TileSearch &search, 
   constexpr int waiting_room = 2048;
   TileColumn column[waiting_room];
   const Tiles &tiles = search.list.tiles;
-  Vec3d shift[image_count];
-  for (int image = 0; image < image_count; ++image)
-    shift[image] = image_shift(tables.motion.lattice, image);
+  const ImageShifts shift(tables.motion.lattice);
   for (int k = begin; k < end; ++k) {
     const int cluster = k * search.cluster_stride;
     const ClusterSearch rows(tables, search.list, cluster);

@@ -4,6 +4,7 @@
 #include "device/host/simd.h"
 #include "kernels/sweep.h"
 
+#include <cstddef>
 #include <utility>
 
 namespace gpucoord {
@@ -63,16 +64,7 @@ public:
   GPUCOORD_INLINE void fill(const Tiles &tiles, std::int64_t begin, std::int64_t end, int first_row)
   {
     length = 0;
-    for (std::int64_t t = begin; t < end; ++t) {
-      const TileMask mask = tiles.mask[t] >> first_row;
-      const TileColumn tile = tiles.column[t];
-#pragma GCC unroll 8
-      for (int c = 0; c < cluster_size; ++c) {
-        const auto rows = static_cast<std::uint8_t>(mask >> c * cluster_size & all_rows);
-        entry[length] = {tile.first_site() + c, rows, static_cast<std::uint8_t>(tile.image())};
-        length += rows != 0 ? 1 : 0;
-      }
-    }
+    for (std::int64_t t = begin; t < end; ++t) append(tiles.column[t], tiles.mask[t] >> first_row);
     // Columns are taken a few at a time, and the last few may be idle.
     for (int k = 0; k < spare; ++k) entry[length + k] = {};
   }
@@ -82,16 +74,38 @@ public:
   Entry entry[tiles_at_once * cluster_size + spare];
 
 private:
-  static constexpr unsigned all_rows = (1U << double_lanes) - 1;
+  // Those columns whose byte of the mask has a row in the lanes.
+  GPUCOORD_INLINE void append(TileColumn tile, TileMask mask)
+  {
+#if GPUCOORD_SIMD_BYTES == 64
+    static_assert(sizeof(Entry) == 8 && offsetof(Entry, rows) == 4 && offsetof(Entry, image) == 5);
+    const __m128i bytes = _mm_cvtsi64_si128(static_cast<long long>(mask));
+    const auto rows = reinterpret_cast<Integers>(_mm512_maskz_cvtepu8_epi64(0xFF, bytes));
+    const Integers entries = (Integers{0, 1, 2, 3, 4, 5, 6, 7} +
+                              (tile.first_site() | std::int64_t{tile.image()} << 40)) |
+                             rows << 32;
+    const __mmask8 listed =
+        _mm512_test_epi64_mask(reinterpret_cast<__m512i>(rows), reinterpret_cast<__m512i>(rows));
+    _mm512_storeu_si512(entry + length,
+                        _mm512_maskz_compress_epi64(listed, reinterpret_cast<__m512i>(entries)));
+    length += __builtin_popcount(listed);
+#else
+    constexpr unsigned all_rows = (1U << double_lanes) - 1;
+#pragma GCC unroll 8
+    for (int c = 0; c < cluster_size; ++c) {
+      const auto rows = static_cast<std::uint8_t>(mask >> c * cluster_size & all_rows);
+      entry[length] = {tile.first_site() + c, rows, static_cast<std::uint8_t>(tile.image())};
+      length += rows != 0 ? 1 : 0;
+    }
+#endif
+  }
 };
 
 template <Pass pass, class Form>
 void sweep_tile_rows(const SiteTables &tables, const TileSweep &sweep, const Form form, int begin,
                      int end, double (&sums)[1 + virial_size])
 {
-  Vec3d shift[image_count];
-  for (int image = 0; image < image_count; ++image)
-    shift[image] = image_shift(tables.motion.lattice, image);
+  const ImageShifts shift(tables.motion.lattice);
   const Integers lane_bit = (Integers{} + 1) << Lanes<Doubles>::indices();
   constexpr int together = takes_several_pairs<Form> ? double_lanes / 2 : 1;
   static_assert(together <= ColumnQueue::spare);

@@ -7,25 +7,26 @@
 
 namespace gpucoord::kokkos {
 
-template <bool only_tiles> struct SharedRow {
-  using V = double;
-  using Slots = int;
+template <bool only_tiles> struct SharedRow : OneLane {
 
   const SiteTables &tables;
   const Neighbors &neighbors;
-  const Vec3d *shift;
+  const KeptBonds &kept;
+  const ImageShifts &shift;
   const RowPart &part;
   int own;
   bool is_own;
 
-  static GPUCOORD_INLINE double gather(const double *data, int slot) { return data[slot]; }
-  [[nodiscard]] GPUCOORD_INLINE double total(double own_part) const { return part.total(own_part); }
+  template <class T> [[nodiscard]] GPUCOORD_INLINE T total(T own_part) const
+  {
+    return static_cast<T>(part.total(own_part));
+  }
 
   template <class Use> GPUCOORD_INLINE void for_each_bond(const Use &use) const
   {
     if (is_own)
       NeighborQueue<only_tiles>(tables, neighbors, shift, own, part.place, part.sharers)
-          .for_each(use);
+          .for_each(kept, own * part.sharers + part.place, use);
   }
 
   template <class Use> GPUCOORD_INLINE void for_each_row(const Use &use) const
@@ -38,16 +39,22 @@ template <BondRole role, class Evaluator> struct PassRow {
   SiteTables tables;
   BondPass pass;
   Evaluator evaluator;
-  Vec3d shift[image_count];
+  ImageShifts shift;
 
   // The `usual` case has tiles and an elementary switch.
   template <bool usual> GPUCOORD_INLINE void run(const RowPart &part, ValueAndVirial &sums) const
   {
-    const SharedRow<usual> row{
-        tables, pass.neighbors, shift,
-        part,   part.row,       part.exists && is_own_slot(tables, pass.neighbors.rows, part.row)};
-    BondLoop<Evaluator, SharedRow<usual>, usual>(pass, evaluator, row)
-        .template run<role>(sums.virial);
+    const SharedRow<usual> row{{},
+                               tables,
+                               pass.neighbors,
+                               pass.kept,
+                               shift,
+                               part,
+                               part.row,
+                               part.exists && is_own_slot(tables, pass.neighbors.rows, part.row)};
+    const auto tally = [&](int bin, double amount)
+                           GPUCOORD_LAMBDA { pass.tallies.copy(part.row)[bin].add(amount); };
+    pass_over<role, usual>(tables, pass, evaluator, row, tally, sums.virial);
   }
 
   // Out of line, so that its calls cost the usual case no registers.
@@ -77,13 +84,12 @@ void launch_bonds(const SiteTables &tables, const BondWork &work, RowSums &sums)
   const BondPass &pass = work.pass;
   const SumTargets targets{nullptr, pass.virial, true};
   // A first shell lies in a few tiles, so more threads on a row would idle.
-  const int most_sharers = pass.role == BondRole::site_adjoints ? 1 : 4;
+  const int sharers = lesser(pass.sharers, 4);
   with_bond_kernel<Evaluators>(work, [&](const auto &evaluator, auto role) {
     using Evaluator = std::decay_t<decltype(evaluator)>;
-    PassRow<decltype(role)::value, Evaluator> row{tables, pass, evaluator, {}};
-    for (int image = 0; image < image_count; ++image)
-      row.shift[image] = image_shift(tables.motion.lattice, image);
-    sums.add_up<resident_bond_blocks<Evaluator>>("gpucoord::bonds", pass.row_count, most_sharers,
+    const PassRow<decltype(role)::value, Evaluator> row{tables, pass, evaluator,
+                                                        ImageShifts(tables.motion.lattice)};
+    sums.add_up<resident_bond_blocks<Evaluator>>("gpucoord::bonds", pass.row_count, sharers,
                                                  targets, row);
   });
 }

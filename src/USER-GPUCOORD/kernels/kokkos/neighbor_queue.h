@@ -3,6 +3,7 @@
 // step.
 #pragma once
 
+#include "kernels/bond_pass.h"
 #include "kernels/neighbor_cursor.h"
 
 namespace gpucoord::kokkos {
@@ -13,7 +14,7 @@ public:
   // The row's `sharers` take turns at its tiles, and the one in the first `place` goes through the
   // cells.
   GPUCOORD_INLINE NeighborQueue(const SiteTables &tables, const Neighbors &neighbors,
-                                const Vec3d *shift, int row, int place, int sharers)
+                                const ImageShifts &shift, int row, int place, int sharers)
       : tables_(tables), neighbors_(neighbors), shift_(shift),
         columns_(tables.set[neighbors.columns].site), own_(tables.set[neighbors.rows].site + row),
         position_(own_->position), row_in_tile_(row % cluster_size), sharers_(sharers),
@@ -27,26 +28,36 @@ public:
 
   // Calls use(separation, slot, true) for each neighbour. The queue is sifted first, so that no
   // thread idles on a listed pair that is out of range.
-  template <class Use> GPUCOORD_INLINE void for_each(const Use &use)
+  template <class Use>
+  GPUCOORD_INLINE void for_each(const KeptBonds &kept, int thread, const Use &use)
   {
     const double cutoff2 = loose_square(neighbors_.cutoff);
     Entry queue[room];
-    for (int length = 0; (length = on_tiles_   ? list_tiles(queue)
-                                   : on_cells_ ? list_cells(queue)
-                                               : 0) > 0;) {
-      int kept = 0;
+    int length = kept.are_there ? kept.length[thread] : 0;
+    const bool reuses = kept.are_there && length <= KeptBonds::room;
+    for (int k = 0; reuses && k < length; ++k) queue[k] = kept.at(thread, k);
+    int noted = 0;
+    do {
+      if (!reuses) {
+        const int listed = on_tiles_ ? list_tiles(queue) : on_cells_ ? list_cells(queue) : 0;
+        if (listed == 0) break;
+        length = 0;
+        go_through(queue, listed, [&](const Vec3d &separation, Entry entry) {
+          if (norm2(separation) < cutoff2) queue[length++] = entry;
+        });
+      }
       go_through(queue, length, [&](const Vec3d &separation, Entry entry) {
-        if (norm2(separation) < cutoff2) queue[kept++] = entry;
-      });
-      go_through(queue, kept, [&](const Vec3d &separation, Entry entry) {
+        if (kept.are_wanted() && noted++ < KeptBonds::room) kept.at(thread, noted - 1) = entry;
         use(separation, entry.slot(), true);
       });
-    }
+    } while (!reuses);
+    if (kept.are_wanted()) kept.length[thread] = noted;
   }
 
 private:
   using Entry = ListedNeighbor;
   static constexpr int room = 40; // Holds a first shell with its skin.
+  static_assert(KeptBonds::room <= room);
 
   template <class Use>
   GPUCOORD_INLINE void go_through(const Entry *queue, int length, const Use &use) const
@@ -108,7 +119,7 @@ private:
 
   const SiteTables &tables_;
   const Neighbors &neighbors_;
-  const Vec3d *shift_;
+  const ImageShifts &shift_;
   const Site *columns_;
   const Site *own_;
   Vec3d position_;

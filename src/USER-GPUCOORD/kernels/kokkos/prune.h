@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/kokkos/launch.h"
+#include "kernels/near_rows.h"
 #include "kernels/tile_search.h"
 
 namespace gpucoord::kokkos {
@@ -30,18 +31,13 @@ struct PruneTiles {
     const unsigned own = own_rows(tables, tables.set[list.rows], member.league_rank());
 
     const Vec3d origin = rows->position;
-    Vec3f position[cluster_size];
-    float extent2 = 0;
-    GPUCOORD_UNROLL
-    for (int row = 0; row < cluster_size; ++row) {
-      position[row] = as<float>(rows[lesser(row, last_row)].position - origin);
-      extent2 = greater(extent2, norm2(position[row]));
-    }
-    const float radius2 = padded_radius2(list.radius, std::sqrt(extent2));
-
+    const NearRows in_float(list.radius, [&](int row) GPUCOORD_LAMBDA {
+      return as<float>(rows[lesser(row, last_row)].position - origin);
+    });
     const TileColumn *tiles = list.tiles.column + range.first;
     // Byte c of a mask is its column c, since every GPU is little-endian.
     auto *bytes = reinterpret_cast<std::uint8_t *>(list.tiles.mask + range.first);
+    GPUCOORD_UNROLL_TWICE
     for (std::int64_t k = member.team_rank(); k < std::int64_t{range.outer_count} * cluster_size;
          k += member.team_size()) {
       const TileColumn tile = tiles[static_cast<std::uint64_t>(k) / cluster_size];
@@ -50,11 +46,7 @@ struct PruneTiles {
       const Site column = columns[lesser(slot, column_count - 1)];
       Vec3d offset = column.position - origin;
       if (tile.image() != 0) offset += image_shift(tables.motion.lattice, tile.image());
-      const Vec3f p = as<float>(offset);
-      unsigned near = 0;
-      GPUCOORD_UNROLL
-      for (int row = 0; row < cluster_size; ++row)
-        near |= (norm2(position[row] - p) < radius2 ? 1U : 0U) << row;
+      unsigned near = in_float.near(as<float>(offset));
       if (pruning.compares_keys) {
         for (int row = 0; row <= last_row && near != 0; ++row)
           if (rows[row].key == column.key) near &= ~(1U << row);

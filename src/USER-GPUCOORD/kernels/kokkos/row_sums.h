@@ -131,24 +131,21 @@ struct AddShares {
 class RowSums {
 public:
   RowSums(Backend &backend, int team_size)
-      : processor_(backend.processor()), team_size_(team_size), parts_(backend)
+      : processor(backend.processor()), team_size_(team_size), parts_(backend)
   {
   }
 
   // Calls visit(part, sums), which adds a RowPart's share to a ValueAndVirial.
   template <int resident_teams, class Row>
-  void add_up(const char *name, int rows, int most_sharers, const SumTargets &targets,
+  void add_up(const char *name, int rows, int wanted_sharers, const SumTargets &targets,
               const Row &visit)
   {
-    // A GPU is busy with four teams on each multiprocessor.
-    const int resident = processor_.teams * resident_teams / 4 * team_size_;
-    int sharers = lesser(most_sharers, team_size_);
-    while (sharers > 1 && rows > resident / sharers) sharers /= 2;
+    const int sharers = lesser(wanted_sharers, team_size_);
     // Several shares for each team that runs at once even out the dense and the empty ones.
     constexpr int turns = 8;
-    const int span = processor_.least_span / sharers;
+    const int span = processor.least_span / sharers;
     const int spans = ceil_div(greater(rows, 1), span);
-    const int spans_each = ceil_div(spans, turns * processor_.teams);
+    const int spans_each = ceil_div(spans, turns * processor.teams);
     const int shares = ceil_div(spans, spans_each);
     double *parts = parts_.reserve(std::size_t{SumTargets::count} * shares);
 
@@ -160,8 +157,9 @@ public:
       for_each_team(name, SumTargets::count, team_size_, AddShares{parts, shares, targets});
   }
 
+  const Processor &processor;
+
 private:
-  const Processor &processor_;
   int team_size_;
   Buffer<double> parts_;
 };

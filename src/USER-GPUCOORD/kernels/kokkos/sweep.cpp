@@ -24,7 +24,7 @@ template <Pass pass, class Form> struct SweepRow {
   TileSweep sweep;
   Form form;
   double inverse_unit;
-  Vec3d shift[image_count];
+  ImageShifts shift;
 
   struct Row {
     Vec3d position;
@@ -112,11 +112,10 @@ void launch_in(const SiteTables &tables, const TileSweep &sweep, double unit, Ro
   with_sweep_form<Real>(sweep.function, unit, [&](const auto &form) {
     with_pass(sweep.pass, [&](auto pass) {
       using Row = SweepRow<decltype(pass)::value, std::decay_t<decltype(form)>>;
-      Row row{tables, sweep, form, 1 / unit, {}};
-      for (int image = 0; image < image_count; ++image)
-        row.shift[image] = image_shift(tables.motion.lattice, image);
-      sums.add_up</*resident_teams=*/16>("gpucoord::sweep", sweep.list.row_count,
-                                         /*most_sharers=*/8, targets, row);
+      const Row row{tables, sweep, form, 1 / unit, ImageShifts(tables.motion.lattice)};
+      sums.add_up</*resident_teams=*/16>(
+          "gpucoord::sweep", sweep.list.row_count,
+          sums.processor.sharers_for(sweep.list.row_count, /*most=*/8, /*waves=*/4), targets, row);
     });
   });
 }

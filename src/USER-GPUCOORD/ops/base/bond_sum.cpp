@@ -1,4 +1,5 @@
 #include "ops/base/bond_sum.h"
+#include <climits>
 
 namespace gpucoord {
 namespace {
@@ -11,8 +12,10 @@ Numbers input_of(const SiteArray &array) { return array.width > 0 ? array.vector
 } // namespace
 
 BondSum::BondSum(const NodeSetup &setup, const Switch &function, std::vector<Shell> shells)
-    : Node(setup), function_(function), shells_(std::move(shells))
+    : Node(setup), function_(function), shells_(std::move(shells)), own_sums_(work.backend),
+      adjoint_records_(work.backend), input_records_(work.backend)
 {
+  has_bonds_in_float = shells_[0].in_float;
   for (Node *input : inputs) want_halo(*input);
   for (std::size_t k = 0; k < shells_.size(); ++k) tables_.emplace_back(work.backend);
 }
@@ -31,35 +34,64 @@ void BondSum::plan(const Box &box)
     if (plan.list >= 0) work.neighborhood.want_rows(plan.list);
 }
 
-void BondSum::lay_out(Columns columns)
+// Of the records of all its sites.
+int BondSum::pieces(int of_set, int numbers) const
 {
-  array.value = columns.take(1);
-  sums_ = columns.take(1);
-  array.vector = columns.take(shells_[0].width);
-  array.width = vector_width;
+  const std::int64_t all =
+      std::int64_t{work.neighborhood.sets()[of_set].count} *
+      (has_bonds_in_float ? pieces_for<float>(numbers) : pieces_for<double>(numbers));
+  if (all >= INT_MAX)
+    throw Failure("an order parameter has too many sites on one rank: use more ranks");
+  return static_cast<int>(all);
 }
 
-void BondSum::forward(const Request & /*request*/, Portion /*left*/)
+void BondSum::lay_out(Columns columns)
+{
+  const int width = shells_[0].width;
+  array.value = columns.take(1);
+  sums_ = sums_have_adjoints()
+              ? columns.take(1 + width)
+              : Numbers{own_sums_.assign_zeros(static_cast<std::size_t>(1 + width) * count() + 1)};
+  array.vector = {sums_.data + count(),
+                  sums_.adjoint != nullptr ? sums_.adjoint + count() : nullptr};
+  array.width = vector_width;
+  adjoint_records_.assign_zeros(pieces(set, 1 + width) + 1);
+  if (shells_[0].reads_input_records)
+    input_records_.assign_zeros(pieces(neighbors_of(0).set, shells_[0].input_width) + 1);
+}
+
+void BondSum::forward(const Request &request, Portion /*left*/)
 {
   for (std::size_t k = 0; k < shells_.size(); ++k) {
     const Node &other = neighbors_of(k);
+    const int width = shells_[k].input_width;
+    double *input = input_of(other.array).data;
     fill_halo(other.set, other.array.weight.data, 1);
-    if (shells_[k].input_width > 0)
-      fill_halo(other.set, input_of(other.array).data, shells_[k].input_width);
-    start(BondRole::sums, k);
+    if (width > 0) fill_halo(other.set, input, width);
+    if (shells_[k].reads_input_records)
+      work.backend.enqueue(
+          FillRecords{input, input_records_.data(), other.count(), width, -1, has_bonds_in_float},
+          pieces(other.set, width));
+    start(BondRole::sums, k, request);
   }
   if (!failure.empty()) work.backend.enqueue(RequireFinite{number, set, array.value.data}, count());
 }
 
 void BondSum::backward(const Request &request)
 {
-  start(BondRole::site_adjoints, 0);
-  fill_halo(set, sums_.adjoint, 1 + shells_[0].width);
+  start(BondRole::site_adjoints, 0, request);
+  if (work.ranks.size() > 1) {
+    const int numbers = 1 + shells_[0].width;
+    fill_halo(set, sums_.adjoint, numbers);
+    work.backend.enqueue(FillRecords{sums_.adjoint, adjoint_records_.data(), count(), numbers, set,
+                                     has_bonds_in_float},
+                         pieces(set, numbers));
+  }
   if (shells_[0].reads_own_input && inputs[0] != &neighbors_of(0))
     fill_halo(set, input_of(inputs[0]->array).data, shells_[0].input_width);
   for (std::size_t k = 0; k < shells_.size(); ++k) {
-    start(BondRole::as_site, k, request.virial);
-    if (!folds(k)) start(BondRole::as_neighbor, k);
+    start(BondRole::as_site, k, request);
+    if (!folds(k)) start(BondRole::as_neighbor, k, request);
   }
 }
 
@@ -70,30 +102,29 @@ bool BondSum::folds(std::size_t shell) const
   return other.set == set && (by_parity || shells_[shell].always_folds);
 }
 
-void BondSum::start(BondRole role, std::size_t shell, bool virial)
+void BondSum::start(BondRole role, std::size_t shell, const Request &request)
 {
   const PairPlan &plan = pairs[2 * shell + (role == BondRole::as_neighbor ? 1 : 0)];
-  const SiteSets &sets = work.neighborhood.sets();
-  if (sets[plan.rows].count == 0) return;
-  BondPass pass;
-  pass.role = role;
-  pass.neighbors = neighbors(plan);
-  pass.row_count = sets[plan.rows].count;
-  pass.column_count = sets[plan.columns].count;
+  BondPass pass = pass_over(plan, role, role == BondRole::as_site && request.virial);
+  if (pass.row_count == 0) return;
   pass.function = for_kernels_;
   pass.needs_direction = skips_coincident;
   pass.table = tables_[shell].data();
   pass.sums = sums_;
-  pass.value = array.value;
+
   pass.own_input = input_of(inputs[0]->array);
   pass.input = input_of(neighbors_of(shell).array);
   pass.weight = neighbors_of(shell).array.weight;
   pass.starts = shell == 0;
   pass.finishes = shell + 1 == shells_.size();
   pass.folds = folds(shell);
-  pass.engaged = &work.tables.backward->nodes_are_engaged;
-  pass.gradient = work.gradient.at(plan.rows);
-  pass.virial = virial ? work.virial : nullptr;
+  pass.adjoint_records = adjoint_records_.data();
+  pass.input_records = input_records_.data();
+  pass.sends_adjoints = work.ranks.size() > 1;
+  // Bonds that were found without tiles lack the images that other passes need. A pass back keeps
+  // none, since it may find that it has nothing to do.
+  if (role != BondRole::site_adjoints && plan.list >= 0)
+    pass.kept = work.bonds.for_pass(pass, role == BondRole::sums && request.gradient);
   work.backend.run(BondWork{pass, shells_[shell].evaluator});
 }
 

@@ -15,7 +15,8 @@ struct Shell {
         evaluator{Evaluator::kernel.name, id_of<Evaluator>, copy.get()}, width(own.width()),
         input_width(own.input_width()), reads_own_input(Evaluator::reads_own_input),
         parity(own.parity()), always_folds(folds_with_inputs<Evaluator>),
-        table(std::move(own_table))
+        reads_input_records(Evaluator::reads_input_records),
+        in_float(std::is_same_v<typename Evaluator::Real, float>), table(std::move(own_table))
   {
   }
 
@@ -26,6 +27,8 @@ struct Shell {
   bool reads_own_input;
   int parity;
   bool always_folds;
+  bool reads_input_records; // Only a node with one shell.
+  bool in_float;            // All shells of a node alike.
   std::vector<double> table;
 };
 
@@ -34,7 +37,10 @@ public:
   BondSum(const NodeSetup &setup, const Switch &function, std::vector<Shell> shells);
 
   void plan(const Box &box) override;
-  [[nodiscard]] int columns() const override { return 2 + shells_[0].width; }
+  [[nodiscard]] int columns() const override
+  {
+    return sums_have_adjoints() ? 2 + shells_[0].width : 1;
+  }
   void lay_out(Columns columns) override;
   void forward(const Request &request, Portion left) override;
   void backward(const Request &request) override;
@@ -47,12 +53,22 @@ private:
     return *inputs[std::min(shell + 1, inputs.size() - 1)];
   }
   [[nodiscard]] bool folds(std::size_t shell) const;
-  void start(BondRole role, std::size_t shell, bool virial = false);
+  // By column. Otherwise there is nothing to clear or to read.
+  [[nodiscard]] bool sums_have_adjoints() const
+  {
+    return (demand.has_readers && vector_width > 0) || work.ranks.size() > 1;
+  }
+  [[nodiscard]] int pieces(int of_set, int numbers) const;
+  void start(BondRole role, std::size_t shell, const Request &request);
 
   Switch function_;
   BondSwitch for_kernels_;
   std::vector<Shell> shells_;
+  using Records = Buffer<RecordPiece<double>>; // Or as many bytes of float.
+
   std::vector<Buffer<double>> tables_;
+  Buffer<double> own_sums_;
+  Records adjoint_records_, input_records_;
   Numbers sums_;
 };
 

@@ -10,9 +10,13 @@
 
 namespace gpucoord {
 
-class CubicEnvironment : public OfSeparation {
+template <class Number> class CubicEnvironment : public OfSeparation, public SumAsValue {
 public:
-  static constexpr Kernel kernel{"cubic environment", Role::bond_evaluator};
+  using Real = Number;
+
+  static constexpr Kernel kernel{std::is_same_v<Real, float> ? "cubic environment in float"
+                                                             : "cubic environment",
+                                 Role::bond_evaluator};
   static constexpr int capacity = 1;
 
   // Empty unless the points are whole shells of the four kinds below. The sharpness is 1 / (4
@@ -25,7 +29,7 @@ public:
       for (int axis = 0; axis < 3; ++axis)
         if (point[axis] != 0) unit = std::min(unit, std::abs(point[axis]));
     // The factors' rounding grows with their exponents, long before they overflow.
-    constexpr double largest_exponent = 200;
+    constexpr double largest_exponent = std::is_same_v<Real, float> ? 84 : 200;
     if (!(4 * sharpness * unit * std::max(cutoff, unit) < largest_exponent)) return {};
 
     CubicEnvironment made(sharpness, 2 * sharpness * unit);
@@ -38,7 +42,8 @@ public:
       };
       if (!std::all_of(members.begin(), members.end(), is_there)) continue;
       in_shells += members.size();
-      made.height_[shell - 1] = worth * std::exp(-sharpness * unit * unit * shell);
+      made.height_[shell - 1] =
+          static_cast<Real>(worth * std::exp(-sharpness * unit * unit * shell));
     }
     return in_shells == points.size() ? std::optional(made) : std::nullopt;
   }
@@ -58,17 +63,11 @@ public:
     return {one.value * adjoint[0], one.gradient * adjoint[0]};
   }
 
-  static GPUCOORD_INLINE double finish(const SiteSums &site) { return site.sum[0]; }
-
-  static GPUCOORD_INLINE void backward(const SiteSums & /*site*/, double /*value*/,
-                                       const SiteAdjoints &adjoint)
-  {
-    adjoint.sum[0] = adjoint.value;
-    adjoint.count = 0;
-  }
-
 private:
-  CubicEnvironment(double sharpness, double rate) : sharpness_(sharpness), rate_(rate) {}
+  CubicEnvironment(double sharpness, double rate)
+      : sharpness_(static_cast<Real>(sharpness)), rate_(static_cast<Real>(rate))
+  {
+  }
 
   // Shell n has the points whose coordinates are whole units, with squares that add up to n: those
   // like (1, 0, 0), (1, 1, 0), (1, 1, 1) and (2, 0, 0).
@@ -111,9 +110,9 @@ private:
     return {a.y * a.z, a.z * a.x, a.x * a.y};
   }
 
-  double sharpness_;
-  double rate_;
-  double height_[4]{}; // By shell.
+  Real sharpness_;
+  Real rate_;
+  Real height_[4]{}; // By shell.
 };
 
 } // namespace gpucoord

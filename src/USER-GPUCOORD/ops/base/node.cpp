@@ -113,9 +113,35 @@ Neighbors Node::neighbors(const PairPlan &plan) const
   return {plan.rows, plan.columns, plan.cutoff, list.view().tiles, list.expanded()};
 }
 
+BondPass Node::pass_over(const PairPlan &plan, BondRole role, bool virial) const
+{
+  BondPass pass;
+  pass.role = role;
+  pass.neighbors = neighbors(plan);
+  pass.row_count = work.neighborhood.sets()[plan.rows].count;
+  pass.column_count = work.neighborhood.sets()[plan.columns].count;
+  pass.value = array.value;
+  pass.engaged = &work.tables.backward->nodes_are_engaged;
+  pass.gradient = work.gradient.at(plan.rows);
+  pass.virial = virial ? work.virial : nullptr;
+  constexpr int waves = 2; // Of teams, that have their registers at once.
+  if (role != BondRole::site_adjoints)
+    pass.sharers = work.backend.processor().sharers_for(pass.row_count, most_bond_sharers, waves);
+  return pass;
+}
+
 void Node::fill_halo(int of_set, double *data, int width) const
 {
   if (data != nullptr) work.neighborhood.sets().exchange_values({{of_set, data}}, width);
+}
+
+void Node::add_up_ranks(Buffer<double> &numbers, std::size_t how_many) const
+{
+  if (work.ranks.size() == 1) return;
+  std::vector<double> on_host;
+  numbers.read(on_host, how_many);
+  work.ranks.sum(on_host.data(), how_many);
+  numbers.write(on_host, 0);
 }
 
 } // namespace gpucoord

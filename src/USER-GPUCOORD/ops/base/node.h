@@ -2,9 +2,11 @@
 // starts its kernels in either direction.
 #pragma once
 
+#include "kernels/bond_pass.h"
 #include "kernels/neighbor_cursor.h"
 #include "kernels/site_array.h"
 #include "neighbor/neighborhood.h"
+#include "ops/base/bond_memory.h"
 #include "ops/base/formulas.h"
 #include "ops/base/point_sums.h"
 
@@ -19,9 +21,8 @@ struct Request {
   bool gradient = false; // Whether a backward pass may follow.
   bool virial = false;
   bool defers_all_reduce = false; // Where it can, to Engine::finish_all_reduce().
-  // On one rank: if the last bias had a slope for just one output, that output's gradient is found
-  // at once. The next backward() then only has to scale it.
-  bool anticipates = false;
+  bool starts_at_once = false;    // On one rank: leaves no stage to share a launch with backward().
+  bool anticipates = false;       // Only with that. Engine::anticipate() then shares its launches.
 };
 
 // What all nodes of an engine work with.
@@ -33,6 +34,7 @@ struct Workspace {
   PointTables &tables;
   Formulas formulas{backend};
   PointSums points{backend, neighborhood.sets(), tables};
+  BondMemory bonds{backend};
 
   // By the number of a reduced array, for a node that forms these by itself.
   PairSum *total = nullptr;
@@ -48,7 +50,8 @@ struct Demand {
   int array = -1; // Its number among those that they reduce, if it is one.
   bool only_total = true;
   bool over_pairs = false;
-  bool mixed = false;
+  bool mixed = false;       // Only if all that depend on it allow that.
+  bool has_readers = false; // Among the other nodes.
   Path path = Path::automatic;
 };
 
@@ -61,6 +64,11 @@ struct NodeSetup {
   Demand demand;
   int vector_width;
   bool is_plain_colvar; // No other node reads it: see ops/base/pair_sum.h.
+
+  [[nodiscard]] bool wants_float() const
+  {
+    return demand.mixed && work.backend.processor().is_device;
+  }
 };
 
 // How the pairs from one set to another are found.
@@ -161,6 +169,8 @@ public:
   std::string failure;               // The message, should its kernels report it.
   bool takes_hosts_adjoints = false; // So it can't go back before the bias has answered.
 
+  bool has_bonds_in_float = false;
+
   // These are set only where there are no inputs.
   std::vector<int> parts;
   bool excludes_molecules = false;
@@ -182,9 +192,13 @@ protected:
 
   void plan_pairs(const Box &box, int rows, int columns, double cutoff);
   [[nodiscard]] Neighbors neighbors(const PairPlan &plan) const;
+  // Has what doesn't depend on the evaluator.
+  [[nodiscard]] BondPass pass_over(const PairPlan &plan, BondRole role, bool virial) const;
 
   // Copies the numbers of other ranks' sites, unless they are all 1.
   void fill_halo(int of_set, double *data, int width) const;
+  // Makes the first numbers their sums over all ranks.
+  void add_up_ranks(Buffer<double> &numbers, std::size_t how_many) const;
 
 private:
   bool has_halo_ = false;

@@ -38,6 +38,21 @@ struct HistogramAxis {
   }
 };
 
+// The points of the distance that a pair reaches, and its Gaussian at the first.
+template <class V> struct RadialGaussian {
+  V first, last;
+  V offset; // Of the first point from the pair's distance.
+  V height;
+  V factor; // From that point to the next.
+
+  [[nodiscard]] GPUCOORD_INLINE RadialGaussian<double> in_lane(int lane) const
+  {
+    using L = Lanes<V>;
+    return {L::get(first, lane), L::get(last, lane), L::get(offset, lane), L::get(height, lane),
+            L::get(factor, lane)};
+  }
+};
+
 struct PairHistogram {
   HistogramAxis distance;
   double cutoff = 0;
@@ -52,47 +67,110 @@ struct PairHistogram {
 
   [[nodiscard]] GPUCOORD_INLINE bool has_cosines() const { return cosine.points > 1; }
   [[nodiscard]] GPUCOORD_INLINE int bins() const { return distance.points * cosine.points; }
+};
 
-  // From one point to the next, a Gaussian changes by a factor that itself changes by this.
-  [[nodiscard]] double bend() const
+// Spreads pairs over a histogram's bins.
+class PairSmearing {
+public:
+  explicit PairSmearing(const PairHistogram &of)
+      : histogram(of), sharpness_(1 / (of.distance.sigma * of.distance.sigma)),
+        bend_(std::exp(-of.distance.spacing * of.distance.spacing * sharpness_))
   {
-    return std::exp(-distance.spacing * distance.spacing / (distance.sigma * distance.sigma));
   }
 
-  // Calls use(bin, amount, its relative slope by r, the same by c) for each Gaussian of height 1.
   // The point at no distance has no volume, and gets none.
-  template <class Use>
-  GPUCOORD_INLINE void for_each_bin(double r, double c, double bend, const Use &use) const
+  template <class V> [[nodiscard]] GPUCOORD_INLINE RadialGaussian<V> round(V r) const
   {
-    const int below = distance.point_below(r);
-    const int last = lesser(below + distance.reach, distance.points - 1);
-    int first = greater(below - distance.reach, 1);
-    if (keeps_last_point) first = lesser(first, distance.points - 1);
+    const HistogramAxis &axis = histogram.distance;
+    const V place = r / axis.spacing;
+    const V nearest = Lanes<V>::round(place);
+    const V below = nearest > place ? nearest - 1 : nearest;
+    const V end = splat<V>(axis.points - 1);
+    V first = greater(below - static_cast<double>(axis.reach), splat<V>(1));
+    if (histogram.keeps_last_point) first = lesser(first, end);
+    const V offset = first * axis.spacing - r;
+    return {first, lesser(below + static_cast<double>(axis.reach), end), offset,
+            Lanes<V>::inline_decay(offset * offset * (sharpness_ / 2)),
+            Lanes<V>::inline_decay((offset + axis.spacing / 2) * (axis.spacing * sharpness_))};
+  }
+
+  // Calls use(bin, amount, its relative slope by r, the same by the cosine c). Each Gaussian has a
+  // height of 1.
+  template <class Use>
+  GPUCOORD_INLINE void for_each_bin(const RadialGaussian<double> &radial, double c,
+                                    const Use &use) const
+  {
+    if (!histogram.has_cosines()) return along_distance(radial, 1, 0, 1, 0, use);
+    const HistogramAxis &cosine = histogram.cosine;
     const double sign = cosine.first == 0 && c < 0 ? -1 : 1;
-    const int middle = has_cosines() ? cosine.point_below(lesser(greater(sign * c, -1.0), 1.0)) : 0;
-    const double sharpness = 1 / (distance.sigma * distance.sigma);
-
-    const double off = first * distance.spacing - r;
-    const double start = std::exp(-off * off * sharpness / 2);
-    const double first_factor =
-        std::exp(-(off + distance.spacing / 2) * distance.spacing * sharpness);
-
+    const int middle = cosine.point_below(lesser(greater(sign * c, -1.0), 1.0));
+    const int end = cosine.points - 1;
     for (int point = middle - cosine.reach; point <= middle + cosine.reach; ++point) {
-      double amount = start;
-      double by_cosine = 0;
       // What would fall beyond the ends is mirrored, so the ends themselves count twice.
-      const int end = cosine.points - 1;
       const int column = point < 0 ? -point : point > end ? 2 * end - point : point;
-      if (has_cosines()) {
-        const double u = (cosine.first + point * cosine.spacing - sign * c) / cosine.sigma;
-        amount *= (point == 0 || point == end ? 2 : 1) * std::exp(-u * u / 2);
-        by_cosine = sign * u / cosine.sigma;
-      }
-      double factor = first_factor;
-      for (int k = first; k <= last; ++k, amount *= factor, factor *= bend)
-        use(k * cosine.points + column, amount, (k * distance.spacing - r) * sharpness, by_cosine);
+      const double u = (cosine.first + point * cosine.spacing - sign * c) / cosine.sigma;
+      along_distance(radial, cosine.points, column,
+                     (point == 0 || point == end ? 2 : 1) * std::exp(-u * u / 2),
+                     sign * u / cosine.sigma, use);
     }
   }
+
+  // Of the sum of a pair's Gaussian, with a weight for each bin, in a histogram without cosines.
+  // The lanes go in step, and an idle one reads the first weight, which must be zero.
+  template <class V>
+  [[nodiscard]] GPUCOORD_INLINE V slope_by_distance(const RadialGaussian<V> &radial,
+                                                    const double *weight) const
+  {
+    using L = Lanes<V>;
+    const int end = histogram.distance.points - 1;
+    const int width = lesser(2 * lesser(histogram.distance.reach, end) + 1, end);
+    int first[L::width];
+    int last[L::width];
+    GPUCOORD_UNROLL
+    for (int lane = 0; lane < L::width; ++lane) {
+      first[lane] = static_cast<int>(L::get(radial.first, lane));
+      last[lane] = static_cast<int>(L::get(radial.last, lane));
+    }
+    V amount = radial.height;
+    V factor = radial.factor;
+    V offset = radial.offset;
+    V sum{};
+    for (int k = 0; k < width; ++k) {
+      const V of_bin = L::of([&](int lane) GPUCOORD_LAMBDA {
+        return weight[first[lane] + k <= last[lane] ? first[lane] + k : 0];
+      });
+      sum += amount * offset * of_bin;
+      amount *= factor;
+      factor *= bend_;
+      offset += histogram.distance.spacing;
+    }
+    return sum * sharpness_;
+  }
+
+  PairHistogram histogram;
+
+private:
+  template <class Use>
+  GPUCOORD_INLINE void along_distance(const RadialGaussian<double> &radial, int columns, int column,
+                                      double scale, double by_cosine, const Use &use) const
+  {
+    double amount = radial.height * scale;
+    double factor = radial.factor;
+    double by_distance = radial.offset * sharpness_;
+    const double bend = bend_;
+    const double growth = histogram.distance.spacing * sharpness_;
+    const auto last = static_cast<int>(radial.last);
+    for (auto k = static_cast<int>(radial.first); k <= last; ++k) {
+      use(k * columns + column, amount, by_distance, by_cosine);
+      amount *= factor;
+      factor *= bend;
+      by_distance += growth;
+    }
+  }
+
+  double sharpness_;
+  double bend_; // From one point to the next, a Gaussian changes by a factor that itself changes by
+                // this.
 };
 
 } // namespace gpucoord

@@ -189,16 +189,6 @@ protected:
     work.backend.enqueue(AddParts{sums, to}, columns.sums());
   }
 
-  // Makes the first numbers their sums over all ranks.
-  void add_up_ranks(Buffer<double> &numbers, std::size_t how_many) const
-  {
-    if (work.ranks.size() == 1) return;
-    std::vector<double> on_host;
-    numbers.read(on_host, how_many);
-    work.ranks.sum(on_host.data(), how_many);
-    numbers.write(on_host, 0);
-  }
-
   Buffer<Map> map_;
 
 private:
