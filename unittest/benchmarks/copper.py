@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from turns import taking_turns
@@ -60,6 +61,12 @@ class Bias(NamedTuple):
     peer: str = ""  # A per-atom compute of LAMMPS's, evaluated on each step in place of a bias.
     stock: bool = False  # The file goes to fix plumed or fix colvars.
 
+    def with_cuda_coordination(self, library: Path) -> "Bias":
+        """For fix plumed. The library is the build of PLUMED 2.10's plugins/cudaCoord."""
+        action = self.plumed.replace("COORDINATION", "CUDACOORDINATION")
+        action = re.sub(r"SWITCH=\{RATIONAL (.*)\}", r"\1", action)
+        return self._replace(plumed=f"LOAD FILE={library}\n{action}", stock=True)
+
     def under_stock_fix(self) -> "Bias":
         """With the neighbour lists that those would be given, renewed every 20 steps."""
         plumed = re.sub(r"(COORDINATION .*)", r"\1 NLIST NL_CUTOFF=7 NL_STRIDE=20", self.plumed)
@@ -70,7 +77,7 @@ class Bias(NamedTuple):
 class Size(NamedTuple):
     cells: int  # Along the box.
     steps: int  # In a block.
-    rounds: int
+    rounds: int  # At least. Up to four times as many follow while the median is uncertain.
     barostat: bool = False
     biased_steps: int = 0  # In a biased block, if they are fewer.
 
@@ -105,6 +112,8 @@ def plumed_files(atoms: int) -> dict[str, Bias]:
         "ion+distance": unedited(f"{ion}\nd: DISTANCE ATOMS=2,7", "c d"),
         "ion+chain": unedited(f"{ion}\n{chain}", "c g t"),
         "shell": unedited(f"COORDINATIONNUMBER SPECIES=1-{atoms} {WITHIN_6} MEAN LOWMEM", "c.mean"),
+        "coordination": unedited(f"COORDINATION GROUPA=1-{atoms} {WITHIN_6}", "c"),
+        "energy": unedited("ENERGY", "c"),
         "q6": unedited(q6, "c.mean"),
         "q6+volume": unedited(f"{q6}\nv: VOLUME", "c.mean v"),
         "q6+energy": unedited(f"{q6}\nv: VOLUME\ne: ENERGY", "c.mean v e"),
@@ -210,6 +219,21 @@ def bias_commands(bias: Bias) -> str:
     return "\n".join(lines) + "\n"
 
 
+def median_ratio(pairs: list[tuple[float, float]]) -> tuple[float, float]:
+    """With its standard error, from the ranks that bound the median with 95% confidence."""
+    ratios = sorted(biased / plain for biased, plain in pairs)
+    outside = max(round((len(ratios) + 1) / 2 - 0.98 * len(ratios) ** 0.5) - 1, 0)
+    return median(ratios), (ratios[-1 - outside] - ratios[outside]) / (2 * 1.96)
+
+
+def is_settled(pairs: list[tuple[float, float]], size: Size) -> bool:
+    if len(pairs) < size.rounds:
+        return False
+    ratio, error = median_ratio(pairs)
+    # Nothing hangs on the third digit of a bias that doubles the step.
+    return len(pairs) >= 4 * size.rounds or error <= (0.008 if ratio < 2 else 0.05 * ratio)
+
+
 def step_times(
     lmp: list[str], tree: Path, size: Size, known: dict[str, Bias]
 ) -> Iterator[tuple[str, list[tuple[float, float]]]]:
@@ -224,8 +248,9 @@ def step_times(
             ) as biased:
                 steps = size.biased_steps or size.steps
                 biased(steps)
-                before, pairs = plain(size.steps), []
-                for _ in range(size.rounds):
+                before = plain(size.steps)
+                pairs: list[tuple[float, float]] = []
+                while not is_settled(pairs, size):
                     step, after = biased(steps), plain(size.steps)
                     pairs.append((step, (before + after) / 2))
                     before = after

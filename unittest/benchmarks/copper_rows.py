@@ -45,12 +45,12 @@ class CopperRows:
         if not biases:
             return
         for name, pairs in copper.step_times(lmp, self.options.lammps.resolve(), size, biases):
-            ratios = [biased / plain for biased, plain in pairs]
+            ratio, error = copper.median_ratio(pairs)
             step = median(plain for _, plain in pairs)
             fix = ", stock fix" if biases[name].stock else ""
             yield (
                 f"{size}, {name}{fix}: biased / unbiased ({step:.0f} us)",
-                f"median {median(ratios):.3f}, mean {with_error(ratios, 3)}",
+                f"{ratio:.3f} +- {error:.3f} in {len(pairs)} rounds",
             )
 
     def beside_stock(
@@ -91,17 +91,29 @@ class CopperRows:
         """Needs a LAMMPS with KOKKOS, PLUMED and COLVARS."""
         lmp = self.lmp + KOKKOS
         for cells in (6, 10, 20):
-            yield from self.beside_stock(self.pinned(), lmp, lmp, Size(cells, 60, 10), len(CORES))
+            yield from self.beside_stock(self.pinned(), lmp, lmp, Size(cells, 60, 20), len(CORES))
+
+    def gpu_cuda_coordination(self) -> Iterator[Row]:
+        """Needs the same, PLUMED 2.10 and --cuda-coordination."""
+        if not self.options.cuda_coordination:
+            raise SystemExit("gpu_cuda_coordination needs --cuda-coordination")
+        library = self.options.cuda_coordination.resolve()
+        lmp = self.pinned() + self.lmp + KOKKOS
+        for cells in (6, 10, 20):
+            ours = self.chosen(Size(cells, 60, 20), ["plumed-ion", "plumed-coordination"])
+            theirs = {name: bias.with_cuda_coordination(library) for name, bias in ours.items()}
+            yield from self.measure(lmp, Size(cells, 60, 20), ours)
+            yield from self.measure(lmp, Size(cells, 60, 5, biased_steps=20), theirs)
 
     def gpu_copper(self) -> Iterator[Row]:
         """Needs a LAMMPS with KOKKOS."""
         lmp = self.pinned() + self.lmp + KOKKOS
-        yield from self.measure(lmp, Size(20, 100, 36), self.chosen(Size(20, 100, 36)))
-        for size in (Size(6, 100, 50), Size(10, 100, 50), Size(50, 50, 24)):
+        yield from self.measure(lmp, Size(20, 100, 20), self.chosen(Size(20, 100, 20)))
+        for size in (Size(6, 100, 25), Size(10, 100, 25), Size(50, 50, 12)):
             yield from self.measure(lmp, size, self.chosen(size, ORDER_FILES))
 
     def gpu_npt(self) -> Iterator[Row]:
-        size = Size(20, 100, 36, barostat=True)
+        size = Size(20, 100, 20, barostat=True)
         return self.measure(self.pinned() + self.lmp + KOKKOS, size, self.chosen(size, ORDER_FILES))
 
     def gpu_ranks(self) -> Iterator[Row]:

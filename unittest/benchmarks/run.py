@@ -21,10 +21,14 @@ ENGINE_WORKLOADS = {
     name: "all" + WORKLOADS[name].removeprefix("ow gpucoord") for name in ("shell", "wide")
 }
 BONDS = " r0 3.8 nn 12 cutoff 4.6"  # 14 neighbours, as in a dense liquid.
+MIXED = " precision mixed"
 ORDER_WORKLOADS = {
     "q6": "all steinhardt" + BONDS,
     "q6 and its local average": f"all steinhardt{BONDS} + all local average c_0{BONDS}",
     "environment": "all environment lattice fcc 4.93 sigma 0.4",
+    "q6, mixed": f"all steinhardt{BONDS}{MIXED}",
+    "its local average, mixed": f"all steinhardt{BONDS}{MIXED} + all local average c_0{BONDS}{MIXED}",
+    "environment, mixed": "all environment lattice fcc 4.93 sigma 0.4" + MIXED,
     "fccubic": "all fccubic" + BONDS,
     "cluster": "all cluster cutoff 4.6",
     "entropy": "all entropy radius 6 sigma 0.15",
@@ -144,6 +148,8 @@ class Benchmarks:
 
     def order(self, kind: str, atoms: int) -> Iterator[Row]:
         for name, variable in ORDER_WORKLOADS.items():
+            if kind == "cpu" and MIXED in variable:
+                continue
             small = self.engine(kind, atoms, variable)
             yield (
                 f"{kind}, {name}, {atoms} sites: us, bytes a site",
@@ -359,6 +365,7 @@ def main() -> None:
     parts = ["cpu", "cpu_order", "cpu_copper", "cpu_stock", "threads", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
     parts += ["gpu_kokkos", "gpu_npt", "gpu_ranks", "gpu_stock", "mpi_stock"]
+    parts += ["gpu_cuda_coordination"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
     parser.add_argument("--cells", nargs="+", type=int, choices=[6, 10, 20, 50], help="of copper")
@@ -368,6 +375,7 @@ def main() -> None:
     parser.add_argument("--lammps", type=Path, required=True, help="LAMMPS's source tree")
     parser.add_argument("--lmp", help="the LAMMPS command, if not BUILD/lmp")
     parser.add_argument("--peer", type=Path, help="the conda folder with the peers")
+    parser.add_argument("--cuda-coordination", type=Path, help="PLUMED's CudaCoordination.so")
     options = parser.parse_args()
     benchmarks = Benchmarks(options)
     # Kept between runs, so that parts from different machines make one plot.
