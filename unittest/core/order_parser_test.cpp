@@ -53,7 +53,6 @@ void expect_errors(Parser parser, const std::vector<std::pair<std::string, std::
 
 TEST(OrderParser, HasTheManualsDefaults)
 {
-
   const Colvar q = parse(parse_steinhardt, "A r0 3");
   EXPECT_TRUE(q.reduction.is("mean"));
   EXPECT_EQ(q.traits().vector_width, 13);

@@ -158,6 +158,19 @@ TEST_F(Counts, OfPlumedFiles)
         160, 5}});
 }
 
+TEST_F(Counts, ARankSendsPlumedOnlyTheAtomsThatItHas)
+{
+  if (std::getenv("PLUMED_KERNEL") == nullptr) GTEST_SKIP() << "PLUMED_KERNEL is not set";
+  if (rank_count() == 1) GTEST_SKIP() << "One rank sends nothing";
+  const Simulation simulation{Fluid{}};
+  simulation.run(from_plumed("g: GYRATION ATOMS=1-256", "g") + "; run 1 post no");
+  constexpr int steps = 20;
+  const traffic::Counts sent =
+      traffic::of([&] { simulation.run(fmt::format("run {} pre no post no", steps)); });
+  constexpr double all_positions = 256 * 3 * sizeof(double);
+  EXPECT_LT(sent.reduced_bytes / steps, all_positions);
+}
+
 TEST_F(Counts, OfAColvarsFile)
 {
   if (!LAMMPS_NS::Info::has_package("COLVARS")) GTEST_SKIP() << "This LAMMPS has no COLVARS";

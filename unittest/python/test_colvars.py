@@ -165,6 +165,11 @@ def test_an_error_names_its_cause(ours, config, keywords, commands, message):
     assert message in ours.error(f"{argon()}{MD}{fix(ours, config, keywords)}{commands}run 1")
 
 
+def test_all_ranks_hear_of_one_absent_atom_among_many(ours):
+    config = colvar("n", component("distance", A, "atomNumbersRange 60-108\natomNumbers 999"))
+    assert "there is no atom 999" in ours.error(f"{argon()}{MD}{fix(ours, config)}run 1", ranks=3)
+
+
 def test_walkers_share_their_samples(ours, stock):
     config = EABF.replace("fullSamples 2", "fullSamples 2\nshared on\nsharedFreq 10")
     for lammps in (ours, stock):

@@ -26,6 +26,23 @@ def test_three_ranks_give_the_stock_fixs_run(tmp_path, peer):
     assert_same(ours, peer, "COLVAR", "HILLS", "forces.txt", "pressure.txt")
 
 
+def test_the_first_rank_follows_many_atoms_as_they_migrate(tmp_path, peer):
+    ours = Lammps(tmp_path / "ours", environment=with_plumed(PEER))
+    text = """
+g: GYRATION ATOMS=3-100:2 NOPBC
+d: DISTANCE ATOMS=2,104
+RESTRAINT ARG=g AT=0.5 KAPPA=50
+PRINT ARG=g STRIDE=1 FILE=COLVAR FMT=%.12g
+PRINT ARG=d STRIDE=7 FILE=RARE FMT=%.12g
+"""
+    drift = "velocity all set 0.03 0.03 0.03 sum yes units box\nfix md all nve\n"
+    for lammps, style, ranks in ((ours, "gpucoord plumed", 3), (peer, "plumed", 1)):
+        lammps.write("plumed.dat", text)
+        lammps.run(argon() + FIX.format(style) + drift + "run 100" + finish(), ranks=ranks)
+    assert SHARED not in (ours.folder / "log.lammps").read_text()
+    assert_same(ours, peer, "COLVAR", "RARE", "forces.txt")
+
+
 def test_a_minimiser_a_restart_and_quit_give_the_files_of_one_rank(tmp_path):
     runs = [Lammps(tmp_path / name, environment=with_plumed(PEER)) for name in ("one", "two")]
     fix = FIX.format("gpucoord plumed")

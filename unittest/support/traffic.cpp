@@ -45,6 +45,14 @@ int MPI_Allgatherv(const void *from, int count, MPI_Datatype type, void *to, con
   return PMPI_Allgatherv(from, count, type, to, sizes, offsets, to_type, comm);
 }
 
+int MPI_Gatherv(const void *from, int count, MPI_Datatype type, void *to, const int *sizes,
+                const int *offsets, MPI_Datatype to_type, int root, MPI_Comm comm)
+{
+  ++counts.all_reduces;
+  counts.reduced_bytes += bytes_of(count, type);
+  return PMPI_Gatherv(from, count, type, to, sizes, offsets, to_type, root, comm);
+}
+
 int MPI_Isend(const void *from, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
               MPI_Request *request)
 {

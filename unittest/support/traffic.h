@@ -5,7 +5,7 @@ namespace traffic {
 
 // LAMMPS's own ghosts travel by other calls than those that `messages` counts.
 struct Counts {
-  double all_reduces = 0; // All-gathers too.
+  double all_reduces = 0; // Gathers too.
   double reduced_bytes = 0;
   double exchanges = 0; // Rounds of messages that are waited for together.
   double messages = 0;

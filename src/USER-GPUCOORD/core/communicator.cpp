@@ -112,6 +112,20 @@ void Communicator::all_gather(const double *mine, double *all, const std::vector
   gather(mine, all, counts, width);
 }
 
+bool Communicator::gather_on_first(const double *mine, int count, double *all, int expected,
+                                   int width)
+{
+  counts_.resize(size_);
+  summed_counts_.assign(size_, 0);
+  summed_counts_[rank_] = count;
+  sum(summed_counts_.data(), summed_counts_.size());
+  const double total = std::accumulate(summed_counts_.begin(), summed_counts_.end(), 0.0);
+  if (total != expected || total * width > largest_message) return false;
+  std::copy(summed_counts_.begin(), summed_counts_.end(), counts_.begin());
+  gather_to_first(mine, all, counts_, width);
+  return true;
+}
+
 void Communicator::start_exchange(const Exchange &messages)
 {
   if (!std::exchange(announced_, std::nullopt)) {

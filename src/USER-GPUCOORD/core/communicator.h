@@ -51,6 +51,10 @@ public:
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] long all_reduces() const { return all_reduces_; }
+  [[nodiscard]] bool takes_one_all_reduce(std::size_t count) const
+  {
+    return size_ == 1 || count <= room_;
+  }
 
   void agree() { sum(nullptr, 0); }
   void sum(double *values, std::size_t count);
@@ -72,6 +76,10 @@ public:
 
   // Takes `width` doubles an item, and counts of items by rank.
   void all_gather(const double *mine, double *all, const std::vector<int> &counts, int width);
+
+  // The same for the first rank alone, from ranks that know only their own count. Unless the items
+  // are as many as `expected`, none is sent, and all ranks get false.
+  bool gather_on_first(const double *mine, int count, double *all, int expected, int width);
 
   // Sends items of doubles, which are in the order of the ranks that `counts` names. The same goes
   // for those that arrive, from ranks that this one need not know of.
@@ -148,6 +156,11 @@ protected:
   virtual void broadcast(void * /*bytes*/, int /*count*/, int /*root*/) {}
   virtual void swap_counts(const int * /*to_each*/, int * /*from_each*/) {}
   virtual void gather(const double *mine, double *all, const std::vector<int> &counts, int width);
+  virtual void gather_to_first(const double *mine, double *all, const std::vector<int> &counts,
+                               int width)
+  {
+    gather(mine, all, counts, width);
+  }
 
   // Neither may allocate. The second does nothing if no message is under way.
   virtual void send_and_receive(const Exchange & /*messages*/) {}
@@ -168,6 +181,8 @@ private:
   std::size_t room_ = 15;                                        // With the flag, two cache lines.
   std::vector<double> message_ = std::vector<double>(1 + room_); // The flag comes first.
   std::optional<Exchange> announced_;
+  std::vector<double> summed_counts_;
+  std::vector<int> counts_;
 };
 
 } // namespace gpucoord

@@ -30,7 +30,8 @@ void ConstructedPoints::place(const Frame &frame)
 {
   for (auto &[parts, pass, atoms] : constructions_) {
     positions_.clear();
-    if (!pass.atom_ids().empty()) atoms.gather(frame.atoms.count(), pass.atom_ids(), positions_);
+    if (!pass.atom_ids().empty())
+      atoms.gather(frame.atoms.count(), pass.atom_ids(), positions_, Readers::all_ranks);
     pass.forward(positions_, frame.box);
     for (const int part : parts)
       neighborhood_.move_point(part, pass.place(neighborhood_.membership().part(part).step));

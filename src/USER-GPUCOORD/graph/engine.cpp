@@ -121,7 +121,8 @@ void Engine::pack_numbers_for_halos()
   numbers_for_halos_.clear();
   for (const int array : nodes_.swept())
     if (request_.gradient && active_[array] != 0 && nodes_[array].form == ArrayForm::numbers)
-      numbers_for_halos_.push_back({nodes_[array].set, nodes_[array].array.value.data});
+      numbers_for_halos_.push_back(
+          {nodes_[array].set, Layout::by_column, nodes_[array].array.value.data});
   neighborhood_.sets().pack_values(numbers_for_halos_);
 }
 
@@ -322,7 +323,6 @@ int Engine::lone_output(const std::vector<OutputAdjoint> &adjoints) const
 // All of the way back that leaves the forces alone.
 void Engine::find_gradients(const std::vector<OutputAdjoint> &adjoints)
 {
-
   nodes_.clear_adjoints();
   results_.post();
   step_.output_adjoint = posted_adjoints_.update(adjoints);

@@ -114,7 +114,6 @@ public:
 
 Colvar parse_pair(const std::string &group, Arguments in, const FindGraph &find)
 {
-
   PairParser parser(in, group, find);
   double cutoff = 0;
 

@@ -20,7 +20,6 @@ int add_compute(Graph &graph, const std::string &id, const FindGraph &find)
 
 bool WeightParser::read(const std::string &key)
 {
-
   if (key == "filter") {
     judge_ = in_.compute_id("filter's compute");
     const std::vector<std::string> names = {"lessthan", "morethan", "between"};
@@ -57,7 +56,6 @@ void WeightParser::read_slab()
 
 void WeightParser::read_origin()
 {
-
   if (in_.accept("point"))
     origin_ = parse_point(in_, "origin point");
   else

@@ -246,9 +246,6 @@ private:
     evaluator_.backward({own[0], own + 1, input}, pass_.value.data[slot],
                         {pass_.value.adjoint[slot], adjoint[0], adjoint + 1, by_input});
     adjoint_records().write(slot, adjoint);
-    if (pass_.sends_adjoints)
-      for_each_column([&](int k)
-                          GPUCOORD_LAMBDA { pass_.sums.adjoint[of_row(k, slot)] = adjoint[k]; });
     add_input_adjoints(pass_.own_input, slot, [&](int k) GPUCOORD_LAMBDA { return by_input[k]; });
   }
 

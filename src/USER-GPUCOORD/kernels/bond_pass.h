@@ -118,8 +118,8 @@ struct BondPass {
   bool needs_direction = true;
   const double *table = nullptr;
 
-  Numbers sums; // The count is their first column. Their adjoints are null unless other nodes or
-                // ranks need them.
+  // The count is their first column. Their adjoints are null unless other nodes read them.
+  Numbers sums;
   Numbers value;
   Numbers own_input;
   Numbers input; // The neighbours', as is the next.
@@ -129,7 +129,6 @@ struct BondPass {
 
   bool starts = true; // The sums, as the first of their shells.
   bool finishes = true;
-  bool sends_adjoints = false;     // Other ranks take those of the sums by column.
   bool folds = false;              // Takes the role of the neighbour along with that of the site.
   const double *engaged = nullptr; // If this points to a zero, there is no way back.
   Vec3d *gradient = nullptr;       // By row.
@@ -137,8 +136,8 @@ struct BondPass {
   Tallies tallies;                 // Are added to as well.
   int sharers = 1;                 // Of a GPU's threads on one row. It is a power of two.
   KeptBonds kept;
-  bool has_each_pair_once =
-      false; // A backend may then leave out those that aren't a row's to take.
+  // If so, a backend may leave out the pairs that aren't a row's to take.
+  bool has_each_pair_once = false;
 };
 
 // Without inputs, an evaluator folds the two roles by its parity. These do so by meeting each bond

@@ -34,8 +34,8 @@ public:
     GPUCOORD_UNROLL
     for (int row = cluster_size - 1; row >= 0; --row) {
 #ifdef __CUDA_ARCH__
-      bits = __funnelshift_l(__float_as_uint(beyond(row, p, excess_[row] + own)), bits,
-                             1); // Shifts the sign in.
+      // Shifts the sign in.
+      bits = __funnelshift_l(__float_as_uint(beyond(row, p, excess_[row] + own)), bits, 1);
 #else
       bits = bits << 1U | (beyond(row, p, excess_[row] + own) < 0 ? 1U : 0U);
 #endif

@@ -88,7 +88,6 @@ private:
   // The slots count the tiles here.
   GPUCOORD_INLINE bool next_in_tiles(const Tiles &tiles)
   {
-
     while (left_ == 0) {
       if (place_.slots.begin == place_.slots.end) return false;
       const std::int64_t tile = first_tile_ + place_.slots.begin++;

@@ -77,24 +77,22 @@ struct FillRecords {
   void *records;
   int count;
   int numbers;
-  int only_halo_of; // A set, or negative.
   bool in_float;
 
-  GPUCOORD_INLINE void run(const SiteTables &tables, int index) const
+  GPUCOORD_INLINE void run(const SiteTables & /*tables*/, int index) const
   {
     if (in_float)
-      fill<float>(tables, index);
+      fill<float>(index);
     else
-      fill<double>(tables, index);
+      fill<double>(index);
   }
 
 private:
-  template <class Real> GPUCOORD_INLINE void fill(const SiteTables &tables, int index) const
+  template <class Real> GPUCOORD_INLINE void fill(int index) const
   {
     using Piece = RecordPiece<Real>;
     const int slot = index / pieces_for<Real>(numbers);
     const int first = index % pieces_for<Real>(numbers) * Piece::size;
-    if (only_halo_of >= 0 && is_own_slot(tables, only_halo_of, slot)) return;
     Piece piece{};
     GPUCOORD_UNROLL
     for (int k = 0; k < Piece::size; ++k)

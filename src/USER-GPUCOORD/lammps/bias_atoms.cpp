@@ -34,17 +34,17 @@ void BiasAtoms::send_ahead(bool unwraps)
   picker_.send_ahead(unwraps);
 }
 
-void BiasAtoms::positions(const Ids &ids, bool unwraps, std::vector<Vec3d> &found)
+void BiasAtoms::positions(const Ids &ids, bool unwraps, Readers readers, std::vector<Vec3d> &found)
 {
   see_atoms(unwraps);
-  picker_.gather(step_.bodies.atoms.count(), ids, found, unwraps);
+  picker_.gather(step_.bodies.atoms.count(), ids, found, readers, unwraps);
 }
 
 void BiasAtoms::forces(const Ids &ids, std::vector<Vec3d> &found)
 {
   see_atoms(false);
   step_.bodies.atoms.position = access_.forces();
-  picker_.gather(step_.bodies.atoms.count(), ids, found);
+  picker_.gather(step_.bodies.atoms.count(), ids, found, Readers::first_rank);
 }
 
 template <class Change> void BiasAtoms::change_forces(const Change &change)

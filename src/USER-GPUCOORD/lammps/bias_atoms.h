@@ -9,7 +9,7 @@
 
 namespace gpucoord {
 
-// IDs are sorted and not empty. They and the vectors are the same on all ranks.
+// IDs are sorted and not empty. They and the forces to add are the same on all ranks.
 class BiasAtoms {
 public:
   using Ids = std::vector<std::int64_t>;
@@ -21,8 +21,8 @@ public:
   void send_ahead(bool unwraps);
   void forget() { picker_.forget(); }
 
-  void positions(const Ids &ids, bool unwraps, std::vector<Vec3d> &found);
-  void forces(const Ids &ids, std::vector<Vec3d> &found);
+  void positions(const Ids &ids, bool unwraps, Readers readers, std::vector<Vec3d> &found);
+  void forces(const Ids &ids, std::vector<Vec3d> &found); // For the first rank.
 
   // Collective, with a guard of their own. The first is for the atoms of the last reading.
   void add_forces(const std::vector<Vec3d> &amounts);

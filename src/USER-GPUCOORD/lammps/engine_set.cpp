@@ -18,8 +18,8 @@ namespace {
 std::string cost_warning(const Colvar &colvar, double pairs, double sites)
 {
   constexpr double cheap = 1e7; // About 10 ms on one core.
-  constexpr double crowd =
-      3000; // A site in water has a tenth of this at the longest usual cutoffs.
+  // A site in water has a tenth of this at the longest usual cutoffs.
+  constexpr double crowd = 3000;
   if (pairs <= cheap || colvar.traits().own.listed_pairs != 0) return "";
   const std::string visits = format_number(pairs) + " pairs are visited on each step";
   if (colvar.cutoff() != no_cutoff) {

@@ -27,8 +27,8 @@ public:
   [[nodiscard]] bool has(const ColvarHandle &handle) const { return slots_.count(&handle) != 0; }
   [[nodiscard]] bool is_in_one_engine(int output) const { return in_one_engine_[output] != 0; }
   [[nodiscard]] double host_bytes() const;
-  [[nodiscard]] bool has_own_streams() const;
-  [[nodiscard]] double rows_of_pairs() const; // Whether all of it can work beside the force field.
+  [[nodiscard]] double rows_of_pairs() const;
+  [[nodiscard]] bool has_own_streams() const; // Whether all of it can work beside the force field.
 
   // False if the colvars now belong in other places.
   [[nodiscard]] bool is_well_placed();

@@ -74,16 +74,29 @@ void MpiCommunicator::swap_counts(const int *to_each, int *from_each)
   MPI_Alltoall(const_cast<int *>(to_each), 1, MPI_INT, from_each, 1, MPI_INT, world_);
 }
 
-void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts,
-                             int width)
+void MpiCommunicator::lay_out(const std::vector<int> &counts, int width)
 {
   for (int k = 0; k < size(); ++k) {
     sizes_[k] = counts[k] * width;
     offsets_[k] = k == 0 ? 0 : offsets_[k - 1] + sizes_[k - 1];
   }
-  // LAMMPS's MPI stubs lack the const.
+}
+
+// LAMMPS's MPI stubs lack the const, here and in the next.
+void MpiCommunicator::gather(const double *mine, double *all, const std::vector<int> &counts,
+                             int width)
+{
+  lay_out(counts, width);
   MPI_Allgatherv(const_cast<double *>(mine), sizes_[rank()], MPI_DOUBLE, all, sizes_.data(),
                  offsets_.data(), MPI_DOUBLE, world_);
+}
+
+void MpiCommunicator::gather_to_first(const double *mine, double *all,
+                                      const std::vector<int> &counts, int width)
+{
+  lay_out(counts, width);
+  MPI_Gatherv(const_cast<double *>(mine), sizes_[rank()], MPI_DOUBLE, all, sizes_.data(),
+              offsets_.data(), MPI_DOUBLE, 0, world_);
 }
 
 void MpiCommunicator::make_room(const Exchange &messages)

@@ -26,8 +26,11 @@ private:
   void broadcast(void *bytes, int count, int root) override;
   void swap_counts(const int *to_each, int *from_each) override;
   void gather(const double *mine, double *all, const std::vector<int> &counts, int width) override;
+  void gather_to_first(const double *mine, double *all, const std::vector<int> &counts,
+                       int width) override;
   void send_and_receive(const Exchange &messages) override;
   void await_messages() override;
+  void lay_out(const std::vector<int> &counts, int width);
 
   // Sized beforehand, since nothing may fail inside a collective.
   MPI_Comm world_;

@@ -153,8 +153,9 @@ public:
     const std::vector<Gradient> gradients = due_gradients(state);
     ranks_.guard([&] {
       const Occasion occasion = life_->occasion_of(call);
+      const Readers readers = life_->has_team() ? Readers::all_ranks : Readers::first_rank;
       if (!wants_.atom_ids.empty())
-        atoms_->positions(wants_.atom_ids, false, positions_);
+        atoms_->positions(wants_.atom_ids, false, readers, positions_);
       else if (atoms_)
         atoms_->forget();
       PlumedBias::Given given{state.values, positions_, AtomAccess(lmp_, false).box(),

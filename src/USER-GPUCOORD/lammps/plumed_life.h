@@ -23,6 +23,7 @@ public:
   // A session that has only minimised is replaced at the first step. So minimising leaves nothing
   // in it, and the timestep may still be set.
   [[nodiscard]] bool needs_start(ForceCall call) const;
+  [[nodiscard]] bool has_team() const { return team_ != nullptr; }
   [[nodiscard]] bool has_started() const { return started_; }
   void start(const Rewriting &rewriting, MdSystem system, ForceCall call);
 

@@ -8,6 +8,9 @@
 
 namespace gpucoord {
 
+// Who reads the vectors of the picked atoms. The others may get none.
+enum class Readers : std::uint8_t { first_rank, all_ranks };
+
 // On a backend whose tables have the atoms, and for scatter() a target.
 class AtomPicker {
 public:
@@ -18,15 +21,23 @@ public:
   void send_ahead(bool unwraps);
   void forget();
 
-  // `ids` are sorted, not empty, and the same on every rank, as are the vectors here. Collective.
+  // `ids` are sorted, not empty, and the same on every rank, as are the amounts. Collective.
   void gather(int atom_count, const std::vector<std::int64_t> &ids, std::vector<Vec3d> &positions,
-              bool unwraps = false);
+              Readers readers, bool unwraps = false);
   void scatter(const std::vector<Vec3d> &amounts);
   // The same for a CPU's backend. It can't fail, so the ranks need not agree afterwards.
   void scatter_on_host(const std::vector<Vec3d> &amounts, const AtomArray &target) const;
 
 private:
-  bool receive();
+  // A picked atom on its way to the first rank.
+  struct SentAtom {
+    Vec3d position;
+    double slot;
+  };
+
+  void receive();
+  bool share_with_all();
+  bool send_to_first(std::vector<Vec3d> &positions);
 
   Backend &backend_;
   Communicator &ranks_;
@@ -39,6 +50,7 @@ private:
   Buffer<int> atom_;
   Buffer<Vec3d> amounts_;
   std::vector<PickedAtom> picked_on_host_;
+  std::vector<SentAtom> sent_, arrived_;
 };
 
 } // namespace gpucoord

@@ -132,46 +132,65 @@ struct PackSites {
 };
 
 // These two do the same for the numbers on each slot, and put those that arrive in their slots.
+struct Strided {
+  double *first;
+  std::ptrdiff_t stride;
+
+  GPUCOORD_INLINE double &operator[](int k) const { return first[k * stride]; }
+};
+
+// Of several numbers for each slot of a set.
+enum class Layout : std::uint8_t { by_column, by_site };
+
+struct ValuesOfSet {
+  int set;
+  Layout layout;
+  double *values;
+
+  // A site's numbers, from this column on.
+  [[nodiscard]] GPUCOORD_INLINE Strided of(const SiteTables &tables, int source, int width,
+                                           int column) const
+  {
+    const SetView &view = tables.set[set];
+    const std::ptrdiff_t slot = view.slot_of_source[source];
+    if (layout == Layout::by_site) return {values + slot * width + column, 1};
+    return {values + std::ptrdiff_t{column} * view.count + slot, view.count};
+  }
+};
+
 // They go through the message in its order, since it may be in the host's memory. An index stands
 // for `each` numbers: one on a GPU, and all of a site's on a CPU.
 struct PackValues {
   static constexpr Kernel kernel{"pack values"};
 
-  int set;
+  ValuesOfSet array;
   int width;
   int each;
   const int *sent_members;
-  const double *values;
   double *message;
 
   GPUCOORD_INLINE void run(const SiteTables &tables, int k) const
   {
-    const SetView &view = tables.set[set];
     const int first = k * each;
-    const std::ptrdiff_t length = view.count;
-    const double *from =
-        values + first % width * length + view.slot_of_source[sent_members[first / width]];
-    for (int column = 0; column < each; ++column) message[first + column] = from[column * length];
+    const Strided from = array.of(tables, sent_members[first / width], width, first % width);
+    for (int column = 0; column < each; ++column) message[first + column] = from[column];
   }
 };
 
 struct PlaceValues {
   static constexpr Kernel kernel{"place values"};
 
-  int set;
+  ValuesOfSet array;
   int width;
   int each;
   const double *message;
-  double *values;
 
   GPUCOORD_INLINE void run(const SiteTables &tables, int k) const
   {
-    const SetView &view = tables.set[set];
     const int first = k * each;
-    const std::ptrdiff_t length = view.count;
-    double *to =
-        values + first % width * length + view.slot_of_source[view.members + first / width];
-    for (int column = 0; column < each; ++column) to[column * length] = message[first + column];
+    const int source = tables.set[array.set].members + first / width;
+    const Strided to = array.of(tables, source, width, first % width);
+    for (int column = 0; column < each; ++column) to[column] = message[first + column];
   }
 };
 

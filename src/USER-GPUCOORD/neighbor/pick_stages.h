@@ -57,10 +57,12 @@ struct AddToPicks {
   const int *atom_of_slot;
   const Vec3d *amounts;
 
-  GPUCOORD_INLINE void run(const SiteTables &tables, int slot) const
+  GPUCOORD_INLINE void run(const SiteTables &tables, int slot) const { add(tables.target, slot); }
+
+  GPUCOORD_INLINE void add(const AtomArray &target, int slot) const
   {
     const int atom = atom_of_slot[slot];
-    if (atom >= 0) tables.target.add(atom, amounts[slot]);
+    if (atom >= 0) target.add(atom, amounts[slot]);
   }
 };
 

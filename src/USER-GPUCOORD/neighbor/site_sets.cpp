@@ -249,11 +249,10 @@ void SiteSets::pack_values(const std::vector<ValuesOfSet> &arrays, int width)
     throw Failure("a halo has more numbers than MPI can count: use more ranks");
   const int each = backend_.processor().is_device ? 1 : width;
   double *next = values_out_.reserve(value_counts_.all_sent * width);
-  for (const auto &[number, values] : arrays) {
-    const HaloPlan &halo = sets_[number].halo;
-    const int count = sets_[number].has_halo() ? halo.sent * width : 0;
-    backend_.enqueue(PackValues{number, width, each, halo.members.data(), values, next},
-                     count / each);
+  for (const ValuesOfSet &array : arrays) {
+    const Set &set = sets_[array.set];
+    const int count = set.has_halo() ? set.halo.sent * width : 0;
+    backend_.enqueue(PackValues{array, width, each, set.halo.members.data(), next}, count / each);
     next += count;
   }
   values_in_.reserve(value_counts_.all_received * width);
@@ -271,9 +270,10 @@ void SiteSets::place_values(const std::vector<ValuesOfSet> &arrays, int width)
 {
   const int each = backend_.processor().is_device ? 1 : width;
   const double *next = values_in_.data();
-  for (const auto &[number, values] : arrays) {
-    const int count = sets_[number].has_halo() ? sets_[number].halo.received * width : 0;
-    backend_.enqueue(PlaceValues{number, width, each, next, values}, count / each);
+  for (const ValuesOfSet &array : arrays) {
+    const Set &set = sets_[array.set];
+    const int count = set.has_halo() ? set.halo.received * width : 0;
+    backend_.enqueue(PlaceValues{array, width, each, next}, count / each);
     next += count;
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "neighbor/halo_plan.h"
+#include "neighbor/halo_stages.h"
 #include "neighbor/virtual_bodies.h"
 
 #include <deque>
@@ -10,11 +11,6 @@ namespace gpucoord {
 
 // Which sites of a side a rank holds. On one rank, the three are the same.
 enum class Scope : std::uint8_t { own, with_halo, all };
-
-struct ValuesOfSet {
-  int set;
-  double *values;
-};
 
 class SiteSets {
 public:
@@ -57,7 +53,7 @@ public:
   void send_halos(bool packed_by_mark = false);
   void receive_halos();
 
-  // Fills in the slots of the sets' halos, in `width` columns that are as long as their set.
+  // Fills in `width` numbers for each slot of the sets' halos.
   void exchange_values(const std::vector<ValuesOfSet> &arrays, int width = 1);
 
   // The same in three parts. If the second comes straight after an all-reduce, and the backend has

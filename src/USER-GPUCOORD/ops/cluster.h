@@ -21,8 +21,8 @@ struct Cluster {
   // As in PLUMED: each absent site is a cluster, and a link whose ends' weights multiply to less
   // than least_weight is absent.
   bool absent_are_alone = false;
-  bool gives_labels =
-      false; // All sites then stay, and each has the label of its cluster as its value.
+  // If so, all sites stay, and each has the label of its cluster as its value.
+  bool gives_labels = false;
 
   [[nodiscard]] auto tied() const
   {
@@ -312,7 +312,8 @@ private:
       root_[slot] = root_[root_[slot]]; // A parent comes before its child.
       piece_of_slot_[slot] = static_cast<double>(tallies_[root_[slot]].first);
     }
-    work.neighborhood.sets().exchange_values({{set, pieces_.assign(piece_of_slot_)}}, 2);
+    work.neighborhood.sets().exchange_values(
+        {{set, Layout::by_column, pieces_.assign(piece_of_slot_)}}, 2);
     pieces_.read(piece_of_slot_, piece_of_slot_.size());
     std::vector<PieceLink> links;
     for (std::size_t slot = 0; slot < slots; ++slot) {

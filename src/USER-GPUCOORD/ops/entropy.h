@@ -166,8 +166,7 @@ public:
 
   void plan(const Box &box) override
   {
-    plan_pairs(box, set, set, entropy_.histogram.cutoff);
-    if (pairs[0].list >= 0) work.neighborhood.want_rows(pairs[0].list);
+    plan_bonds(box, set, set, entropy_.histogram.cutoff);
     reference_.assign(entropy_.reference);
     if (!entropy_.is_local) tallies_.assign_zeros(static_cast<std::size_t>(copies()) * bins_);
   }
@@ -187,7 +186,7 @@ public:
   void forward(const Request & /*request*/, Portion /*left*/) override
   {
     if (entropy_.histogram.has_cosines()) fill_halo(set, inputs[0]->array.vector.data, 3);
-    BondPass pass = pass_over(pairs[0], BondRole::sums, false);
+    BondPass pass = bond_pass(pairs[0], BondRole::sums, false);
     if (entropy_.is_local) {
       table_.assign_zeros(table_size());
       pass.sharers = 1; // A site's column is its thread's own.
@@ -209,7 +208,7 @@ public:
       fill_halo(set, array.value.adjoint, 1);
       fill_halo(set, table_.data(), bins_);
     }
-    start(pass_over(pairs[0], BondRole::as_site, request.virial));
+    start(bond_pass(pairs[0], BondRole::as_site, request.virial));
   }
 
 private:

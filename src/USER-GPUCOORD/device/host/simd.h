@@ -103,9 +103,8 @@ template <> struct Lanes<Doubles> {
   static GPUCOORD_INLINE Doubles round(Doubles a) { return (a + shifter) - shifter; }
 
   // exp(-a) as 2^k exp(r). With r within half of ln 2, 13 terms of the series reach rounding. Where
-  // two registers
-  // can hold a table, k is in sixteenths, and 8 do. Results below the normal range are zero. The C
-  // library's vector form is not portable.
+  // two registers can hold a table, k is in sixteenths, and 8 do. Results below the normal range
+  // are zero. The C library's vector form is not portable.
   static GPUCOORD_INLINE Doubles decay(Doubles a)
   {
     constexpr double ln2_high = 0x1.62e42feep-1; // Short, so that its multiples are exact.

@@ -67,7 +67,10 @@ private:
   void run_loop(const BondWork &work) const
   {
     // Here, since an exception can't leave a thread.
-    dispatch(BondEvaluators{}, work.evaluator.name, work.evaluator.id, [](auto /*type*/) {});
+    dispatch(BondEvaluators{}, work.evaluator.name, work.evaluator.id, [&](auto type) {
+      if (!std::is_same_v<typename decltype(type)::Is::Real, double>)
+        throw Failure(std::string("a CPU has no kernel for ") + work.evaluator.name);
+    });
     double part[most_chunks][virial_size]{};
     in_chunks(clusters_of(work.pass.row_count), least_costly_clusters,
               [&](int chunk, int begin, int end) {

@@ -42,6 +42,14 @@ public:
     }
   }
 
+  // On a small rank, most sites are its halo's.
+  [[nodiscard]] GPUCOORD_INLINE bool has_own() const
+  {
+    bool any = false;
+    for (const bool is_own : is_own_) any |= is_own;
+    return any;
+  }
+
   static GPUCOORD_INLINE V gather(const double *data, const Slots &slots)
   {
     return Lanes<V>::of([&](int lane) GPUCOORD_LAMBDA { return data[slots.of[lane]]; });
@@ -203,7 +211,7 @@ __attribute__((noinline)) void pass_rows(const SiteTables &tables, const BondPas
   for (int first = begin * cluster_size; first < lesser(end * cluster_size, pass.row_count);
        first += double_lanes) {
     const LaneRows rows(tables, pass, shifts, first);
-    pass_over<role, false>(tables, pass, evaluator, rows, tally, lanes);
+    if (rows.has_own()) pass_over<role, false>(tables, pass, evaluator, rows, tally, lanes);
   }
   for (int bin = 0; bin < bins; ++bin) pass.tallies.first[bin].add(own_tallies[bin]);
   for (int k = 0; k < virial_size; ++k) virial[k] = Lanes<Doubles>::sum(lanes[k]);

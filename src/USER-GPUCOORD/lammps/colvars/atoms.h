@@ -48,7 +48,7 @@ public:
 
   Table positions(bool unwrapped)
   {
-    if (!ids_.empty()) atoms_->positions(ids_, unwrapped, vectors_);
+    if (!ids_.empty()) atoms_->positions(ids_, unwrapped, Readers::first_rank, vectors_);
     return as_table();
   }
 

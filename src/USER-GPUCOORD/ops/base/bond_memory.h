@@ -20,12 +20,12 @@ public:
   }
 
   // The pass must then be run. If none has kept its bonds, it will if it `may_keep` them.
-  KeptBonds for_pass(const BondPass &pass, bool may_keep)
+  KeptBonds for_pass(const BondPass &pass, int list, bool may_keep)
   {
     if (!backend_.processor().is_device) return {};
     const Neighbors &pairs = pass.neighbors;
-    Kept &kept =
-        kept_.try_emplace({pairs.rows, pairs.columns, pairs.cutoff}, backend_).first->second;
+    const Key key{pairs.rows, pairs.columns, pairs.cutoff, list};
+    Kept &kept = kept_.try_emplace(key, backend_).first->second;
     if (!kept.is_filled && !may_keep) return {};
     constexpr std::size_t in_line = 32; // So that a warp's entries fill whole lines of the cache.
     const std::size_t threads =
@@ -35,6 +35,9 @@ public:
   }
 
 private:
+  // Sets, cutoff and list. Bonds that were found without tiles lack the images that those give.
+  using Key = std::tuple<int, int, double, int>;
+
   struct Kept {
     explicit Kept(Backend &backend) : entry(backend), length(backend) {}
 
@@ -44,7 +47,7 @@ private:
   };
 
   Backend &backend_;
-  std::map<std::tuple<int, int, double>, Kept> kept_; // By sets and cutoff.
+  std::map<Key, Kept> kept_;
 };
 
 } // namespace gpucoord

@@ -26,20 +26,22 @@ void BondSum::plan(const Box &box)
   for_kernels_ = BondSwitch(work.formulas.for_kernels(function_));
   for (std::size_t k = 0; k < shells_.size(); ++k) {
     const int others = neighbors_of(k).use_set();
-    plan_pairs(box, set, others, function_.reach());
-    plan_pairs(box, others, set, function_.reach());
+    plan_bonds(box, set, others, function_.reach());
+    plan_bonds(box, others, set, function_.reach());
     tables_[k].assign(shells_[k].table);
   }
-  for (const PairPlan &plan : pairs)
-    if (plan.list >= 0) work.neighborhood.want_rows(plan.list);
+}
+
+int BondSum::pieces_of_record(int numbers) const
+{
+  return has_bonds_in_float ? pieces_for<float>(numbers) : pieces_for<double>(numbers);
 }
 
 // Of the records of all its sites.
 int BondSum::pieces(int of_set, int numbers) const
 {
   const std::int64_t all =
-      std::int64_t{work.neighborhood.sets()[of_set].count} *
-      (has_bonds_in_float ? pieces_for<float>(numbers) : pieces_for<double>(numbers));
+      std::int64_t{work.neighborhood.sets()[of_set].count} * pieces_of_record(numbers);
   if (all >= INT_MAX)
     throw Failure("an order parameter has too many sites on one rank: use more ranks");
   return static_cast<int>(all);
@@ -55,9 +57,9 @@ void BondSum::lay_out(Columns columns)
   array.vector = {sums_.data + count(),
                   sums_.adjoint != nullptr ? sums_.adjoint + count() : nullptr};
   array.width = vector_width;
-  adjoint_records_.assign_zeros(pieces(set, 1 + width) + 1);
+  adjoint_records_.reserve(pieces(set, 1 + width) + 1);
   if (shells_[0].reads_input_records)
-    input_records_.assign_zeros(pieces(neighbors_of(0).set, shells_[0].input_width) + 1);
+    input_records_.reserve(pieces(neighbors_of(0).set, shells_[0].input_width) + 1);
 }
 
 void BondSum::forward(const Request &request, Portion /*left*/)
@@ -70,7 +72,7 @@ void BondSum::forward(const Request &request, Portion /*left*/)
     if (width > 0) fill_halo(other.set, input, width);
     if (shells_[k].reads_input_records)
       work.backend.enqueue(
-          FillRecords{input, input_records_.data(), other.count(), width, -1, has_bonds_in_float},
+          FillRecords{input, input_records_.data(), other.count(), width, has_bonds_in_float},
           pieces(other.set, width));
     start(BondRole::sums, k, request);
   }
@@ -80,13 +82,9 @@ void BondSum::forward(const Request &request, Portion /*left*/)
 void BondSum::backward(const Request &request)
 {
   start(BondRole::site_adjoints, 0, request);
-  if (work.ranks.size() > 1) {
-    const int numbers = 1 + shells_[0].width;
-    fill_halo(set, sums_.adjoint, numbers);
-    work.backend.enqueue(FillRecords{sums_.adjoint, adjoint_records_.data(), count(), numbers, set,
-                                     has_bonds_in_float},
-                         pieces(set, numbers));
-  }
+  work.neighborhood.sets().exchange_values(
+      {{set, Layout::by_site, reinterpret_cast<double *>(adjoint_records_.data())}},
+      RecordPiece<double>::size * pieces_of_record(1 + shells_[0].width));
   if (shells_[0].reads_own_input && inputs[0] != &neighbors_of(0))
     fill_halo(set, input_of(inputs[0]->array).data, shells_[0].input_width);
   for (std::size_t k = 0; k < shells_.size(); ++k) {
@@ -105,7 +103,7 @@ bool BondSum::folds(std::size_t shell) const
 void BondSum::start(BondRole role, std::size_t shell, const Request &request)
 {
   const PairPlan &plan = pairs[2 * shell + (role == BondRole::as_neighbor ? 1 : 0)];
-  BondPass pass = pass_over(plan, role, role == BondRole::as_site && request.virial);
+  BondPass pass = bond_pass(plan, role, role == BondRole::as_site && request.virial);
   if (pass.row_count == 0) return;
   pass.function = for_kernels_;
   pass.needs_direction = skips_coincident;
@@ -120,11 +118,10 @@ void BondSum::start(BondRole role, std::size_t shell, const Request &request)
   pass.folds = folds(shell);
   pass.adjoint_records = adjoint_records_.data();
   pass.input_records = input_records_.data();
-  pass.sends_adjoints = work.ranks.size() > 1;
-  // Bonds that were found without tiles lack the images that other passes need. A pass back keeps
-  // none, since it may find that it has nothing to do.
-  if (role != BondRole::site_adjoints && plan.list >= 0)
-    pass.kept = work.bonds.for_pass(pass, role == BondRole::sums && request.gradient);
+
+  // A pass back keeps none, since it may find that it has nothing to do.
+  if (role != BondRole::site_adjoints)
+    pass.kept = work.bonds.for_pass(pass, plan.list, role == BondRole::sums && request.gradient);
   work.backend.run(BondWork{pass, shells_[shell].evaluator});
 }
 

@@ -54,10 +54,8 @@ private:
   }
   [[nodiscard]] bool folds(std::size_t shell) const;
   // By column. Otherwise there is nothing to clear or to read.
-  [[nodiscard]] bool sums_have_adjoints() const
-  {
-    return (demand.has_readers && vector_width > 0) || work.ranks.size() > 1;
-  }
+  [[nodiscard]] bool sums_have_adjoints() const { return demand.has_readers && vector_width > 0; }
+  [[nodiscard]] int pieces_of_record(int numbers) const;
   [[nodiscard]] int pieces(int of_set, int numbers) const;
   void start(BondRole role, std::size_t shell, const Request &request);
 

@@ -130,6 +130,49 @@ private:
         });
   }
 
+  // Of the function, by each pair's distance and by its cosine.
+  template <class V> struct Slopes {
+    V by_r{};
+    V by_c{};
+  };
+
+  // worth_of(lane, bin) is the function's slope by what that lane's pair has in the bin.
+  template <class V, class WorthOf>
+  GPUCOORD_INLINE Slopes<V> bin_by_bin(const Pairs<V> &pairs, const WorthOf &worth_of) const
+  {
+    Slopes<V> slopes;
+    pairs.for_each([&](int lane) GPUCOORD_LAMBDA {
+      Slopes<double> own;
+      for_each_bin(pairs, lane,
+                   [&](int bin, double amount, double along_r, double along_c) GPUCOORD_LAMBDA {
+                     const double worth = amount * worth_of(lane, bin);
+                     own.by_r += worth * along_r;
+                     own.by_c += worth * along_c;
+                   });
+      Lanes<V>::set(slopes.by_r, lane, own.by_r);
+      Lanes<V>::set(slopes.by_c, lane, own.by_c);
+    });
+    return slopes;
+  }
+
+  template <class Rows, class V, class Slots>
+  GPUCOORD_INLINE Slopes<V> slopes_of(const Pairs<V> &pairs, const Slots &own, const Slots &others,
+                                      const double *adjoint) const
+  {
+    if (table.is_local)
+      return bin_by_bin(pairs, [&](int lane, int bin) GPUCOORD_LAMBDA {
+        const int slot = Rows::slot_in(own, lane);
+        const int other = Rows::slot_in(others, lane);
+        return adjoint[slot] * table.at(bin, slot) + adjoint[other] * table.at(bin, other);
+      });
+    if (smearing.histogram.has_cosines())
+      return bin_by_bin(pairs,
+                        [&](int /*lane*/, int bin) GPUCOORD_LAMBDA { return table.first[bin]; });
+    return {pairs.distance < smearing.histogram.cutoff
+                ? smearing.slope_by_distance(pairs.radial, table.first)
+                : V{}};
+  }
+
   // Each pair is in the histograms of both its ends.
   template <class Rows, class V>
   GPUCOORD_INLINE void backward(const BondPass &pass, const Rows &rows,
@@ -143,38 +186,11 @@ private:
     for_each_pair(
         pass, rows,
         [&](const Vec3<V> &separation, const auto &others, const Pairs<V> &pairs) GPUCOORD_LAMBDA {
-          V by_r{};
-          V by_c{};
-          const auto add_up = [&](int lane, const auto &worth_of) GPUCOORD_LAMBDA {
-            double along[2]{};
-            for_each_bin(pairs, lane,
-                         [&](int bin, double amount, double along_r, double along_c)
-                             GPUCOORD_LAMBDA {
-                               const double worth = amount * worth_of(bin);
-                               along[0] += worth * along_r;
-                               along[1] += worth * along_c;
-                             });
-            L::set(by_r, lane, along[0]);
-            L::set(by_c, lane, along[1]);
-          };
-          if (!table.is_local && !smearing.histogram.has_cosines())
-            by_r = pairs.distance < smearing.histogram.cutoff
-                       ? smearing.slope_by_distance(pairs.radial, table.first)
-                       : V{};
-          else
-            pairs.for_each([&](int lane) GPUCOORD_LAMBDA {
-              if (!table.is_local)
-                return add_up(lane, [&](int bin) GPUCOORD_LAMBDA { return table.first[bin]; });
-              const int slot = Rows::slot_in(rows.own, lane);
-              const int other = Rows::slot_in(others, lane);
-              add_up(lane, [&](int bin) GPUCOORD_LAMBDA {
-                return adjoint[slot] * table.at(bin, slot) + adjoint[other] * table.at(bin, other);
-              });
-            });
-          const Vec3<V> g =
-              separation * (scale * by_r * L::reciprocal(pairs.distance, pairs.distance > 0));
+          const Slopes<V> slopes = slopes_of<Rows>(pairs, rows.own, others, adjoint);
+          const Vec3<V> g = separation * (scale * slopes.by_r *
+                                          L::reciprocal(pairs.distance, pairs.distance > 0));
           by_position -= g;
-          by_axis += pairs.axis * (scale * by_c);
+          by_axis += pairs.axis * (scale * slopes.by_c);
           if (pass.virial != nullptr) add_to_virial(separation * splat<V>(0.5), g, virial);
         });
     by_position = total_of(rows, by_position);

@@ -106,6 +106,12 @@ void Node::plan_pairs(const Box &box, int rows, int columns, double cutoff)
   pairs.push_back(plan);
 }
 
+void Node::plan_bonds(const Box &box, int rows, int columns, double cutoff)
+{
+  plan_pairs(box, rows, columns, cutoff);
+  if (pairs.back().list >= 0) work.neighborhood.want_rows(pairs.back().list);
+}
+
 Neighbors Node::neighbors(const PairPlan &plan) const
 {
   if (plan.list < 0) return {plan.rows, plan.columns, plan.cutoff, {}, {}};
@@ -113,7 +119,7 @@ Neighbors Node::neighbors(const PairPlan &plan) const
   return {plan.rows, plan.columns, plan.cutoff, list.view().tiles, list.expanded()};
 }
 
-BondPass Node::pass_over(const PairPlan &plan, BondRole role, bool virial) const
+BondPass Node::bond_pass(const PairPlan &plan, BondRole role, bool virial) const
 {
   BondPass pass;
   pass.role = role;
@@ -132,7 +138,8 @@ BondPass Node::pass_over(const PairPlan &plan, BondRole role, bool virial) const
 
 void Node::fill_halo(int of_set, double *data, int width) const
 {
-  if (data != nullptr) work.neighborhood.sets().exchange_values({{of_set, data}}, width);
+  if (data != nullptr)
+    work.neighborhood.sets().exchange_values({{of_set, Layout::by_column, data}}, width);
 }
 
 void Node::add_up_ranks(Buffer<double> &numbers, std::size_t how_many) const

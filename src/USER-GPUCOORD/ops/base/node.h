@@ -191,9 +191,11 @@ protected:
   static void want_halo(Node &input);
 
   void plan_pairs(const Box &box, int rows, int columns, double cutoff);
+  // The same for pairs that passes over bonds will read.
+  void plan_bonds(const Box &box, int rows, int columns, double cutoff);
   [[nodiscard]] Neighbors neighbors(const PairPlan &plan) const;
   // Has what doesn't depend on the evaluator.
-  [[nodiscard]] BondPass pass_over(const PairPlan &plan, BondRole role, bool virial) const;
+  [[nodiscard]] BondPass bond_pass(const PairPlan &plan, BondRole role, bool virial) const;
 
   // Copies the numbers of other ranks' sites, unless they are all 1.
   void fill_halo(int of_set, double *data, int width) const;

@@ -178,7 +178,6 @@ void PlumedBias::use_one_thread()
 
 void PlumedBias::add_slots(const PlumedSettings &settings, const Rewriting &rewriting)
 {
-
   for (std::size_t k = 0; k < settings.computes.size(); ++k) {
     const std::string &id = settings.computes[k];
     if (system_.dimensions[k] == Dimension::mixed &&

@@ -23,7 +23,6 @@ bool is_among(const std::string &word, const Words &words)
 
 void require_same_meaning(const NamedReduction &named, const SiteValues &values)
 {
-
   const Reduction &reduction = named.reduction;
 
   if (values.may_be_negative) require_same_below_zero(reduction);

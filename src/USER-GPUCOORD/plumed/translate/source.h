@@ -104,8 +104,8 @@ struct Translator {
   Words actions;
   TranslatedAction (*translate)(PlumedSource &);
   bool visits_pairs = true;
-  const char *only_with =
-      nullptr; // Without a keyword that starts so, the action is no sum of ours.
+  // Without a keyword that starts so, the action is no sum of ours.
+  const char *only_with = nullptr;
   // If this is set, it alone decides.
   bool (*only_if)(const PlumedAction &, const PlumedContext &) = nullptr;
 };

@@ -20,7 +20,6 @@ int add_axes(Graph &graph, std::array<SiteList, 3> lists)
 {
   std::vector<int> inputs;
   for (SiteList &list : lists) {
-
     merge_coinciding(list);
     require_distinct(list);
     inputs.push_back(graph.add_sites(list));
