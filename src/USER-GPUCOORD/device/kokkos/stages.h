@@ -1,7 +1,9 @@
-// Each stage is a launch of its own, since Kokkos has no barrier across teams.
+// Kokkos has no barrier across teams, so only stages that fit in one team can share a launch.
 #pragma once
 
 #include "device/kokkos/launch.h"
+
+#include <algorithm>
 
 namespace gpucoord::kokkos {
 
@@ -39,5 +41,67 @@ void run_stage(const Tables &tables, const Stage &stage, int count, [[maybe_unus
     for_each_index(name, count, RunIndex<Tables, Stage>{tables, stage});
   }
 }
+
+// Most stages wait for memory several times on each index, so a GPU's team has time for two turns.
+template <class Stage> constexpr int indices_for_one_team = is_by_team<Stage> ? 1 : 128;
+
+// Consecutive stages of these kinds, each of which takes less time than a launch.
+template <class... Stages> class SmallStages {
+public:
+  // Takes them from the front of a queue.
+  SmallStages(const Launch *queue, int count)
+  {
+    while (count_ < lesser(count, longest) && (is_small<Stages>(queue[count_]) || ...)) ++count_;
+    std::copy_n(queue, count_, launch_);
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+
+  template <class Tables> void run(const Tables &tables, [[maybe_unused]] int team_size) const
+  {
+    const char *name = "gpucoord::stages";
+    if constexpr (!is_gpu)
+      if (team_size == 1) return for_each_team(name, 1, 1, InTeam<Tables, 1>{tables, *this});
+    for_each_team(name, 1, widest_team, InTeam<Tables, widest_team>{tables, *this});
+  }
+
+  template <class Tables, int size> struct InTeam {
+    Tables tables;
+    SmallStages stages;
+
+    GPUCOORD_INLINE void operator()(const Member &member) const
+    {
+      const SizedTeam<size> team{Team(member)};
+      GPUCOORD_UNROLL
+      for (int k = 0; k < longest; ++k) {
+        if (k >= stages.count_) return;
+        if (k > 0) team.barrier();
+        (run_if_it_is<Stages>(stages.launch_[k], team), ...);
+      }
+    }
+
+    template <class Stage>
+    GPUCOORD_INLINE void run_if_it_is(const Launch &launch, const SizedTeam<size> &team) const
+    {
+      if (launch.id != id_of<Stage>) return;
+      const auto stage = launch.as<Stage>();
+      if constexpr (is_by_team<Stage>)
+        stage.run(tables, 0, team);
+      else
+        for (int index = team.lane; index < launch.count; index += size) stage.run(tables, index);
+    }
+  };
+
+private:
+  static constexpr int longest = 4; // No more follow each other in a usual step.
+
+  template <class Stage> static bool is_small(const Launch &launch)
+  {
+    return launch.id == id_of<Stage> && launch.count <= indices_for_one_team<Stage>;
+  }
+
+  Launch launch_[longest]{};
+  int count_ = 0;
+};
 
 } // namespace gpucoord::kokkos

@@ -11,6 +11,9 @@
 namespace gpucoord {
 namespace kokkos {
 
+// It only writes, so a team gets through far more indices in the time of a launch.
+template <> inline constexpr int indices_for_one_team<ClearAdjoints> = 4096;
+
 // In kernels/kokkos/sweep.cpp and kokkos_bonds.cpp.
 void launch(const SiteTables &tables, const TileSweep &sweep, RowSums &sums);
 void launch(const SiteTables &tables, const BondWork &work, RowSums &sums);
@@ -18,6 +21,7 @@ void launch(const SiteTables &tables, const BondWork &work, RowSums &sums);
 namespace {
 
 template <bool backward> using Points = TeamPoints<backward, PairFunctions>;
+using KokkosStages = Joined<Stages<Points>, List<AddShares>>;
 
 class KokkosBackend final : public KokkosDevice {
 public:
@@ -31,12 +35,23 @@ private:
 
   void do_stages(const Launch *queue, int count) override
   {
-    for (const Launch *launch = queue; launch != queue + count; ++launch)
-      checked(launch->name, [&] {
-        dispatch(Stages<Points>{}, launch->name, launch->id, [&](auto type) {
-          run_stage(step(), launch->as<typename decltype(type)::Is>(), launch->count, team_size_);
-        });
-      });
+    for (int done = 0; done < count;)
+      checked(queue[done].name, [&] { done += start_first(queue + done, count - done); });
+  }
+
+  // Starts one launch, and returns how many of the stages it takes.
+  int start_first(const Launch *queue, int count) const
+  {
+    const SmallStages<CopyWords, AddShares, SumArrays, ClearAdjoints, FormSlopes, WeighArrays>
+        small(queue, count);
+    if (small.count() > 1) {
+      small.run(step(), team_size_);
+      return small.count();
+    }
+    dispatch(KokkosStages{}, queue->name, queue->id, [&](auto type) {
+      run_stage(step(), queue->as<typename decltype(type)::Is>(), queue->count, team_size_);
+    });
+    return 1;
   }
 
   void do_loop(const LoopCall &call) override

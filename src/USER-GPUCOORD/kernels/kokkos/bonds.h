@@ -8,7 +8,6 @@
 namespace gpucoord::kokkos {
 
 template <bool only_tiles> struct SharedRow : OneLane {
-
   const SiteTables &tables;
   const Neighbors &neighbors;
   const KeptBonds &kept;

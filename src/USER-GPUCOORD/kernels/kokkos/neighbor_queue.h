@@ -33,9 +33,8 @@ public:
   {
     const double cutoff2 = loose_square(neighbors_.cutoff);
     Entry queue[room];
-    int length = kept.are_there ? kept.length[thread] : 0;
-    const bool reuses = kept.are_there && length <= KeptBonds::room;
-    for (int k = 0; reuses && k < length; ++k) queue[k] = kept.at(thread, k);
+    int length = kept.are_there ? take_even_share(kept, thread, queue) : -1;
+    const bool reuses = length >= 0;
     int noted = 0;
     do {
       if (!reuses) {
@@ -58,6 +57,30 @@ private:
   using Entry = ListedNeighbor;
   static constexpr int room = 40; // Holds a first shell with its skin.
   static_assert(KeptBonds::room <= room);
+
+  // Of the bonds that all the row's threads have kept, since tiles divide them unevenly. Returns
+  // their number, which is negative if a thread had no room for its own.
+  GPUCOORD_INLINE int take_even_share(const KeptBonds &kept, int thread, Entry *queue) const
+  {
+    const int place = thread % sharers_;
+    const int first_thread = thread - place;
+    int total = 0;
+    for (int other = first_thread; other < first_thread + sharers_; ++other) {
+      if (kept.length[other] > KeptBonds::room) return -1;
+      total += kept.length[other];
+    }
+    int begin = total * place / sharers_;
+    int end = total * (place + 1) / sharers_;
+    int length = 0;
+    for (int other = first_thread; end > 0; ++other) {
+      const int of_other = kept.length[other];
+      for (int k = greater(begin, 0); k < lesser(end, of_other); ++k)
+        queue[length++] = kept.at(other, k);
+      begin -= of_other;
+      end -= of_other;
+    }
+    return length;
+  }
 
   template <class Use>
   GPUCOORD_INLINE void go_through(const Entry *queue, int length, const Use &use) const

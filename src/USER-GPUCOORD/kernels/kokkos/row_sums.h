@@ -1,7 +1,7 @@
 // A loop over rows that adds up a value and a virial.
 //
 // Kokkos's own reduction leaves the order of additions open. Here each team adds up a share that
-// depends only on the number of rows, and a second launch adds the shares.
+// depends only on the number of rows, and a stage adds the shares.
 #pragma once
 
 #include "core/pair_term.h"
@@ -103,20 +103,21 @@ template <class Row> struct SumShare {
 
 // A team for each of the sums.
 struct AddShares {
+  static constexpr Kernel kernel = Kernel{"add shares"}.in_teams();
   static constexpr int batch = 8; // A GPU waits for so many reads together.
 
   const double *parts;
   int shares;
   SumTargets targets;
 
-  GPUCOORD_INLINE void operator()(const Member &member) const
+  template <class Tables, class Team>
+  GPUCOORD_INLINE void run(const Tables & /*tables*/, int number, const Team &team) const
   {
-    const Team team(member);
-    double *target = targets[member.league_rank()];
+    double *target = targets[number];
     if (target == nullptr) return;
-    const double *own_parts = parts + std::ptrdiff_t{member.league_rank()} * shares;
+    const double *own_parts = parts + std::ptrdiff_t{number} * shares;
     double sum = 0;
-    for (int first = team.lane * batch; first < shares; first += member.team_size() * batch) {
+    for (int first = team.lane * batch; first < shares; first += Team::size * batch) {
       double part[batch];
       GPUCOORD_UNROLL
       for (int k = 0; k < batch; ++k) part[k] = first + k < shares ? own_parts[first + k] : 0;
@@ -131,7 +132,7 @@ struct AddShares {
 class RowSums {
 public:
   RowSums(Backend &backend, int team_size)
-      : processor(backend.processor()), team_size_(team_size), parts_(backend)
+      : processor(backend.processor()), backend_(backend), team_size_(team_size), parts_(backend)
   {
   }
 
@@ -154,12 +155,14 @@ public:
         SumShare<Row>{visit, rows, spans_each * span, sharers, targets, parts},
         RowPart::scratch_bytes);
     if (targets.value != nullptr || targets.virial != nullptr)
-      for_each_team(name, SumTargets::count, team_size_, AddShares{parts, shares, targets});
+      backend_.enqueue(AddShares{parts, shares, targets},
+                       targets.virial != nullptr ? SumTargets::count : 1);
   }
 
   const Processor &processor;
 
 private:
+  Backend &backend_;
   int team_size_;
   Buffer<double> parts_;
 };

@@ -77,8 +77,8 @@ template <Pass pass, class Form> struct SweepRow {
     if constexpr (pass == Pass::counts) {
       const double value = part.total(own.value);
       if (writes) sweep.output[slot] = value;
-      own.value =
-          writes ? value : 0; // The total is then that of the rows' numbers, to the last bit.
+      // The total is then that of the rows' numbers, to the last bit.
+      own.value = writes ? value : 0;
     } else {
       const Vec3d gradient{part.total(row.gradient.x), part.total(row.gradient.y),
                            part.total(row.gradient.z)};
