@@ -77,7 +77,7 @@ class Bias(NamedTuple):
 class Size(NamedTuple):
     cells: int  # Along the box.
     steps: int  # In a block.
-    rounds: int  # At least. Up to four times as many follow while the median is uncertain.
+    rounds: int  # At least. Up to ten times as many follow while the median is uncertain.
     barostat: bool = False
     biased_steps: int = 0  # In a biased block, if they are fewer.
 
@@ -230,8 +230,25 @@ def is_settled(pairs: list[tuple[float, float]], size: Size) -> bool:
     if len(pairs) < size.rounds:
         return False
     ratio, error = median_ratio(pairs)
-    # Nothing hangs on the third digit of a bias that doubles the step.
-    return len(pairs) >= 4 * size.rounds or error <= (0.008 if ratio < 2 else 0.05 * ratio)
+    # Nothing hangs on the third decimal of a bias that doubles the step.
+    return len(pairs) >= 10 * size.rounds or error <= 0.008 * (1 if ratio < 2 else ratio)
+
+
+def fix_shares(lmp: list[str], tree: Path, size: Size, biases: list[Bias]) -> list[list[float]]:
+    """For each bias and round, the percentage of a run that LAMMPS's timer gives to all fixes.
+
+    It resolves a cheap bias, whose cost is less than two runs of one input differ by.
+    """
+
+    def share(script: str, bias: Bias) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "bias.dat").write_text(bias.plumed or bias.colvars)
+            commands = f"{script}{bias_commands(bias)}run {size.steps}\n"
+            output = subprocess.check_output(lmp, input=commands, cwd=folder, text=True)
+        return float(re.findall(r"^Modify .* (\S+)$", output, re.MULTILINE)[-1])
+
+    with hot_crystal(lmp, tree / "bench/Cu_u3.eam", size) as script:
+        return [[share(script, bias) for _ in range(size.rounds)] for bias in biases]
 
 
 def step_times(

@@ -1,6 +1,7 @@
 """The benchmarks' rows for whole runs of copper, under our fix and under the stock fixes."""
 
 import argparse
+import math
 import os
 import shlex
 from collections.abc import Iterable, Iterator
@@ -19,10 +20,14 @@ STOCK_FILES = [*CHEAP_FILES, "plumed-shell"]
 ORDER_FILES = ["plumed-q6", "plumed-envsim"]
 
 
+def standard_error(values: list[float]) -> float:
+    return stdev(values) / math.sqrt(len(values))
+
+
 def with_error(values: list[float], digits: int) -> str:
     if len(values) == 1:
         return f"{values[0]:.{digits}f}"
-    return f"{mean(values):.{digits}f} +- {stdev(values) / len(values) ** 0.5:.{digits}f}"
+    return f"{mean(values):.{digits}f} +- {standard_error(values):.{digits}f}"
 
 
 class CopperRows:
@@ -64,7 +69,7 @@ class CopperRows:
         # Only the costly files gain by PLUMED's threads, which must be free to spread.
         yield from self.measure(
             ["env", f"PLUMED_NUM_THREADS={threads}", *(launcher if threads == 1 else []), *stock],
-            size._replace(biased_steps=max(2, 2000 // size.cells**3), rounds=3),
+            size._replace(biased_steps=max(2, 2000 // size.cells**3), rounds=4),
             {name: bias.under_stock_fix() for name, bias in files.items()},
         )
 
@@ -80,6 +85,19 @@ class CopperRows:
         peer = [str(self.options.peer / "bin/lmp")]
         for size in (Size(6, 20, 40), Size(10, 10, 30), Size(20, 4, 20)):
             yield from self.beside_stock([], self.lmp, peer, size)
+
+    def cpu_shares(self) -> Iterator[Row]:
+        """Needs a LAMMPS with PLUMED and COLVARS."""
+        for size in (Size(6, 2000, 4), Size(10, 500, 4), Size(20, 100, 4)):
+            files = self.chosen(size, CHEAP_FILES)
+            if not files:
+                continue
+            pairs = [one for bias in files.values() for one in (bias, bias.under_stock_fix())]
+            tree = self.options.lammps.resolve()
+            plain, *shares = copper.fix_shares(self.lmp, tree, size, [Bias([]), *pairs])
+            added = [with_error([one - mean(plain) for one in some], 1) for some in shares]
+            for name, ours, stock in zip(files, added[::2], added[1::2], strict=True):
+                yield f"{size}, {name}: % of a step, ours and stock", f"{ours}, {stock}"
 
     def mpi_stock(self) -> Iterator[Row]:
         """The same with a rank on each core. Both programs must work with the mpiexec at hand."""

@@ -13,7 +13,7 @@ from typing import Any
 import copper
 import peers
 import water
-from copper_rows import KOKKOS, CopperRows, Row, with_error
+from copper_rows import KOKKOS, CopperRows, Row, standard_error, with_error
 from water import WORKLOADS
 
 Copies = tuple[int, int, int]
@@ -51,8 +51,11 @@ class Benchmarks:
     def engine(
         self, kind: str, atoms: int, variable: str, few: int = 0, vacuum: int = 1, threads: int = 1
     ) -> dict[str, Any]:
-        quick = kind.startswith(("gpu", "kokkos")) or (atoms < 100000 and "cutoff" in variable)
+        on_gpu = kind.startswith(("gpu", "kokkos"))
+        quick = on_gpu or (atoms < 100000 and "cutoff" in variable)
         steps = 60 if variable in ORDER_WORKLOADS.values() else 200 if quick else 30
+        if on_gpu and atoms < 100000:
+            steps = 2000  # Such short steps vary the most.
         done = subprocess.run(
             [self.build / ("kokkos_benchmark" if kind == "kokkos" else "engine_benchmark")],
             input=f"{kind} {atoms} {few} {vacuum} {steps} {variable}\n",
@@ -270,13 +273,13 @@ class Benchmarks:
         cases = {"shell": ENGINE_WORKLOADS["shell"], "20 ions": ion_batch(20)}
         for atoms in (32000, 1000000):
             for name, variable in (cases | {"q6": ORDER_WORKLOADS["q6"]}).items():
-                kokkos, cuda = (
-                    self.engine(kind, atoms, variable)["whole_us"] for kind in ("kokkos", "gpu")
-                )
-                yield (
-                    f"gpu, {atoms} sites, {name}: Kokkos us / CUDA us",
-                    f"{kokkos:.0f} / {cuda:.0f} = {kokkos / cuda:.2f}",
-                )
+                ratios: list[float] = []
+                while len(ratios) < 3 or (len(ratios) < 30 and standard_error(ratios) > 0.008):
+                    kokkos, cuda = (
+                        self.engine(kind, atoms, variable)["whole_us"] for kind in ("kokkos", "gpu")
+                    )
+                    ratios.append(kokkos / cuda)
+                yield f"gpu, {atoms} sites, {name}: Kokkos / CUDA", with_error(ratios, 3)
 
     def gpu_lammps(self) -> Iterator[Row]:
         """Needs a LAMMPS with KOKKOS."""
@@ -365,7 +368,7 @@ def main() -> None:
     parts = ["cpu", "cpu_order", "cpu_copper", "cpu_stock", "threads", "peers", "ranks"]
     parts += ["gpu_engine", "gpu_order", "gpu_lammps", "gpu_copper", "gpu_copies"]
     parts += ["gpu_kokkos", "gpu_npt", "gpu_ranks", "gpu_stock", "mpi_stock"]
-    parts += ["gpu_cuda_coordination"]
+    parts += ["cpu_shares", "gpu_cuda_coordination"]
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--biases", nargs="+", choices=list(copper.biases(0)), help="in copper")
     parser.add_argument("--cells", nargs="+", type=int, choices=[6, 10, 20, 50], help="of copper")
