@@ -43,7 +43,7 @@ bool Communicator::reduce_checked(bool failed, double *values, std::size_t count
 void Communicator::merge(double *values, std::size_t count, const Merge &how)
 {
   if (size_ == 1) return;
-  const bool rides = count <= room_;
+  const bool rides = takes_one_all_reduce(count);
   if (reduce_checked(false, values, rides ? count : 0, rides ? how : keep_own))
     share_failure(nullptr);
   if (!rides) fold(values, static_cast<int>(count), how);
@@ -59,7 +59,7 @@ void Communicator::widen(std::size_t count)
 
 void Communicator::sum(double *values, std::size_t count)
 {
-  const std::size_t riding = count <= room_ ? count : 0;
+  const std::size_t riding = takes_one_all_reduce(count) ? count : 0;
   merge(values, riding, [riding](const double *from, double *into) {
     std::transform(from, from + riding, into, into, std::plus<>());
   });
@@ -97,11 +97,17 @@ void Communicator::from_first(std::vector<double> &numbers, const std::exception
   numbers.pop_back();
 }
 
+const std::vector<double> &Communicator::of_each_rank(int mine)
+{
+  of_each_rank_.assign(size_, 0);
+  of_each_rank_[rank_] = mine;
+  sum(of_each_rank_.data(), of_each_rank_.size());
+  return of_each_rank_;
+}
+
 int Communicator::sum_before(int mine)
 {
-  std::vector<double> all(size_);
-  all[rank_] = mine;
-  sum(all.data(), all.size());
+  const std::vector<double> &all = of_each_rank(mine);
   return static_cast<int>(std::accumulate(all.begin(), all.begin() + rank_, 0.0));
 }
 
@@ -116,12 +122,10 @@ bool Communicator::gather_on_first(const double *mine, int count, double *all, i
                                    int width)
 {
   counts_.resize(size_);
-  summed_counts_.assign(size_, 0);
-  summed_counts_[rank_] = count;
-  sum(summed_counts_.data(), summed_counts_.size());
-  const double total = std::accumulate(summed_counts_.begin(), summed_counts_.end(), 0.0);
+  const std::vector<double> &counts = of_each_rank(count);
+  const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
   if (total != expected || total * width > largest_message) return false;
-  std::copy(summed_counts_.begin(), summed_counts_.end(), counts_.begin());
+  std::copy(counts.begin(), counts.end(), counts_.begin());
   gather_to_first(mine, all, counts_, width);
   return true;
 }

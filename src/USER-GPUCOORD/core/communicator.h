@@ -170,6 +170,8 @@ private:
   // An all-reduce of up to this size costs little more than its latency.
   static constexpr std::size_t widest_all_reduce = 4096;
 
+  const std::vector<double> &of_each_rank(int mine);
+
   // Whether any rank has failed.
   bool reduce_checked(bool failed, double *values, std::size_t count, const Merge &how);
   [[noreturn]] void fail(const Failure &failure);
@@ -181,7 +183,7 @@ private:
   std::size_t room_ = 15;                                        // With the flag, two cache lines.
   std::vector<double> message_ = std::vector<double>(1 + room_); // The flag comes first.
   std::optional<Exchange> announced_;
-  std::vector<double> summed_counts_;
+  std::vector<double> of_each_rank_;
   std::vector<int> counts_;
 };
 

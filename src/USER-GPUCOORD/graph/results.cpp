@@ -13,7 +13,8 @@ constexpr std::size_t doubles_in_statuses = 2 * doubles_in<Status>;
 
 Results::Results(Workspace &work, const Nodes &nodes, const std::vector<Colvar> &colvars)
     : work_(work), nodes_(nodes), colvar_count_(static_cast<int>(colvars.size())),
-      found_(work.backend), received_(size(true)), on_host_(parts_of(received_.data()))
+      found_(work.backend), received_(size(true)), on_host_(parts_of(received_.data())),
+      shared_mailbox_(work.backend)
 {
   for (const Colvar &colvar : colvars) {
     const Reduction &reduction = colvar.reduction;
@@ -47,7 +48,15 @@ Status *Results::reset(Step &step)
 
 void Results::deliver()
 {
+  shared_numbers_.resize(work_.points.shared_count());
+  shared_mailbox_.deliver(work_.points.shared(), shared_numbers_.size() * sizeof(double));
   work_.mailbox.deliver(found_.data(), size(has_reductions_) * sizeof(double));
+}
+
+void Results::receive()
+{
+  work_.mailbox.receive(received_.data());
+  if (!shared_numbers_.empty()) shared_mailbox_.receive(shared_numbers_.data());
 }
 
 // What is left there from earlier calls would be added up again and again.
@@ -85,9 +94,6 @@ void Results::add_ranks_totals(int turn, const std::vector<Word> &active)
   for (int k = 0; k < nodes_.array_count(); ++k)
     if (active[k] == 0) on_host_.total[k] = {};
   clear_idle_reductions(active);
-  shared_numbers_.resize(work_.points.shared_count());
-  work_.backend.download(shared_numbers_.data(), work_.points.shared(),
-                         shared_numbers_.size() * sizeof(double));
   message_.assign(received_.data(), received_.data() + size(with_reductions));
   message_.insert(message_.end(), shared_numbers_.begin(), shared_numbers_.end());
   work_.ranks.widen(message_.size());

@@ -26,7 +26,7 @@ public:
 
   // Sends this rank's results to the host, and waits for them.
   void deliver();
-  void receive() { work_.mailbox.receive(received_.data()); }
+  void receive();
 
   // Once they are there, these make them those of all ranks. Each is one all-reduce, after which
   // nothing can fail. The first also takes the reductions' sums, unless they need the totals.
@@ -67,6 +67,7 @@ private:
   // Laid out likewise, and then the shared rows' numbers or gradients.
   std::vector<double> message_;
   std::vector<double> shared_numbers_;
+  Mailbox shared_mailbox_;
   bool owes_totals_ = false;
   bool owes_reductions_ = false;
 };

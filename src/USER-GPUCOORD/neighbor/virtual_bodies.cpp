@@ -16,8 +16,8 @@ constexpr int least_owned_centres = 64;
 VirtualBodies::VirtualBodies(Backend &backend, Mailbox &mailbox, Communicator &ranks,
                              Membership &membership, SiteTables &tables)
     : backend_(backend), mailbox_(mailbox), ranks_(ranks), membership_(membership), tables_(tables),
-      trees_(backend), site_(backend), total_(backend), molecule_(backend), rule_(backend),
-      gradient_(backend)
+      trees_(backend), site_(backend), total_(backend), shared_totals_(backend, true),
+      molecule_(backend), rule_(backend), gradient_(backend)
 {
 }
 
@@ -305,6 +305,7 @@ void VirtualBodies::finish()
   CentreTables &centres = tables_.centres;
   centres.rule = rule_.assign(rules_);
   centres.total = total_.reserve(count());
+  if (are_in_parts()) shared_totals_.reserve(shared);
   centres.gradient = gradient_.reserve(count());
   centres.has_masses = membership_.needs().masses;
   trees_.upload(centres);

@@ -105,6 +105,7 @@ private:
   void add_chains(int part);
   int first_copy(int part);
   void place_owned();
+  void copy_shared_totals(const Site *from, Site *to);
 
   Backend &backend_;
   Mailbox &mailbox_;
@@ -127,11 +128,12 @@ private:
   std::vector<Site> placed_points_;
 
   Buffer<Site> site_, total_;
+  Buffer<Site> shared_totals_; // Where MPI can read them.
   Buffer<double> molecule_;
   std::map<const std::vector<double> *, Buffer<double>> held_masses_;
   Buffer<BodyRule> rule_;
   Buffer<Vec3d> gradient_;
-  std::vector<Site> totals_out_, totals_in_, shared_totals_;
+  std::vector<Site> totals_out_, totals_in_;
   std::vector<Vec3d> gradients_out_, gradients_in_;
 };
 

@@ -21,6 +21,12 @@ void VirtualBodies::place_owned()
   trees_.sum(Round::owned);
 }
 
+void VirtualBodies::copy_shared_totals(const Site *from, Site *to)
+{
+  backend_.enqueue(CopyWords{reinterpret_cast<const Word *>(from), reinterpret_cast<Word *>(to)},
+                   doubles_in<Site> * shared_count());
+}
+
 void VirtualBodies::sum_parts(const std::vector<Vec3d> &points)
 {
   bool moved = count_of(placed_points_) != point_count_;
@@ -44,14 +50,16 @@ void VirtualBodies::sum_parts(const std::vector<Vec3d> &points)
   place_owned();
   backend_.clear(total_.data() + first_shared_, shared_count() * sizeof(Site));
   trees_.sum(Round::partial);
-  total_.read(shared_totals_, shared_count(), first_shared_);
-  ranks_.sum(as_doubles(shared_totals_), doubles_in<Site> * shared_totals_.size());
+  copy_shared_totals(total_.data() + first_shared_, shared_totals_.data());
+  backend_.finish();
+  ranks_.sum(reinterpret_cast<double *>(shared_totals_.data()),
+             std::size_t{doubles_in<Site>} * shared_count());
 }
 
 void VirtualBodies::place()
 {
   if (are_in_parts()) {
-    total_.write(shared_totals_, first_shared_);
+    copy_shared_totals(shared_totals_.data(), total_.data() + first_shared_);
     backend_.enqueue(PlaceBodies{first_shared_}, shared_count());
   } else {
     place_owned();
