@@ -77,7 +77,7 @@ class Bias(NamedTuple):
 class Size(NamedTuple):
     cells: int  # Along the box.
     steps: int  # In a block.
-    rounds: int  # At least. Up to ten times as many follow while the median is uncertain.
+    rounds: int  # At least. Up to 30 times as many follow while the median is uncertain.
     barostat: bool = False
     biased_steps: int = 0  # In a biased block, if they are fewer.
 
@@ -230,8 +230,10 @@ def is_settled(pairs: list[tuple[float, float]], size: Size) -> bool:
     if len(pairs) < size.rounds:
         return False
     ratio, error = median_ratio(pairs)
+    if ratio < 2:
+        return len(pairs) >= 30 * size.rounds or error <= 0.008
     # Nothing hangs on the third decimal of a bias that doubles the step.
-    return len(pairs) >= 10 * size.rounds or error <= 0.008 * (1 if ratio < 2 else ratio)
+    return len(pairs) >= 10 * size.rounds or error <= 0.008 * ratio
 
 
 def fix_shares(lmp: list[str], tree: Path, size: Size, biases: list[Bias]) -> list[list[float]]:
