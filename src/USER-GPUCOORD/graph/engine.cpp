@@ -137,7 +137,10 @@ void Engine::start_sums()
   reducer_.sum();
   if (results_.has_reductions() && (ranks_.size() == 1 || !results_.reductions_need_totals()))
     reducer_.reduce();
-  if (ranks_.size() > 1) pack_numbers_for_halos();
+  if (ranks_.size() > 1) {
+    pack_numbers_for_halos();
+    results_.deliver_shared_numbers();
+  }
   results_.deliver();
 }
 

@@ -48,15 +48,13 @@ Status *Results::reset(Step &step)
 
 void Results::deliver()
 {
-  shared_numbers_.resize(work_.points.shared_count());
-  shared_mailbox_.deliver(work_.points.shared(), shared_numbers_.size() * sizeof(double));
   work_.mailbox.deliver(found_.data(), size(has_reductions_) * sizeof(double));
 }
 
-void Results::receive()
+void Results::deliver_shared_numbers()
 {
-  work_.mailbox.receive(received_.data());
-  if (!shared_numbers_.empty()) shared_mailbox_.receive(shared_numbers_.data());
+  shared_numbers_.resize(work_.points.shared_count());
+  shared_mailbox_.deliver(work_.points.shared(), shared_numbers_.size() * sizeof(double));
 }
 
 // What is left there from earlier calls would be added up again and again.
@@ -94,6 +92,7 @@ void Results::add_ranks_totals(int turn, const std::vector<Word> &active)
   for (int k = 0; k < nodes_.array_count(); ++k)
     if (active[k] == 0) on_host_.total[k] = {};
   clear_idle_reductions(active);
+  if (!shared_numbers_.empty()) shared_mailbox_.receive(shared_numbers_.data());
   message_.assign(received_.data(), received_.data() + size(with_reductions));
   message_.insert(message_.end(), shared_numbers_.begin(), shared_numbers_.end());
   work_.ranks.widen(message_.size());

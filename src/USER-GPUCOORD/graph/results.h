@@ -26,7 +26,10 @@ public:
 
   // Sends this rank's results to the host, and waits for them.
   void deliver();
-  void receive();
+  void receive() { work_.mailbox.receive(received_.data()); }
+
+  // For add_ranks_totals(). Sent ahead of the results, they need no wait of their own.
+  void deliver_shared_numbers();
 
   // Once they are there, these make them those of all ranks. Each is one all-reduce, after which
   // nothing can fail. The first also takes the reductions' sums, unless they need the totals.

@@ -131,7 +131,6 @@ struct PackSites {
   }
 };
 
-// These two do the same for the numbers on each slot, and put those that arrive in their slots.
 struct Strided {
   double *first;
   std::ptrdiff_t stride;
@@ -158,6 +157,7 @@ struct ValuesOfSet {
   }
 };
 
+// These two pack the numbers on each slot, and put those that arrive in their slots.
 // They go through the message in its order, since it may be in the host's memory. An index stands
 // for `each` numbers: one on a GPU, and all of a site's on a CPU.
 struct PackValues {
