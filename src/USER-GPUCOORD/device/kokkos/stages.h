@@ -11,6 +11,24 @@ template <int threads> struct SizedTeam : Team {
   static constexpr int size = threads;
 };
 
+template <class Work, int size> struct InSizedTeam {
+  Work work;
+
+  GPUCOORD_INLINE void operator()(const Member &member) const
+  {
+    work(SizedTeam<size>{Team(member)});
+  }
+};
+
+// Calls work(team) with a SizedTeam, since a stage must know the size at compile time.
+template <class Work>
+void for_each_sized_team(const char *name, int teams, [[maybe_unused]] int size, const Work &work)
+{
+  if constexpr (!is_gpu)
+    if (size == 1) return for_each_team(name, teams, 1, InSizedTeam<Work, 1>{work});
+  for_each_team(name, teams, widest_team, InSizedTeam<Work, widest_team>{work});
+}
+
 template <class Tables, class Stage> struct RunIndex {
   Tables tables;
   Stage stage;
@@ -18,13 +36,13 @@ template <class Tables, class Stage> struct RunIndex {
   GPUCOORD_INLINE void operator()(int index) const { stage.run(tables, index); }
 };
 
-template <class Tables, class Stage, int size> struct RunTeam {
+template <class Tables, class Stage> struct RunTeam {
   Tables tables;
   Stage stage;
 
-  GPUCOORD_INLINE void operator()(const Member &member) const
+  template <int size> GPUCOORD_INLINE void operator()(const SizedTeam<size> &team) const
   {
-    stage.run(tables, member.league_rank(), SizedTeam<size>{Team(member)});
+    stage.run(tables, team.member.league_rank(), team);
   }
 };
 
@@ -32,14 +50,10 @@ template <class Tables, class Stage>
 void run_stage(const Tables &tables, const Stage &stage, int count, [[maybe_unused]] int team_size)
 {
   const char *name = "gpucoord::stage";
-  if constexpr (is_by_team<Stage>) {
-    if constexpr (!is_gpu)
-      if (team_size == 1)
-        return for_each_team(name, count, 1, RunTeam<Tables, Stage, 1>{tables, stage});
-    for_each_team(name, count, widest_team, RunTeam<Tables, Stage, widest_team>{tables, stage});
-  } else {
+  if constexpr (is_by_team<Stage>)
+    for_each_sized_team(name, count, team_size, RunTeam<Tables, Stage>{tables, stage});
+  else
     for_each_index(name, count, RunIndex<Tables, Stage>{tables, stage});
-  }
 }
 
 // Most stages wait for memory several times on each index, so a GPU's team has time for two turns.
@@ -57,21 +71,17 @@ public:
 
   [[nodiscard]] int count() const { return count_; }
 
-  template <class Tables> void run(const Tables &tables, [[maybe_unused]] int team_size) const
+  template <class Tables> void run(const Tables &tables, int team_size) const
   {
-    const char *name = "gpucoord::stages";
-    if constexpr (!is_gpu)
-      if (team_size == 1) return for_each_team(name, 1, 1, InTeam<Tables, 1>{tables, *this});
-    for_each_team(name, 1, widest_team, InTeam<Tables, widest_team>{tables, *this});
+    for_each_sized_team("gpucoord::stages", 1, team_size, InTeam<Tables>{tables, *this});
   }
 
-  template <class Tables, int size> struct InTeam {
+  template <class Tables> struct InTeam {
     Tables tables;
     SmallStages stages;
 
-    GPUCOORD_INLINE void operator()(const Member &member) const
+    template <int size> GPUCOORD_INLINE void operator()(const SizedTeam<size> &team) const
     {
-      const SizedTeam<size> team{Team(member)};
       GPUCOORD_UNROLL
       for (int k = 0; k < longest; ++k) {
         if (k >= stages.count_) return;
@@ -80,7 +90,7 @@ public:
       }
     }
 
-    template <class Stage>
+    template <class Stage, int size>
     GPUCOORD_INLINE void run_if_it_is(const Launch &launch, const SizedTeam<size> &team) const
     {
       if (launch.id != id_of<Stage>) return;
