@@ -74,7 +74,7 @@ private:
   void run_loop(const SiteTables &tables, const TilePruning &pruning)
   {
     const int count = ceil_div(pruning.list.row_count, cluster_size);
-    for_each_team</*resident_teams=*/14>("gpucoord::prune", count,
+    for_each_team</*resident_teams=*/16>("gpucoord::prune", count,
                                          std::min(team_size_, narrowest_team),
                                          PruneTiles{tables, pruning});
   }

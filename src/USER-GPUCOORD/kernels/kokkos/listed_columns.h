@@ -20,17 +20,18 @@ public:
     int image;
   };
 
-  // Takes up to `most_tiles` of the `count` tiles from `first` on.
-  GPUCOORD_INLINE ListedColumns(const Tiles &tiles, std::int64_t first, int count, int row)
-      : tile_(tiles.column + first)
+  // Of the `count` tiles from `first` on, it takes one in every `stride`, up to `most_tiles`.
+  GPUCOORD_INLINE ListedColumns(const Tiles &tiles, std::int64_t first, int count, int stride,
+                                int row)
+      : tile_(tiles.column + first), stride_(stride)
   {
     const TileMask *mask = tiles.mask + first;
     GPUCOORD_UNROLL
     for (int w = 0; w < words; ++w) {
-      if (w * tiles_in_word >= count) break;
+      if (w * tiles_in_word * stride >= count) break;
       GPUCOORD_UNROLL
       for (int t = 0; t < tiles_in_word; ++t) {
-        const int k = w * tiles_in_word + t;
+        const int k = (w * tiles_in_word + t) * stride;
         bits_[w] |= of_row(k < count ? mask[k] : 0, row % cluster_size) << t;
       }
       left_ += Kokkos::Experimental::popcount_builtin(bits_[w]);
@@ -42,14 +43,15 @@ public:
   GPUCOORD_INLINE Column take()
   {
     GPUCOORD_ROLLED
-    for (; bits_[0] == 0; tile_ += tiles_in_word) {
+    for (; bits_[0] == 0; tile_ += std::ptrdiff_t{tiles_in_word} * stride_) {
       GPUCOORD_UNROLL
       for (int w = 1; w < words; ++w) bits_[w - 1] = bits_[w];
     }
     const unsigned bit = 31 - Kokkos::Experimental::countl_zero_builtin(bits_[0]);
     bits_[0] ^= 1U << bit;
     --left_;
-    const TileColumn tile = tile_[bit % tiles_in_word];
+    const int place = static_cast<int>(bit % tiles_in_word) * stride_;
+    const TileColumn tile = tile_[place];
     return {tile.first_site() + static_cast<int>(bit / 8 + (bit & 4U)), tile.image()};
   }
 
@@ -65,6 +67,7 @@ private:
   }
 
   const TileColumn *tile_; // The first of the first word.
+  int stride_;
   std::uint32_t bits_[words]{};
   int left_ = 0;
 };

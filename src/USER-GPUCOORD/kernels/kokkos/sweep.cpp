@@ -16,8 +16,9 @@ GPUCOORD_RARE ValueAndVirial sum_by_cells(const SiteTables &tables, const TileSw
   return {sum[0], {sum[1], sum[2], sum[3], sum[4], sum[5], sum[6]}};
 }
 
-// In mixed precision, only the switching function is in float.
-template <Pass pass, class Form> struct SweepRow {
+// In mixed precision, only the switching function is in float. Rows that aren't `shared` have a
+// kernel of their own, since a stride through the tiles would cost them a twentieth of their time.
+template <Pass pass, class Form, bool shared> struct SweepRow {
   using Real = typename Form::Real;
 
   SiteTables tables;
@@ -57,11 +58,12 @@ template <Pass pass, class Form> struct SweepRow {
     const TileRange range = tiles.range[slot / cluster_size];
     const bool is_due = part.exists && includes(sweep.portion, range.needs_halo != 0);
     Row row{sweep.rows.site[slot].position, has_weights(pass) ? sweep.rows.weight_of(slot) : 1};
-    const int each = is_due ? ceil_div<int>(range.count, part.sharers) : 0;
-    const int end = lesser(each * (part.place + 1), static_cast<int>(range.count));
+    const int count = is_due ? static_cast<int>(range.count) : 0;
+    // A row's pairs crowd into runs of tiles, so its threads take turns at them.
+    const int stride = shared ? part.sharers : 1;
     GPUCOORD_ROLLED
-    for (int done = each * part.place; done < end; done += ListedColumns::most_tiles) {
-      ListedColumns listed(tiles, range.first + done, end - done, slot);
+    for (int done = part.place; done < count; done += ListedColumns::most_tiles * stride) {
+      ListedColumns listed(tiles, range.first + done, count - done, stride, slot);
       // GCC drops the annotation of a loop whose condition is a call.
       GPUCOORD_ROLLED
       for (bool spent = listed.is_empty(); !spent; spent = listed.is_empty())
@@ -109,13 +111,20 @@ template <class Real>
 void launch_in(const SiteTables &tables, const TileSweep &sweep, double unit, RowSums &sums)
 {
   const SumTargets targets{sweep.place_of_sum(0), sweep.place_of_sum(1), false};
+  const int rows = sweep.list.row_count;
+  const int sharers = sums.processor.sharers_for(rows, /*most=*/8, /*waves=*/4);
+  const ImageShifts shift(tables.motion.lattice);
+  const auto add_up = [&](const auto &row) {
+    sums.add_up</*resident_teams=*/16>("gpucoord::sweep", rows, sharers, targets, row);
+  };
   with_sweep_form<Real>(sweep.function, unit, [&](const auto &form) {
-    with_pass(sweep.pass, [&](auto pass) {
-      using Row = SweepRow<decltype(pass)::value, std::decay_t<decltype(form)>>;
-      const Row row{tables, sweep, form, 1 / unit, ImageShifts(tables.motion.lattice)};
-      sums.add_up</*resident_teams=*/16>(
-          "gpucoord::sweep", sweep.list.row_count,
-          sums.processor.sharers_for(sweep.list.row_count, /*most=*/8, /*waves=*/4), targets, row);
+    with_pass(sweep.pass, [&](auto constant) {
+      using Form = std::decay_t<decltype(form)>;
+      constexpr Pass pass = decltype(constant)::value;
+      if (sharers > 1)
+        add_up(SweepRow<pass, Form, true>{tables, sweep, form, 1 / unit, shift});
+      else
+        add_up(SweepRow<pass, Form, false>{tables, sweep, form, 1 / unit, shift});
     });
   });
 }
