@@ -131,7 +131,10 @@ TEST_F(Ranks, OtherSitesThatAllRanksKnowAddAnAllReduceOnTheWayBack)
 
 TEST_F(Ranks, CentresOfMoleculesAddAnExchangeEachWay)
 {
-  Step step = steady_step({molecules, shell});
+  // As created, a rank's atoms have consecutive IDs. On two ranks, no molecule would then span
+  // both, or all that do would have their first atom on one, and each rank would send only one way.
+  Step step = steady_step({molecules, shell}, "variable far atom 1+id%85; set group all mol v_far;"
+                                              "displace_atoms all move 4.25 4.25 4.25 units box");
   // A rank with nothing to send or receive counts no exchange.
   double most = step.exchanges;
   MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -185,7 +188,8 @@ void expect_as_in_a_new_run(const Simulation &simulation)
 {
   const double value = simulation.value("f_b[1]");
   const std::vector<double> forces = forces_by_id(simulation);
-  simulation.run("neigh_modify once no; run 0");
+  // Without displace_atoms, LAMMPS would lose an atom that has jumped over a whole rank.
+  simulation.run("displace_atoms all move 0 0 0; neigh_modify once no; run 0");
   EXPECT_NEAR(simulation.value("f_b[1]"), value, options().tolerance * value);
   EXPECT_THAT(forces_by_id(simulation),
               testing::Pointwise(testing::DoubleNear(options().tolerance), forces));
