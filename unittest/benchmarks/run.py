@@ -274,7 +274,7 @@ class Benchmarks:
         for atoms in (32000, 1000000):
             for name, variable in (cases | {"q6": ORDER_WORKLOADS["q6"]}).items():
                 ratios: list[float] = []
-                while len(ratios) < 3 or (len(ratios) < 30 and standard_error(ratios) > 0.008):
+                while len(ratios) < 3 or (len(ratios) < 80 and standard_error(ratios) > 0.008):
                     kokkos, cuda = (
                         self.engine(kind, atoms, variable)["whole_us"] for kind in ("kokkos", "gpu")
                     )
