@@ -19,11 +19,6 @@ endif()
 gpucoord_kokkos_options(options "${LMP_Kokkos_ENABLE_CUDA}" "${LMP_CMAKE_CXX_COMPILER}")
 list(TRANSFORM GPUCOORD_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
 file(GLOB_RECURSE headers "${GPUCOORD_SOURCE_DIR}/*.h")
-if(NOT LMP_EXTERNAL_KOKKOS AND NOT LMP_DOWNLOAD_KOKKOS)
-  # LAMMPS holds only the parts of Kokkos that its own styles call, and few of those ask for a team's
-  # scratch memory. This part has no state, so a second copy does no harm.
-  list(APPEND GPUCOORD_KOKKOS_SOURCES "${lammps_tree}/lib/kokkos/core/src/impl/Kokkos_ExecPolicy.cpp")
-endif()
 foreach(source IN LISTS GPUCOORD_KOKKOS_SOURCES)
   get_filename_component(name "${source}" NAME_WE)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/kokkos_${name}.o")

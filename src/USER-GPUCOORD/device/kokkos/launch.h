@@ -76,12 +76,13 @@ template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_tea
 template <int resident_teams> using TeamBounds = Kokkos::LaunchBounds<widest_team>;
 #endif
 
-// Calls work(member) in each thread of each team, which has so many bytes of `scratch`.
+// Calls work(member) in each thread of each team. Work that needs scratch memory says so in its
+// team_shmem_size(). Kokkos::PerTeam won't do: a plugin finds only those parts of Kokkos's library
+// that LAMMPS's own styles call, and few call that one.
 template <int resident_teams = 0, class Work>
-void for_each_team(const char *name, int teams, int size, const Work &work, int scratch = 0)
+void for_each_team(const char *name, int teams, int size, const Work &work)
 {
-  Kokkos::TeamPolicy<Space, TeamBounds<resident_teams>> policy(teams, size);
-  start(name, policy.set_scratch_size(0, Kokkos::PerTeam(scratch)), work);
+  start(name, Kokkos::TeamPolicy<Space, TeamBounds<resident_teams>>(teams, size), work);
 }
 
 } // namespace gpucoord::kokkos

@@ -66,9 +66,8 @@ private:
   {
     const int teams =
         ceil_div(ceil_div(search.list.row_count, cluster_size), search.cluster_stride);
-    for_each_team</*resident_teams=*/10>("gpucoord::search", teams,
-                                         std::min(team_size_, narrowest_team),
-                                         FindTiles{tables, search}, FindTiles::scratch_bytes);
+    for_each_team</*resident_teams=*/10>(
+        "gpucoord::search", teams, std::min(team_size_, narrowest_team), FindTiles{tables, search});
   }
 
   void run_loop(const SiteTables &tables, const TilePruning &pruning)

@@ -79,6 +79,11 @@ template <class Row> struct SumShare {
   SumTargets targets;
   double *parts;
 
+  [[nodiscard]] std::size_t team_shmem_size(int /*team_size*/) const
+  {
+    return RowPart::scratch_bytes;
+  }
+
   GPUCOORD_INLINE void operator()(const Member &member) const
   {
     const Team team(member);
@@ -152,8 +157,7 @@ public:
 
     for_each_team<resident_teams>(
         name, shares, team_size_,
-        SumShare<Row>{visit, rows, spans_each * span, sharers, targets, parts},
-        RowPart::scratch_bytes);
+        SumShare<Row>{visit, rows, spans_each * span, sharers, targets, parts});
     if (targets.value != nullptr || targets.virial != nullptr)
       backend_.enqueue(AddShares{parts, shares, targets},
                        targets.virial != nullptr ? SumTargets::count : 1);

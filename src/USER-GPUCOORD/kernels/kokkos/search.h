@@ -7,10 +7,13 @@
 namespace gpucoord::kokkos {
 
 struct FindTiles {
-  static constexpr int scratch_bytes = sizeof(SearchMemory) + alignof(SearchMemory);
-
   SiteTables tables;
   TileSearch search;
+
+  [[nodiscard]] std::size_t team_shmem_size(int /*team_size*/) const
+  {
+    return sizeof(SearchMemory) + alignof(SearchMemory);
+  }
 
   GPUCOORD_INLINE void operator()(const Member &member) const
   {
