@@ -42,6 +42,14 @@ def test_an_action_that_talks_to_other_replicas_matches_fix_plumed(joined, peer)
     assert_same(joined, peer, "COLVAR.0", "COLVAR.1")
 
 
+def test_each_partition_has_its_own_file_of_projections(joined, peer):
+    text = PLAIN + "DUMPPROJECTIONS ARG=cn FILE=products.dat STRIDE=10\n"
+    give(joined, text, text).run(SYSTEM + FIX + RUN, **TWO)
+    named = (text.replace("products", f"products.{number}") for number in (0, 1))
+    give(peer, *named).run(SYSTEM + FIX.replace("gpucoord ", "") + RUN, **TWO)
+    assert_same(joined, peer, "products.0.dat", "products.1.dat")
+
+
 def test_unequal_inputs_match_fix_plumed_on_any_kernel(joined, foreign, peer):
     give(peer, PLAIN, LISTS).run(SYSTEM + FIX.replace("gpucoord ", "") + RUN, **TWO)
     for lammps in (joined, foreign):

@@ -45,6 +45,27 @@ def test_the_bias_resumes_by_default(biased):
         np.testing.assert_allclose(biased.table(name), rows, rtol=1e-8)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("name", ["atoms.xtc", "atoms.trr"])
+def test_a_binary_trajectory_has_each_frame_once(biased, name, ranks):
+    give(biased, f"{METAD}\nDUMPATOMS ATOMS=1-9 FILE={name} STRIDE=5").run(FIRST, ranks=ranks)
+    biased.run(again(), ranks=ranks)
+    # With so few atoms, neither format compresses, and all frames have one length.
+    frames = np.fromfile(biased.folder / name, dtype=">i4").reshape(9, -1)
+    assert frames[:, 2 if name == "atoms.xtc" else 17].tolist() == list(range(0, 41, 5))
+    later = np.fromfile(biased.folder / f"after20.0.{name}", dtype=">i4")
+    assert later.size == frames[5:].size
+
+
+def test_projections_go_on_however_often_one_restart_file_is_read(biased):
+    give(biased, METAD + "\nd: DISTANCE ATOMS=1,2\nDUMPPROJECTIONS ARG=d FILE=products").run(FIRST)
+    unbroken = biased.table("products")
+    for backups in ("100", "100", "0"):
+        biased.environment["PLUMED_MAXBACKUP"] = backups
+        assert "PLUMED resumes" in biased.run(again())
+        np.testing.assert_allclose(biased.table("products"), unbroken, rtol=1e-8)
+
+
 @pytest.mark.parametrize(
     ("change", "keywords", "reason"),
     [

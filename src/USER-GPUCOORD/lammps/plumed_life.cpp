@@ -3,6 +3,8 @@
 #include "bias/temporary_folder.h"
 #include "lammps/fingerprint.h"
 #include "lammps/md_system.h"
+#include "plumed/run/checks.h"
+#include "plumed/run/file_quirks.h"
 #include "plumed/run/resume.h"
 #include "plumed/translate/costs.h"
 
@@ -85,13 +87,17 @@ void PlumedLife::choose_history(const PlumedInput &input)
 void PlumedLife::open_session(Rewriting rewriting, MdSystem system)
 {
   rewriting.input = for_partition(std::move(rewriting.input), system.suffix);
+  require_output_folders(rewriting.input, settings_.log, system.suffix);
   if (!session_) choose_history(rewriting.input);
   PlumedSettings settings = settings_;
   if (resumes_) settings.restart = true;
 
   PlumedSession::Start start{
       replicas_->take_instance(), record_, replicas_->talks_in_calculation(), {}, team_.get()};
-  if (!system.suffix.empty()) write_in_all_replicas(rewriting.input, *start.instance);
+  if (!system.suffix.empty()) {
+    write_in_all_replicas(rewriting.input, *start.instance);
+    add_ignored_suffix(rewriting.input, system.suffix);
+  }
   if (session_)
     start.rows = std::exchange(session_, nullptr)
                      ->discard(settings.restart.value_or(input_.restart.value_or(false)));
@@ -113,7 +119,7 @@ void PlumedLife::form_team(const Rewriting &rewriting, const MdSystem &system)
   const bool is_on_one_machine = ranks_.place_in_node().size == ranks_.size();
   std::string obstacle;
   if (ranks_.rank() == 0) {
-    obstacle = PlumedTeam::obstacle(rewriting.input);
+    obstacle = PlumedTeam::obstacle(rewriting.input, settings_.log);
     if (replicas_->is_joined()) obstacle = "the replicas are joined";
     const auto has_copy = [](const FileMark &file) { return !file.contents.empty(); };
     if (!is_on_one_machine && std::any_of(record_.files.begin(), record_.files.end(), has_copy))

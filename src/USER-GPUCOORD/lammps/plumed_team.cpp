@@ -1,7 +1,9 @@
 #include "lammps/plumed_team.h"
 
 #include "core/failure.h"
+#include "plumed/run/file_quirks.h"
 #include "plumed/run/history.h"
+#include "plumed/run/replicas.h"
 
 #include "comm.h"
 #include "error.h"
@@ -11,13 +13,13 @@
 
 namespace gpucoord {
 
-std::string PlumedTeam::obstacle(const PlumedInput &input)
+std::string PlumedTeam::obstacle(const PlumedInput &input, const std::string &log)
 {
   if (plumed_kernel_symbol("MPI_Comm_size") != reinterpret_cast<const void *>(&MPI_Comm_size))
     return "it was not built with the MPI library of this LAMMPS";
   // Trials of these need a forked copy, which can't use MPI.
   const std::string remembers = PlumedHistory(input, "").changed_by_trials;
-  return remembers.empty() ? "" : "the input has " + remembers;
+  return remembers.empty() ? harm_of_ranks(input, log) : "the input has " + remembers;
 }
 
 PlumedTeam::PlumedTeam(LAMMPS_NS::LAMMPS *lmp, PlumedSettings settings, Rewriting rewriting,
@@ -71,6 +73,9 @@ void PlumedTeam::start_helper(bool restarts)
   instance->command("setMPIComm", static_cast<const void *>(&lmp_->world));
   settings_.restart = restarts;
   helper_ = std::make_unique<PlumedBias>(std::move(instance), settings_, rewriting_, text, system_);
+  // DUMPATOMS writes the formats xtc and trr on every rank.
+  const std::string &suffix = system_.suffix;
+  mute_open_files(PlumedHistory(for_partition(rewriting_.input, suffix), suffix).row_files);
 }
 
 void PlumedTeam::lead(const PlumedOrder &order, const std::function<void()> &work)

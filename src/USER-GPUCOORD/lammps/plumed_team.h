@@ -14,7 +14,7 @@ namespace gpucoord {
 class PlumedTeam final : public PlumedHelpers {
 public:
   // Why this input can't be shared, or empty. On the first rank.
-  static std::string obstacle(const PlumedInput &input);
+  static std::string obstacle(const PlumedInput &input, const std::string &log);
 
   PlumedTeam(LAMMPS_NS::LAMMPS *lmp, PlumedSettings settings, Rewriting rewriting, MdSystem system);
 

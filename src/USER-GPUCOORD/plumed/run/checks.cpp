@@ -3,10 +3,23 @@
 #include "core/failure.h"
 #include "plumed/translate/biases.h"
 
+#include <cerrno>
+#include <filesystem>
 #include <sstream>
+#include <system_error>
+
+#include <unistd.h>
 
 namespace gpucoord {
 namespace {
+
+void require_folder_of(const std::filesystem::path &file, const std::string &writer)
+{
+  const std::filesystem::path folder = "." / file.parent_path() / ".";
+  if (access(file.c_str(), F_OK) == 0 || access(folder.c_str(), W_OK) == 0) return;
+  const std::string reason = std::generic_category().message(errno);
+  throw Failure(writer + " can't make " + file.string() + " in its folder: " + reason);
+}
 
 bool takes_any(const PlumedAction &action, const std::set<std::string> &labels)
 {
@@ -60,6 +73,19 @@ void require_modules(const PlumedInput &input, const PlumedInstance &plumed)
                       " module, which this kernel lacks: set PLUMED_KERNEL to one configured with "
                       "--enable-modules=" +
                       optional.name);
+  }
+}
+
+void require_output_folders(const PlumedInput &input, const std::string &log,
+                            const std::string &suffix)
+{
+  if (!log.empty()) require_folder_of(log + suffix, "outfile");
+  for (const PlumedAction &action : input.actions) {
+    // Walkers' files may lie in another folder than their names say.
+    if (!(action.writes_rows() || action.has({"PACE="})) || action.has({"WALKERS_"})) continue;
+    for (const char *key : {"FILE", "GRID_WFILE", "GRID_WFILES", "STATE_WFILE"})
+      for (const std::string &file : split_list(action.value(key)))
+        if (file != "/dev/null") require_folder_of(with_suffix(file, suffix), action.title());
   }
 }
 

@@ -16,14 +16,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The descriptors of the plain files that are open for writing only. A compressed one has two.
+int access_mode(int descriptor) { return fcntl(descriptor, F_GETFL) & O_ACCMODE; }
+
+// The descriptors of the plain files that are open for writing. A compressed one has two.
 std::multimap<std::string, int> open_outputs()
 {
   std::multimap<std::string, int> files;
   std::error_code ignored;
   for (const fs::directory_entry &link : fs::directory_iterator("/proc/self/fd", ignored)) {
     const int descriptor = std::stoi(link.path().filename());
-    if ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY && link.is_regular_file(ignored))
+    if (access_mode(descriptor) != O_RDONLY && link.is_regular_file(ignored))
       files.emplace(fs::read_symlink(link, ignored), descriptor);
   }
   return files;
@@ -89,7 +91,8 @@ void without_output(const std::function<void()> &work)
 {
   PlumedFiles::flush();
   std::map<int, int> copies = {{STDOUT_FILENO, -1}};
-  for (const auto &file : open_outputs()) copies[file.second] = -1;
+  for (const auto &file : open_outputs())
+    if (access_mode(file.second) == O_WRONLY) copies[file.second] = -1;
   const int sink = open("/dev/null", O_WRONLY);
   for (auto &[descriptor, copy] : copies) {
     copy = dup(descriptor);
@@ -104,15 +107,37 @@ void without_output(const std::function<void()> &work)
   }
 }
 
+void keeping_rows(const std::vector<std::string> &files, const std::function<void()> &start)
+{
+  // In memory, since PLUMED truncates the file itself if its backups are off.
+  std::map<std::string, std::string> rows;
+  for (const std::string &path : files)
+    if (fs::is_regular_file(path)) rows[path] = read_bytes(path);
+  start();
+  for (const auto &[path, text] : rows)
+    if (fs::is_empty(path)) append_to_open_file(path, text);
+}
+
+void mute_open_files(const std::vector<std::string> &files)
+{
+  const int sink = open("/dev/null", O_WRONLY);
+  for (const auto &[path, descriptor] : open_outputs())
+    if (is_among(files, path) && dup2(sink, descriptor) < 0)
+      throw Failure("too many files are open");
+  close(sink);
+}
+
 // PLUMED flushes only on a step when an action is active, but it writes through C's streams.
 void PlumedFiles::flush() { std::fflush(nullptr); }
 
-void PlumedFiles::watch(const std::function<void()> &start, const std::string &log)
+void PlumedFiles::watch(const std::function<void()> &start, const std::string &log,
+                        const std::vector<std::string> &row_files)
 {
   const auto before = open_outputs();
   start();
   for (const auto &file : open_outputs()) {
     const auto is_it = [&](const auto &old) { return old.second == file.second; };
+    if (access_mode(file.second) != O_WRONLY && !is_among(row_files, file.first)) continue;
     if (std::none_of(before.begin(), before.end(), is_it) && !same_file(file.first, log) &&
         (paths_.empty() || paths_.back() != file.first))
       paths_.push_back(file.first);

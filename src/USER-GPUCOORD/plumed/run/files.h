@@ -22,13 +22,21 @@ void cut_open_file(const std::string &path, std::uint64_t length);
 // What `work` writes to the screen, or to a file that is open already, is lost.
 void without_output(const std::function<void()> &work);
 
+// Each of these files that `start` opens afresh gets its rows back.
+void keeping_rows(const std::vector<std::string> &files, const std::function<void()> &start);
+
+// What this process goes on to write to these files is lost.
+void mute_open_files(const std::vector<std::string> &files);
+
 class PlumedFiles {
 public:
   // Files that are gone from their folder, by the path that they had.
   using Rows = std::map<std::string, std::ifstream>;
 
-  // The files that `start` leaves open for writing, but for the log, are PLUMED's.
-  void watch(const std::function<void()> &start, const std::string &log);
+  // The files that `start` leaves open for writing, but for the log, are PLUMED's. One that can be
+  // read too, as an xtc file can, counts only if it is among `row_files`.
+  void watch(const std::function<void()> &start, const std::string &log,
+             const std::vector<std::string> &row_files);
 
   static void flush();
 

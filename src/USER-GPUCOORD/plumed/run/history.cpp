@@ -1,5 +1,7 @@
 #include "plumed/run/history.h"
 
+#include "plumed/run/file_quirks.h"
+
 #include <algorithm>
 #include <charconv>
 
@@ -74,7 +76,8 @@ PlumedHistory::PlumedHistory(const PlumedInput &input, const std::string &suffix
   const bool may_gate = !gates_would_rename(input.actions);
   for (const PlumedAction &action : input.actions) {
     if (action.writes_rows() && !action.value("FILE").empty())
-      row_files.push_back(with_suffix(action.value("FILE"), suffix));
+      row_files.push_back(
+          with_suffix(action.value("FILE"), ignores_suffix_and_restart(action) ? "" : suffix));
     const std::string name = action.name == "METAD" ? "METAD's ACCELERATION" : action.name;
     if (changed_by_trials.empty() && remembers_calculations(action)) changed_by_trials = name;
     if (changed_by_repeats.empty() && counts_calculations(action)) changed_by_repeats = name;

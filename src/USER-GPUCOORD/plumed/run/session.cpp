@@ -2,6 +2,7 @@
 
 #include "bias/digest.h"
 #include "core/failure.h"
+#include "plumed/run/file_quirks.h"
 #include "plumed/run/process_copy.h"
 
 #include <algorithm>
@@ -39,12 +40,15 @@ PlumedSession::PlumedSession(const PlumedSettings &settings, Rewriting rewriting
         new PlumedBias(std::move(start.instance), settings, rewriting, text, std::move(system)),
         end};
   };
-  files_.watch(
-      [&] {
-        if (helpers_ == nullptr) return begin();
-        helpers_->start(instance, text.value_or(""), settings.restart.value_or(false), begin);
-      },
-      log);
+  const bool restarts = settings.restart.value_or(false);
+  const auto begin_on_all_ranks = [&] {
+    if (helpers_ == nullptr) return begin();
+    helpers_->start(instance, text.value_or(""), restarts, begin);
+  };
+  Words reopened;
+  for (const PlumedAction &action : input.actions)
+    if (restarts && ignores_suffix_and_restart(action)) reopened.push_back(action.value("FILE"));
+  keeping_rows(reopened, [&] { files_.watch(begin_on_all_ranks, log, history_.row_files); });
   PlumedFiles::put_back(std::move(start.rows));
   bias_->watch_for_stops(input);
 }
