@@ -108,6 +108,13 @@ TEST_F(PlumedReading, KeepsWhatIsInBracesAsOneWord)
               ElementsAre("coordination", "switch=RATIONAL  R_0={1 }", "AT=@replicas:1,2"));
 }
 
+TEST_F(PlumedReading, NamesTheFilesOfAPartitionAsPlumedDoes)
+{
+  EXPECT_EQ(with_suffix("COLVAR", ".1"), "COLVAR.1");
+  EXPECT_EQ(with_suffix("out/atoms.xyz", ".1"), "out/atoms.1.xyz");
+  EXPECT_EQ(with_suffix("/dev/null", ".1"), "/dev/null");
+}
+
 TEST_F(PlumedReading, KnowsWhatNeedsAtoms)
 {
   for (const std::string line :

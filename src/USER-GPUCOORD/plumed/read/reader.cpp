@@ -145,6 +145,7 @@ PlumedText read_plumed_text(const std::string &file, const std::string &suffix)
 
 std::string with_suffix(std::string file, const std::string &suffix)
 {
+  if (file == "/dev/null") return file;
   const std::size_t dot = file.rfind('.');
   const bool has_extension = dot != std::string::npos && file.size() - dot <= 5 &&
                              file.find('/', dot) == std::string::npos;

@@ -85,7 +85,7 @@ void require_output_folders(const PlumedInput &input, const std::string &log,
     if (!(action.writes_rows() || action.has({"PACE="})) || action.has({"WALKERS_"})) continue;
     for (const char *key : {"FILE", "GRID_WFILE", "GRID_WFILES", "STATE_WFILE"})
       for (const std::string &file : split_list(action.value(key)))
-        if (file != "/dev/null") require_folder_of(with_suffix(file, suffix), action.title());
+        require_folder_of(with_suffix(file, suffix), action.title());
   }
 }
 

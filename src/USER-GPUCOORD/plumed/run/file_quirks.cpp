@@ -29,8 +29,7 @@ void add_ignored_suffix(PlumedInput &input, const std::string &suffix)
   for (std::size_t k = 0; k < input.actions.size(); ++k) {
     if (!ignores_suffix_and_restart(input.actions[k])) continue;
     const std::string file = input.actions[k].value("FILE");
-    if (!file.empty() && file != "/dev/null")
-      set_keyword(input, k, "FILE", with_suffix(file, suffix));
+    if (!file.empty()) set_keyword(input, k, "FILE", with_suffix(file, suffix));
   }
 }
 
